@@ -1,0 +1,82 @@
+"""What a table's columns look like, and what is wrong with them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from engine.data.decoding.columns import Column
+from engine.data.records import show
+from engine.data.summary import ColumnSummary, Finding
+from engine.layers.base import count
+from engine.project.data import Task
+
+BARS = 16
+LOOKED_AT = 20_000
+
+
+def summarise(column: Column, gaps: np.ndarray, used: bool) -> ColumnSummary:
+    every = len(gaps) // LOOKED_AT + 1
+    values = column.values[::every][~gaps[::every]]
+    histogram, spread = np.zeros(0, int), ""
+    if len(values) and column.numeric:
+        low, high = np.nanmin(column.values[~gaps]), np.nanmax(column.values[~gaps])
+        bars = ((values / 2 - low / 2) / (high / 2 - low / 2 or 1) * BARS).astype(int)
+        histogram = np.bincount(np.minimum(bars, BARS - 1), minlength=BARS)
+        ends = [f"{end:.6g}" if column.type == "number" else show(column, end) for end in (low, high)]
+        spread = " to ".join(ends)
+    elif len(values):
+        counts = pd.Series(values, dtype=object).value_counts()
+        histogram = counts.to_numpy()[:BARS]
+        spread = ", ".join(text[:30] for text in counts.index[:3]) + ", …" * (len(counts) > 3)
+    return ColumnSummary(
+        name=column.name,
+        type=column.type,
+        missing=int(gaps.sum()),
+        used=used,
+        histogram=tuple(histogram.tolist()),
+        spread=spread,
+    )
+
+
+def audit_columns(
+    columns: list[Column], used: set[str], target: Column | None, task: Task, known: np.ndarray
+) -> Iterator[Finding]:
+    rows = np.flatnonzero(known)[:: len(known) // LOOKED_AT + 1]
+    for column in columns:
+        is_target = target is not None and column.name == target.name
+        if column.unreadable and (column.name in used or is_target):
+            row, text = next(iter(column.unreadable.items()))
+            message = (
+                f"{column.name} has {count(len(column.unreadable), 'cell')} with no {column.type}, "
+                f"such as “{text[:40]}” in row {row + 1}. These count as missing."
+            )
+            yield Finding(kind="unreadable", message=message)
+        if column.name not in used:
+            if column.type in ("id", "text") and not is_target:
+                what = "an id" if column.type == "id" else "free text"
+                yield Finding(kind="left_out", message=f"{column.name} is {what}, so it is left out.")
+        elif len(pd.unique(column.values[rows])) == 1 and len(pd.unique(column.values)) == 1:
+            message = f"{column.name} is the same in every row, so it tells nothing."
+            yield Finding(kind="constant", message=message)
+        elif target and _gives_away(column.rows(rows), target.rows(rows), task):
+            message = (
+                f"{column.name} alone gives {target.name} away. If it is not known "
+                "at the time of a prediction, leave it out."
+            )
+            yield Finding(kind="leak", message=message)
+
+
+def _gives_away(column: Column, target: Column, task: Task) -> bool:
+    """Whether looking up the most similar row of one half predicts the other half."""
+    present = ~column.gaps if column.numeric else np.ones(len(column.values), bool)
+    if present.sum() < 20:
+        return False
+    x = column.values[present] if column.numeric else pd.factorize(column.values)[0]
+    y = target.values[present] if task == "regression" else pd.factorize(target.values[present])[0]
+    order = np.argsort(x[::2], kind="stable")
+    nearest = np.minimum(np.searchsorted(x[::2][order], x[1::2]), len(order) - 1)
+    guessed, true = y[::2][order][nearest], y[1::2]
+    if task == "regression":
+        return bool(np.abs(guessed - true).mean() < 0.1 * np.abs(true - np.median(true)).mean())
+    return bool(np.mean(guessed != true) < 0.05 * (1 - np.bincount(true).max() / len(true)))

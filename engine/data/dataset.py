@@ -1,0 +1,109 @@
+"""Samples, split and prepared: all that training and evaluation need."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from engine.data import labels, sources
+from engine.data.interface import Interface
+from engine.data.preparation import Preparation
+from engine.data.samples import Samples
+from engine.data.splits import Parts, split
+from engine.errors import InputError
+from engine.progress import Progress, silent
+from engine.project.data import Data, Signature
+
+MEMORY_BUDGET = 1_000_000_000
+"""Prepared images beyond this many bytes stay on disk, and are read as training needs them."""
+
+
+@dataclass
+class Dataset:
+    data: Data
+    samples: Samples
+    fingerprints: np.ndarray
+    parts: Parts
+    positive: int
+
+    @cached_property
+    def preparation(self) -> Preparation:
+        return self.samples.inputs.fit(self.parts.training)
+
+    @cached_property
+    def packed(self) -> np.ndarray:
+        packed = self.samples.inputs.packed(self.preparation)
+        return np.array(packed) if isinstance(packed, np.memmap) and packed.nbytes <= MEMORY_BUDGET else packed
+
+    @cached_property
+    def interface(self) -> Interface:
+        names = tuple(self.data.class_names.get(n) or n for n in self.samples.original_labels)
+        if len(set(names)) < len(names):
+            raise InputError("Two classes have the same name. Give each a name of its own.")
+        return self.samples.interface.changed(
+            labels=names, positive=self.positive, shape=self.preparation.shape
+        )
+
+    @property
+    def signature(self) -> Signature:
+        interface = self.interface
+        return Signature(
+            kind=interface.kind,
+            task=interface.task,
+            shape=interface.shape,
+            classes=interface.labels,
+            samples=len(self.samples),
+            drawn=interface.drawn,
+        )
+
+    @cached_property
+    def target_scale(self) -> tuple[float, float]:
+        """The mean and deviation that a number to predict is standardised with."""
+        if self.samples.targets is None or self.samples.original_labels or not self.data.scale:
+            return 0.0, 1.0
+        known = self.samples.targets[self.parts.training]
+        return float(known.mean()), float(known.std()) or 1.0
+
+    @property
+    def identity(self) -> str:
+        """Changes when a sample or the split does."""
+        arrays = [self.fingerprints, self.samples.targets, *self.parts]
+        content = b"|".join(each.tobytes() for each in arrays if each is not None)
+        return hashlib.sha256(content).hexdigest()[:32]
+
+    def take(self, rows: np.ndarray) -> np.ndarray:
+        """Those packed samples. A file is mapped afresh, so that its pages do not pile up."""
+        on_disk = isinstance(self.packed, np.memmap)
+        packed = self.samples.inputs.packed(self.preparation) if on_disk else self.packed
+        return np.asarray(packed[rows])
+
+    def class_counts(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        if self.samples.targets is None or not self.samples.original_labels:
+            return np.zeros(0, int)
+        return np.bincount(self.samples.targets[rows], minlength=len(self.samples.original_labels))
+
+
+def load(data: Data, progress: Progress = silent, first_bytes: int = -1) -> Dataset:
+    return divide(sources.read(data, progress, first_bytes), data)
+
+
+def divide(samples: Samples, data: Data) -> Dataset:
+    task, classes, targets = samples.interface.task, samples.original_labels, samples.targets
+    if task == "classification" and len(classes) < 2:
+        raise InputError(f"All samples are of one class, {classes[0]}. A classifier needs two.")
+    if len(samples) < 2:
+        raise InputError("One sample is too little to learn from.")
+    positive = 1
+    if targets is not None and (len(classes) == 2 or (classes and task == "anomaly")):
+        positive = labels.positive_class(classes, targets, data.positive)
+    fingerprints, single = samples.inputs.fingerprints(), np.arange(len(samples))
+    copies = fingerprints if data.split.repeats_together else single
+    parts = split(samples, copies if samples.groups is None else samples.groups, data.split)
+    if samples.groups is None and data.split.validation and not len(parts.validation):
+        parts = split(samples, single, data.split)  # there are only a few different samples
+    if task == "anomaly" and targets is not None:
+        parts = parts._replace(training=parts.training[targets[parts.training] != positive])
+    if not len(parts.training):
+        raise InputError("No sample is left for training.")
+    return Dataset(data, samples, fingerprints, parts, positive)

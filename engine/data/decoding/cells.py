@@ -1,0 +1,89 @@
+"""One cell's text as a number or a category."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+import numpy as np
+
+MISSING = {
+    "", "?", "-", "--", ".", "na", "n/a", "n.a.", "nan", "nat", "null", "<na>", "\\n", "#n/a",
+    "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "#nv", "inf", "-inf", "infinity",
+}  # fmt: skip
+PLAIN_NUMBER = re.compile(r"[-+]?(0|[1-9]\d*|(0|[1-9]\d*)?\.\d+|\d+\.)([eE][-+]?\d+)?")
+
+_DECORATION = re.compile(r"[\s'’$€£¥₹%]|^(USD|EUR|GBP|CHF)|(USD|EUR|GBP|CHF)$")
+_NUMBERS = {
+    "point": re.compile(r"[-+]?([1-9]\d{0,2}(,\d{2,3})*,\d{3}|\d*)(\.\d*)?([eE][-+]?\d+)?"),
+    "comma": re.compile(r"[-+]?([1-9]\d{0,2}(\.\d{3})+|\d*)(,\d*)?([eE][-+]?\d+)?"),
+}
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = re.compile(
+    rf"(\d{{4}}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d{{4}}|\d\d)|\d{{4}}-[01]\d$"
+    rf"|\d\d?\.?[ -]{_MONTH}[ -]\d{{2,4}}|{_MONTH} (\d\d?,? )?\d{{4}})($|[ T,]+\d\d?:\d\d)",
+    re.IGNORECASE,
+)
+
+
+def clean(text: str) -> str:
+    """Without padding, quotes or invisible differences. A missing value becomes empty."""
+    text = " ".join(unicodedata.normalize("NFKC", text).replace("\0", "").split())
+    if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
+        text = text[1:-1].strip()
+    return "" if text.lower() in MISSING else text
+
+
+def category(value: str | float) -> str:
+    """One spelling for each number, so that 1 and 1.0 are one category. 007 stays a code."""
+    if isinstance(value, str) and (len(value) > 15 or not PLAIN_NUMBER.fullmatch(value)):
+        return value
+    return f"{float(value):.15g}" if np.isfinite(float(value)) else ""
+
+
+def spelling(text: str) -> str:
+    """What is left to compare when letter case and a closing period are no matter."""
+    return text.casefold().removesuffix(".") if len(text) > 1 else text
+
+
+def number(text: str, decimal: str) -> float:
+    """NaN if the text is no number."""
+    text = _DECORATION.sub("", text).replace("−", "-")
+    if text.startswith("(") and text.endswith(")"):
+        text = "-" + text[1:-1]
+    if not _NUMBERS[decimal].fullmatch(text):
+        return np.nan
+    thousands = "," if decimal == "point" else "."
+    try:
+        return float(text.replace(thousands, "").replace(",", "."))
+    except ValueError:
+        return np.nan
+
+
+def typed_number(text: str) -> float:
+    """A number that a person typed, with either decimal mark."""
+    return number(text, decimal_mark([text]) or "point")
+
+
+def is_number(text: str) -> bool:
+    return any(np.isfinite(number(text, decimal)) for decimal in _NUMBERS)
+
+
+def is_date(text: str) -> bool:
+    return bool(_DATE.match(text))
+
+
+def decimal_mark(texts: Iterable[str]) -> str | None:
+    """The mark that more of the cells can only be read with, or None if no cell tells."""
+    votes = sum(
+        int(np.isnan(number(text, "comma"))) - int(np.isnan(number(text, "point")))
+        for text in texts
+        if "," in text or "." in text
+    )
+    return "point" if votes > 0 else "comma" if votes < 0 else None
+
+
+def natural_order(text: str) -> tuple[float, list[str | int]]:
+    """Sorts -1 before 2 before 10, and class9 before class10."""
+    parts = re.split(r"([0-9]{1,18})", text.casefold())
+    value = float(text) if PLAIN_NUMBER.fullmatch(text) else np.inf
+    return value, [int(part) if index % 2 else part for index, part in enumerate(parts)]

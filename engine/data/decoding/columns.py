@@ -1,0 +1,117 @@
+"""A table's column as values of one type, and the guess at that type."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from engine.data.decoding import cells, dates
+from engine.errors import InputError
+from engine.project.data import ColumnType, TableReading
+
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|index)$)|[a-z]I[dD]$")
+_DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datum|fecha)($|[\W_]))|[a-z]Date$")
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: ColumnType
+    values: np.ndarray
+    """Numbers and days as floats with NaN for gaps; anything else as text with "" for gaps."""
+    unreadable: dict[int, str]
+    """The rows whose text is not of the column's type. They count as gaps."""
+    date_order: str = "auto"
+
+    @property
+    def numeric(self) -> bool:
+        return self.type in ("number", "date")
+
+    @cached_property
+    def gaps(self) -> np.ndarray:
+        return np.isnan(self.values) if self.numeric else self.values == ""
+
+    def holds(self, texts: tuple[str, ...]) -> np.ndarray:
+        """The rows that have one of these values."""
+        if not texts:
+            return np.zeros(len(self.values), bool)
+        return np.isin(self.values, [*map(cells.typed_number, texts)] if self.numeric else texts)
+
+    def rows(self, kept: np.ndarray) -> "Column":
+        return replace(self, values=self.values[kept])
+
+
+def read_column(series: pd.Series, kind: ColumnType | None, reading: TableReading) -> Column:
+    name = str(series.name)
+    kind = kind or _guess_type(series)
+    if series.dtype.kind in "if":
+        values = series.to_numpy(float)
+        values = np.where(np.isfinite(values), values, np.nan)
+        if kind in ("number", "date"):
+            return Column(name, kind, dates.from_numbers(values) if kind == "date" else values, {})
+        codes, distinct = pd.factorize(series, use_na_sentinel=False)
+        texts = [str(each) if isinstance(each, int) else cells.category(each) for each in distinct.tolist()]
+        return Column(name, kind, np.array(texts, object)[codes], {})
+    codes, distinct = pd.factorize(series)
+    texts = [*map(cells.clean, distinct), ""]  # the code of a gap is -1
+    order = "auto"
+    if kind == "date" and any(map(cells.is_date, texts)):
+        order = dates.date_order(texts, name, reading.dates)
+        parsed = dates.from_texts(texts, order)
+    elif kind in ("number", "date"):
+        mark = _decimal_mark(texts, name, reading)
+        parsed = np.array([cells.number(text, mark) for text in texts])
+        parsed[np.isinf(parsed)] = np.nan
+        parsed = dates.from_numbers(parsed) if kind == "date" else parsed
+    else:
+        return Column(name, kind, np.array([*map(cells.category, texts)], object)[codes], {})
+    failed = np.isnan(parsed) & np.array([*map(bool, texts)])
+    unreadable = {int(row): texts[codes[row]] for row in np.flatnonzero(failed[codes])}
+    return Column(name, kind, parsed[codes], unreadable, order)
+
+
+def _guess_type(series: pd.Series) -> ColumnType:
+    name, filled = str(series.name), series.dropna()
+    if series.dtype.kind in "if":
+        return _guess_number_type(name, filled.to_numpy(float))
+    spread = filled.iloc[:: len(filled) // 1000 + 1]
+    texts = [text for text in map(cells.clean, spread) if text]
+    enough = 0.8 * len(texts)
+    if texts and sum(map(cells.is_date, texts)) >= enough:
+        return "date"
+    coded = any(re.fullmatch(r"0\d+", text) for text in texts)
+    if sum(map(cells.is_number, texts)) >= max(enough, 0.9 * len(texts) - 1) and not coded:
+        mark = cells.decimal_mark(texts) or "point"
+        whole = np.array([cells.number(text, mark) for text in texts])
+        return _guess_number_type(name, whole[~np.isnan(whole)])
+    distinct = filled.nunique()
+    if distinct > 20 and (distinct > len(filled) / 2 or np.mean([*map(len, texts)]) > 50):
+        wordy = any(" " in text for text in texts)
+        return "id" if distinct > 0.95 * len(filled) and not wordy else "text"
+    return "id" if _ID_NAME.search(name) and distinct == len(filled) else "category"
+
+
+def _guess_number_type(name: str, values: np.ndarray) -> ColumnType:
+    if not len(values):
+        return "number"
+    if _DATE_NAME.search(name) and not np.isnan(dates.from_numbers(values)).any() and values.min() > 1e4:
+        return "date"
+    if (values[:1000] % 1).any():
+        return "number"
+    row_numbers = len(values) >= 20 and values[0] in (0, 1) and (np.diff(values) == 1).all()
+    named = _ID_NAME.search(name) and len(pd.unique(values)) > min(20, 0.9 * len(values))
+    return "id" if row_numbers or named else "number"
+
+
+def _decimal_mark(texts: list[str], column: str, reading: TableReading) -> str:
+    if mark := cells.decimal_mark(texts[:2000]):
+        return mark
+    unclear = next((text for text in texts if "," in text and cells.is_number(text)), None)
+    if reading.decimal == "auto" and unclear:
+        raise InputError(
+            f"In the column {column}, the comma in {unclear} could mark decimals or thousands. "
+            "Choose under Decimal mark, or pass --set data.table.decimal=comma or point."
+        )
+    return "comma" if reading.decimal == "comma" else "point"

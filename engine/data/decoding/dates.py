@@ -1,0 +1,63 @@
+"""Dates, in any common spelling, as days since 1970."""
+
+import re
+import warnings
+
+import numpy as np
+import pandas as pd
+from pandas.tseries.api import guess_datetime_format
+
+from engine.data.decoding.cells import is_date
+from engine.errors import InputError
+
+SPREADSHEET_EPOCH = -25_569
+"""The day before a spreadsheet's day 1, in days since 1970."""
+_DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)\b")
+
+
+def date_order(texts: list[str], column: str, otherwise: str) -> str:
+    """Whether the day or the month comes first, from the dates that can only be read one way."""
+    matches = [match for text in texts if (match := _DAY_AND_MONTH.match(text))]
+    votes = sum((int(match[1]) > 12) - (int(match[3]) > 12) for match in matches)
+    unclear = [match for match in matches if int(match[1]) != int(match[3])]
+    if votes:
+        return "day_first" if votes > 0 else "month_first"
+    if otherwise != "auto" or not unclear:
+        return otherwise
+    if unclear[0][2] == ".":
+        return "day_first"
+    raise InputError(
+        f"In the column {column}, {unclear[0].string} could have its day or its month first. "
+        "Choose under Dates, or pass --set data.table.dates=day_first or month_first."
+    )
+
+
+def from_texts(texts: list[str], order: str) -> np.ndarray:
+    """Days since 1970, or NaN."""
+    series = pd.Series([text if is_date(text) else None for text in texts], dtype=object)
+    parsed = pd.Series(pd.NaT, series.index, "datetime64[us, UTC]")
+    if series.isna().all():
+        return np.full(len(texts), np.nan)
+    # pandas would read 2024/01/02 as the first of February if told that days come first.
+    day_first = series.str.match(_DAY_AND_MONTH, na=False) & (order == "day_first")
+    with warnings.catch_warnings(action="ignore"):
+        for first, group in series.dropna().groupby(day_first):
+            # One known format is read a hundred times faster than mixed ones.
+            for layout in (guess_datetime_format(group.iloc[0], first) or "mixed", "mixed"):
+                left = group[parsed[group.index].isna()]
+                parsed[left.index] = pd.to_datetime(
+                    left, format=layout, dayfirst=first, errors="coerce", utc=True
+                ).dt.as_unit("us")
+    days = (parsed - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)
+    return np.asarray(days, float)
+
+
+def from_numbers(values: np.ndarray) -> np.ndarray:
+    """Spreadsheet serial numbers, 20240131, or seconds since 1970."""
+    typical = np.median(values[~np.isnan(values)]) if not np.isnan(values).all() else 0
+    if typical < 100_000:
+        return np.where(values < 100_000, values + SPREADSHEET_EPOCH, np.nan)
+    if typical < 30_000_000:
+        texts = [re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", f"{value:.0f}") for value in values]
+        return from_texts(texts, "auto")
+    return np.where(values < 1e10, values / 86_400, np.nan)

@@ -1,0 +1,135 @@
+"""Finding a table in text: its separator, its header and where its rows begin."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import zip_longest
+
+from engine.data.decoding import cells
+from engine.errors import InputError
+
+SPACES = r"\s+"
+SEPARATORS = ("\t", ";", "|", ",", SPACES)
+"""The comma comes late because it also stands inside numbers."""
+MOST_COLUMNS = 20_000
+SAMPLE_CELLS = 10_000
+TOP = 30
+"""Titles and export details are looked for in so many rows."""
+_UNIT = re.compile(r"[(\[].*[)\]]|[^\w\s]?\w{0,3}(/\w{1,3})?")
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    names: list[str] | None
+    start: int
+    """The place in the text where the first row of data begins."""
+    sample: list[tuple[str, ...]]
+    """The first cells of each column."""
+
+
+def find_layout(text: str, header: str, known: Collection[str] = ()) -> Layout:
+    """`known` holds column names, as `plain_name` gives them, that mark a row as the header."""
+    lines = list(io.StringIO(text[:1_000_000], newline=""))
+    lines = lines[:-1] if len(text) > 1_000_000 else lines
+    longest = max((len(line) for line in lines[: 2 * TOP]), default=1)
+    lines = lines[: max(2 * TOP, min(300, 6 * SAMPLE_CELLS // longest))]
+    splits = {separator: _split(lines, separator) for separator in SEPARATORS}
+    separator = max(splits, key=lambda each: _evenness(splits[each][0], each))
+    rows, first_lines = splits[separator]
+    if max(map(len, rows), default=0) > MOST_COLUMNS:
+        raise InputError(f"The table has more than {MOST_COLUMNS:,} columns.")
+    if not any(map(any, rows)):
+        raise InputError("The file is empty.")
+    above, first = _find_start(rows, header, known)
+    body = [[cells.clean(cell) for cell in row] for row in rows[first:] if any(row)]
+    start = sum(map(len, lines[: first_lines[first]]))
+    sample = list(zip_longest(*body, fillvalue=""))
+    return Layout(separator, rows[above] if above is not None else None, start, sample)
+
+
+def plain_name(name: str) -> str:
+    """A column's name without what differs between exports: case, spaces and underscores."""
+    return re.sub(r"[\s_-]+", "", name).casefold()
+
+
+def _split(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]]:
+    """The rows, and the line on which each begins."""
+    if separator == SPACES:
+        lines, separator = [line.strip() for line in lines], " "
+    reader = csv.reader((line.replace("\0", "") for line in lines), delimiter=separator, skipinitialspace=True)
+    rows, first_lines = [], [0]
+    try:
+        for row in reader:
+            rows.append([" ".join(cell.split()) for cell in row])
+            first_lines.append(reader.line_num)
+    except csv.Error:
+        pass  # a wrong separator can make one enormous cell
+    return rows, first_lines
+
+
+def _evenness(rows: list[list[str]], separator: str) -> float:
+    """How well a separator cuts the rows into equal widths."""
+    widths = Counter(len(row) for row in rows if any(row))
+    width, times = max(widths.items(), key=lambda pair: pair[::-1], default=(1, 0))
+    if width == 1:
+        return 0.2 if separator == "\t" else 0
+    share = round(times / widths.total(), 1)
+    return share / 2 if separator == SPACES else min(share, 0.8)
+
+
+def _find_start(rows: list[list[str]], header: str, known: Collection[str]) -> tuple[int | None, int]:
+    """The header's row, if there is one, and the first row of data."""
+    filled = [index for index, row in enumerate(rows) if any(row)]
+    late = [rows[index] for index in filled[len(filled) // 2 :]]
+    typed = [
+        index for index, column in enumerate(zip_longest(*late, fillvalue="")) if _typed(column) > 0.8
+    ]
+    usual = sorted(sum(map(bool, row)) for row in late)[len(late) // 2]
+
+    def is_wide(row: list[str]) -> bool:
+        note = row[0].endswith(":") or row[0].lower().startswith(("sep=", "```"))
+        return not note and sum(map(bool, row)) > (usual > 1) + (usual > 4)
+
+    def is_words(row: list[str]) -> bool:
+        values = [row[index] for index in typed if index < len(row) and cells.clean(row[index])]
+        return bool(values) and (_typed(values) < 0.5 or _counts_up(values))
+
+    wide = [index for index in filled if is_wide(rows[index])] or filled
+    # What stands above an empty row is a preamble, if a header follows.
+    fresh = [i for i in wide[:TOP] if i and not any(rows[i - 1]) and is_words(rows[i])]
+    wide = [index for index in wide if index >= max(fresh, default=0)]
+    first = next((index for index in wide if not is_words(rows[index])), len(rows))
+    above = [index for index in wide if index < first]
+    if header == "no":
+        return None, wide[0]
+    named = [i for i in wide[:TOP] if any(plain_name(cell) in known for cell in rows[i])]
+    if above:
+        best = max(above, key=lambda i: (i in named, len({*rows[i]} - {""}), _wordiness(rows[i])))
+        return best, max(above) + 1
+    columns = zip(*(rows[index] for index in wide), strict=False)
+    unlike_rest = not typed and not any(column[0] in column[1:] for column in columns)
+    if header == "yes" or named[:1] == wide[:1] or (unlike_rest and not known):
+        return wide[0], wide[0] + 1
+    return None, wide[0]
+
+
+def _typed(texts: Collection[str]) -> float:
+    """The share of the filled cells that are numbers or dates."""
+    filled = [text for text in map(cells.clean, texts) if text]
+    return sum(cells.is_number(text) or cells.is_date(text) for text in filled) / max(len(filled), 1)
+
+
+def _counts_up(texts: list[str]) -> bool:
+    """Names such as 0, 1, 2, 3 or 2021, 2022, 2023."""
+    first = int(texts[0]) if texts[0].isdecimal() and len(texts[0]) < 5 else -1
+    enough = (first == 0 and len(texts) > 3) or (first > 1800 and len(texts) > 2)
+    return enough and texts == [str(first + index) for index in range(len(texts))]
+
+
+def _wordiness(row: list[str]) -> float:
+    """Tells names from a row of units."""
+    return sum(not _UNIT.fullmatch(cell) for cell in row)

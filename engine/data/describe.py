@@ -1,0 +1,41 @@
+"""A data set as the Data page and `convas data` show it."""
+
+import numpy as np
+
+from engine.data.audit import audit
+from engine.data.dataset import Dataset
+from engine.data.images import ImageInputs
+from engine.data.series import SeriesInputs
+from engine.data.summary import Pixels, Summary
+from engine.storage import replacing
+
+SERIES_SHOWN = 24
+
+
+def describe(dataset: Dataset) -> Summary:
+    samples, inputs = dataset.samples, dataset.samples.inputs
+    classes = samples.targets if samples.original_labels else None
+    classes = np.zeros(len(samples), np.int32) if classes is None else classes
+    summary = Summary(
+        signature=dataset.signature,
+        target=dataset.interface.target,
+        original_labels=samples.original_labels,
+        class_counts=tuple(dataset.class_counts().tolist()),
+        parts=tuple(map(len, dataset.parts)),
+        findings=tuple(audit(dataset)),
+        columns=tuple(samples.columns),
+        preview=tuple(map(tuple, samples.preview)),
+        sheets=samples.sheets,
+    )
+    if isinstance(inputs, ImageInputs):
+        path = inputs.file.with_suffix(".classes.npy")
+        with replacing(path) as scratch:
+            np.save(scratch, classes)
+        pixels = Pixels(path=str(inputs.file), shape=(len(samples), *dataset.signature.shape))
+        return summary.changed(pixels=pixels, targets_path=str(path))
+    if isinstance(inputs, SeriesInputs):
+        rows = np.unique(np.linspace(0, len(samples) - 1, SERIES_SHOWN, dtype=int))
+        every = inputs.values.shape[1] // 500 + 1
+        lines = np.nan_to_num(inputs.values[rows, ::every, 0]).tolist()
+        return summary.changed(series=tuple(zip(classes[rows].tolist(), lines, strict=True)))
+    return summary

@@ -1,0 +1,216 @@
+"""Images as samples: decoded and prepared once, on all cores, into the cache."""
+
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from math import prod
+from pathlib import Path
+
+import numpy as np
+
+from engine.data import cache, labels
+from engine.data.interface import Interface, ModelInput
+from engine.data.preparation import PACKED, Preparation
+from engine.data.preparation.images import prepare_images
+from engine.data.samples import Samples, in_chunks
+from engine.data.summary import Finding
+from engine.errors import InputError
+from engine.layers.base import count
+from engine.layers.fields import per_axis
+from engine.onnx_graph import Feed, chain, run, session
+from engine.progress import Progress
+from engine.project.data import Data
+from engine.storage import replacing, write_file
+
+PHOTO_SIDE = 64
+DRAWING_SIDE = 28
+IMAGE_INPUT = ModelInput(name="image", input="image", type="image", dtype="uint8")
+
+
+@dataclass(frozen=True)
+class Picture:
+    """An image that is yet to be decoded."""
+
+    name: str
+    decode: Callable[[int], np.ndarray]
+    """Takes the side that the network sees. Raises InputError."""
+
+
+@dataclass
+class ImageSet:
+    """What a source of images finds, before any is prepared."""
+
+    images: np.ndarray | Sequence[Picture]
+    labels: np.ndarray | None
+    """Text, or numbers where the task may be regression."""
+    given: np.ndarray
+    identity: object
+    """Changes when an image does."""
+    names: tuple[str, ...] = ()
+    """Class names for the labels 0, 1, 2, …"""
+    groups: np.ndarray | None = None
+    drawn: bool | None = None
+    left_out: int = 0
+    """Images that lie outside any class."""
+
+    def pictures(self) -> Sequence[Picture]:
+        if isinstance(self.images, np.ndarray):
+            return [Picture("", partial(_as_is, image)) for image in self.images]
+        return self.images
+
+
+def _as_is(image: np.ndarray, side: int) -> np.ndarray:
+    return image
+
+
+@dataclass
+class ImageInputs:
+    images: np.ndarray | Sequence[Picture]
+    kept: np.ndarray
+    preparation: Preparation
+    file: Path
+    hashes: np.ndarray
+
+    def raw(self, rows: np.ndarray) -> Iterator[Feed]:
+        for _, pixels in _decoded(self.images, self.kept[rows], max(self.preparation.shape)):
+            if isinstance(pixels, str):
+                raise InputError(f"An image could be read before, but no longer: {pixels}.")
+            yield {"image": pixels}
+
+    def fit(self, rows: np.ndarray) -> Preparation:
+        return self.preparation
+
+    def packed(self, preparation: Preparation) -> np.ndarray:
+        return np.memmap(self.file, np.uint8, "r", shape=(len(self.kept), *preparation.shape))
+
+    def fingerprints(self) -> np.ndarray:
+        return self.hashes
+
+
+def image_samples(found: ImageSet, data: Data, progress: Progress) -> Samples:
+    task = data.task or ("classification" if found.labels is not None else "denoising")
+    if task == "forecast":
+        raise InputError("A forecast needs a table with a column of dates, and these are images.")
+    if found.labels is None and task in ("classification", "regression"):
+        raise InputError("The images have no classes. Put those of each class in a folder of its own.")
+    shape, fit = _look(found, data)
+    preparation = prepare_images(shape, fit, data.scale)
+    file = cache.entry(found.identity, prepare_images(shape, fit, True).model.SerializeToString())
+    if not all(file.with_suffix(suffix).exists() for suffix in (".pixels", ".npy", ".json")):
+        _fill_cache(found.images, preparation, file, progress)
+    cache.trim(keep=file)
+    unreadable = json.loads(file.with_suffix(".json").read_text())
+    kept = np.setdiff1d(np.arange(len(found.images)), [*map(int, unreadable)])
+    reasons = list(unreadable.values())
+    if not len(kept):
+        raise InputError(f"No image can be read. The first is {reasons[0]}.")
+    interface = Interface(
+        kind="images", task=task, shape=shape, inputs=(IMAGE_INPUT,), drawn=fit == "ink"
+    )
+    inputs = ImageInputs(found.images, kept, preparation, file, np.load(file.with_suffix(".npy")))
+    samples = Samples(inputs, interface, None, found.given[kept])
+    samples.groups = None if found.groups is None else found.groups[kept]
+    if found.labels is not None and task != "denoising":
+        _set_targets(samples, found.labels[kept], found.names)
+    if found.left_out:
+        message = f"Left out {count(found.left_out, 'image')} outside any class folder."
+        samples.findings.append(Finding(kind="no_target", message=message))
+    if reasons:
+        listed = "; ".join(reasons[:20]) + ("; …" if len(reasons) > 20 else "")
+        message = f"Skipped {count(len(reasons), 'unreadable file')}: {listed}."
+        samples.findings.append(Finding(kind="unreadable", message=message))
+    return samples
+
+
+def _set_targets(samples: Samples, values: np.ndarray, names: tuple[str, ...]) -> None:
+    if samples.interface.task == "regression":
+        try:
+            samples.targets = values.astype(float)
+        except ValueError as error:
+            raise InputError(f"Regression needs labels that are numbers ({error}).") from error
+    elif names:
+        samples.targets, samples.original_labels = values.astype(np.int32), names
+    else:
+        samples.targets, samples.original_labels = labels.encode(labels.as_texts(values))
+
+
+def _look(found: ImageSet, data: Data) -> tuple[tuple[int, ...], str]:
+    """Settles every Auto, from a few images spread over the set."""
+    spread = np.arange(len(found.images))[:: len(found.images) // 16 + 1]
+    batches = (pixels for _, pixels in _decoded(found.images, spread, PHOTO_SIDE))
+    few = [image for batch in batches if not isinstance(batch, str) for image in batch]
+    sizes = {image.shape[:2] for image in few}
+    small = len(sizes) == 1 and max(*sizes) <= 96 and found.drawn is not True
+    fit = data.images.fit
+    if fit == "auto":
+        drawn = _is_handwriting(few, found.labels) if found.drawn is None else found.drawn
+        fit = "ink" if drawn else "stretch" if small else "crop"
+    usual = sizes.pop() if small else DRAWING_SIDE if fit == "ink" else PHOTO_SIDE
+    coloured = fit != "ink" and any(np.ptp(image[..., :3], axis=2).any() for image in few if image.shape[2] > 2)
+    channels = {"grey": 1, "colour": 3, "auto": 3 if coloured else 1}[data.images.colour]
+    return (*per_axis(data.images.size or usual, 2), channels), fit
+
+
+def _is_handwriting(images: list[np.ndarray], values: np.ndarray | None) -> bool:
+    """Classes named by one character, and a little ink on plain paper."""
+    if values is None or not images or any(len(text) > 1 for text in set(labels.as_texts(values))):
+        return False
+    greys = [image[..., :3].mean(2) for image in images]
+    marked = [np.abs(grey - np.median(grey)) > 0.2 * np.ptp(grey) for grey in greys]
+    rims = [np.concatenate([each[0], each[-1], each[:, 0], each[:, -1]]).mean() for each in marked]
+    return bool(np.median([each.mean() for each in marked]) < 0.25 and np.mean(rims) < 0.02)
+
+
+def _decoded(
+    images: np.ndarray | Sequence[Picture], rows: np.ndarray, side: int
+) -> Iterator[tuple[int, np.ndarray | str]]:
+    """Batches of pixels, or why an image is unreadable, each with its first row."""
+    if isinstance(images, np.ndarray):
+        yield from ((int(chunk[0]), images[chunk]) for chunk in in_chunks(rows, images[0].size))
+        return
+    for row in rows.tolist():
+        try:
+            yield row, images[row].decode(side)[None]
+        except InputError as error:
+            yield row, f"{images[row].name} ({error})"
+
+
+def _fill_cache(
+    images: np.ndarray | Sequence[Picture], preparation: Preparation, file: Path, progress: Progress
+) -> None:
+    needed = len(images) * prod(preparation.shape)
+    if needed > shutil.disk_usage(file.parent).free:
+        raise InputError(f"At this size the images need {needed / 1e9:.0f} GB, more than the disk has free.")
+    runner = session(chain([preparation.model], [PACKED]), threads=1)
+    unreadable: dict[int, str] = {}
+
+    def prepare(rows: np.ndarray) -> tuple[bytes, bytes]:
+        packed, hashes = [], []
+        for row, pixels in _decoded(images, rows, max(preparation.shape)):
+            if isinstance(pixels, str):
+                unreadable[row] = pixels
+                continue
+            packed.append(run(runner, {"image": pixels})[PACKED].tobytes())
+            hashes += [hashlib.sha1(image.tobytes()).digest()[:8] for image in pixels]
+        return b"".join(packed), b"".join(hashes)
+
+    size = 512 if isinstance(images, np.ndarray) else 8
+    chunks = np.array_split(np.arange(len(images)), range(size, len(images), size))
+    hashes = bytearray()
+    pool = ThreadPoolExecutor(os.cpu_count())
+    try:
+        with replacing(file) as scratch, scratch.open("wb") as output:
+            for done, (packed, more) in enumerate(pool.map(prepare, chunks), 1):
+                output.write(packed)
+                hashes += more
+                progress("Preparing images", done / len(chunks))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    with replacing(file.with_suffix(".npy")) as scratch:
+        np.save(scratch, np.frombuffer(hashes, np.uint64))
+    write_file(file.with_suffix(".json"), json.dumps(dict(sorted(unreadable.items()))))

@@ -1,0 +1,24 @@
+"""Preparation is written once, as an ONNX graph: it makes the training tensors, and it stands in
+front of the exported network, so the two cannot disagree."""
+
+from dataclasses import dataclass
+
+import onnx
+
+PACKED = "prepared/packed"
+"""The compact form that training keeps in memory: bytes for pixels, indices for categories."""
+FEATURES = "prepared/features"
+"""What the network takes."""
+
+
+@dataclass(frozen=True)
+class Preparation:
+    model: onnx.ModelProto
+    shape: tuple[int, ...]
+    scale: float = 1.0
+    """From packed values to features: multiply by this."""
+    categories: tuple[int, ...] = ()
+    """The last packed columns are indices into so many categories each, and become one-hot."""
+    mean: tuple[float, ...] = (0.0,)
+    deviation: tuple[float, ...] = (1.0,)
+    """From features back to the user's units, for a network that reconstructs its input."""

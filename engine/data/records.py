@@ -1,0 +1,84 @@
+"""A table's rows as samples."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from engine.data.decoding.columns import Column
+from engine.data.interface import ModelInput
+from engine.data.preparation import Preparation
+from engine.data.preparation.columns import MOST_CATEGORIES, prepare_columns
+from engine.data.samples import in_chunks, pack
+from engine.onnx_graph import Feed
+from engine.project.data import Data
+
+_OUTPUT_NAMES = {"probabilities", "familiar", "prediction", "score", "anomalous", "threshold"}
+_INNER_NAMES = ("prepare/", "prepared/", "network/", "answer/", "familiar/")
+
+
+@dataclass
+class RecordInputs:
+    inputs: list[ModelInput]
+    values: Feed
+    data: Data
+
+    @classmethod
+    def of(cls, columns: list[Column], data: Data) -> "RecordInputs":
+        taken = {column.name for column in columns} | _OUTPUT_NAMES
+        inputs = [_model_input(column, taken) for column in columns]
+        pairs = zip(inputs, columns, strict=True)
+        return cls(inputs, {i.input: c.values.astype(i.dtype, copy=False) for i, c in pairs}, data)
+
+    def raw(self, rows: np.ndarray) -> Iterator[Feed]:
+        for chunk in in_chunks(rows, len(self.inputs)):
+            yield {name: values[chunk] for name, values in self.values.items()}
+
+    def fit(self, rows: np.ndarray) -> Preparation:
+        marks = {name: choice.missing for name, choice in self.data.columns.items()}
+        training = {name: values[rows] for name, values in self.values.items()}
+        return prepare_columns(self.inputs, training, marks, self.data.scale)
+
+    def packed(self, preparation: Preparation) -> np.ndarray:
+        return pack(preparation, self.raw(np.arange(len(self.values[self.inputs[0].input]))))
+
+    def fingerprints(self) -> np.ndarray:
+        frame = pd.DataFrame({name: pd.Series(v, dtype=v.dtype) for name, v in self.values.items()})
+        return np.asarray(pd.util.hash_pandas_object(frame, index=False))
+
+
+def show(column: Column, value: float | str) -> str:
+    if not column.numeric:
+        return str(value)
+    if np.isnan(value):
+        return ""
+    if column.type == "number":
+        return f"{value:.15g}"
+    return str(np.datetime64(round(float(value) * 86_400), "s")).replace("T", " ").removesuffix(" 00:00:00")
+
+
+def _model_input(column: Column, taken: set[str]) -> ModelInput:
+    name = column.name
+    if name in _OUTPUT_NAMES or name.startswith(_INNER_NAMES):
+        while name in taken:
+            name = f"input_{name}"
+        taken.add(name)
+    few = column.values[:5000][~column.gaps[:5000]]
+    if not column.numeric:
+        choices = tuple(pd.Series(few).value_counts().index[:MOST_CATEGORIES])
+        example = choices[0] if choices else ""
+        return ModelInput(
+            name=column.name, input=name, type="category", dtype="object", example=example,
+            choices=tuple(sorted(choices)),
+        )  # fmt: skip
+    # float32 keeps seven digits, too few where values differ only beyond those.
+    spread = float(np.ptp(few)) if len(few) else 0
+    fine = column.type == "number" and np.abs(few).max(initial=0) <= min(2**24, 1e4 * spread or np.inf)
+    return ModelInput(
+        name=column.name,
+        input=name,
+        type="date" if column.type == "date" else "number",
+        dtype="float32" if fine else "float64",
+        example=show(column, np.sort(few)[len(few) // 2]) if len(few) else "",
+    )

@@ -1,0 +1,60 @@
+"""Raw samples with their targets: what every source gives, whatever its files were."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Protocol
+
+import numpy as np
+
+from engine.data.interface import Interface
+from engine.data.preparation import PACKED, Preparation
+from engine.data.summary import ColumnSummary, Finding
+from engine.onnx_graph import Feed, chain, run, session
+
+FREE, TRAINING, VALIDATION, TEST = -1, 0, 1, 2
+
+
+class Inputs(Protocol):
+    """One kind of data: images, a table's columns, or series."""
+
+    def raw(self, rows: np.ndarray) -> Iterator[Feed]:
+        """Those samples in order, as the exported model takes them."""
+
+    def fit(self, rows: np.ndarray) -> Preparation: ...
+
+    def packed(self, preparation: Preparation) -> np.ndarray:
+        """All samples, prepared."""
+
+    def fingerprints(self) -> np.ndarray:
+        """A number for each sample, the same for copies."""
+
+
+@dataclass
+class Samples:
+    inputs: Inputs
+    interface: Interface
+    targets: np.ndarray | None
+    """Indices into the interface's labels, or numbers in the user's units."""
+    given: np.ndarray
+    """The part that the source itself puts each sample in, or FREE."""
+    groups: np.ndarray | None = None
+    original_labels: tuple[str, ...] = ()
+    """As the data spells them, before the user's own names."""
+    findings: list[Finding] = field(default_factory=list)
+    columns: list[ColumnSummary] = field(default_factory=list)
+    preview: list[list[str]] = field(default_factory=list)
+    sheets: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.given)
+
+
+def in_chunks(rows: np.ndarray, values_each: int) -> Iterator[np.ndarray]:
+    """About a million values at a time, which keeps memory flat and caches warm."""
+    size = max(1, 1_000_000 // values_each)
+    return (rows[start : start + size] for start in range(0, len(rows), size))
+
+
+def pack(preparation: Preparation, feeds: Iterator[Feed]) -> np.ndarray:
+    runner = session(chain([preparation.model], [PACKED]))
+    return np.concatenate([run(runner, feed)[PACKED] for feed in feeds])

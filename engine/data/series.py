@@ -1,0 +1,42 @@
+"""Series as samples."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.data.interface import ModelInput
+from engine.data.preparation import Preparation
+from engine.data.preparation.series import prepare_series
+from engine.data.samples import in_chunks, pack
+from engine.onnx_graph import Feed
+
+SERIES_INPUT = ModelInput(name="series", input="series", type="series", dtype="float32")
+
+
+@dataclass
+class SeriesInputs:
+    values: np.ndarray
+    """[samples, steps, channels]"""
+    scale: bool
+
+    def raw(self, rows: np.ndarray) -> Iterator[Feed]:
+        for chunk in in_chunks(rows, self.values[0].size):
+            yield {"series": self.values[chunk].astype(np.float32)}
+
+    def fit(self, rows: np.ndarray) -> Preparation:
+        every = len(rows) * self.values[0].size // 20_000_000 + 1
+        return prepare_series(self.values[rows[::every]], self.scale)
+
+    def packed(self, preparation: Preparation) -> np.ndarray:
+        return pack(preparation, self.raw(np.arange(len(self.values))))
+
+    def fingerprints(self) -> np.ndarray:
+        hashes = (hashlib.sha1(each.tobytes()).digest()[:8] for each in self.values)
+        return np.frombuffer(b"".join(hashes), np.uint64)
+
+
+def windows(steps: np.ndarray, length: int) -> np.ndarray:
+    """Every stretch of that length in [steps, channels], without a copy."""
+    return np.lib.stride_tricks.sliding_window_view(steps, length, axis=0).swapaxes(1, 2)

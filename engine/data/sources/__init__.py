@@ -1,0 +1,67 @@
+"""One reader for each kind of source."""
+
+from pathlib import Path
+
+import numpy as np
+
+from engine.data.decoding.strokes import is_strokes
+from engine.data.images import ImageSet, image_samples
+from engine.data.samples import TEST, VALIDATION, Samples
+from engine.data.sources import arrays, builtin, drawings, photos
+from engine.errors import InputError, MissingDataError
+from engine.progress import Progress
+from engine.project.data import BUILT_IN_TITLES, Data
+
+
+def read(data: Data, progress: Progress, first_bytes: int = -1) -> Samples:
+    if not data.source:
+        raise InputError("The project has no data yet. Choose some on the Data page, or with --data.")
+    sources = [data.source, *filter(None, [data.test_source])]
+    found = [_find(source, data, progress) for source in sources]
+    images = [each for each in found if isinstance(each, ImageSet)]
+    if len(images) == len(found):
+        return image_samples(_with_test(*images) if images[1:] else images[0], data, progress)
+    if images:
+        raise InputError("The test data must be of the same kind as the training data.")
+    from engine.data.sources import tables  # pandas takes a while to import
+
+    return tables.read([Path(source) for source in sources], data, progress, first_bytes)
+
+
+def _find(source: str, data: Data, progress: Progress) -> ImageSet | None:
+    """None for what is read as a table."""
+    if source in BUILT_IN_TITLES:
+        return builtin.read(source, progress)
+    path = Path(source)
+    if not path.exists():
+        raise MissingDataError(
+            f"There is no data at {path}. Give its new place, or one of {', '.join(BUILT_IN_TITLES)}."
+        )
+    if path.is_file() and not path.stat().st_size:
+        raise InputError(f"{path.name} is empty.")
+    if path.suffix.lower() == ".npz":
+        return arrays.npz_images(path)
+    if files := arrays.idx_files(path):
+        return arrays.idx_images(files)
+    if is_strokes(path.name):
+        return drawings.read(path)
+    if path.is_dir() or path.suffix.lower() == ".zip":
+        return photos.read(path, data)
+    return None
+
+
+def _with_test(main: ImageSet, test: ImageSet) -> ImageSet:
+    if main.labels is None or test.labels is None:
+        labels = None
+    else:
+        labels = np.concatenate([main.labels, test.labels], dtype=object)
+    if isinstance(main.images, np.ndarray) and np.shape(test.images[0]) == main.images.shape[1:]:
+        images: np.ndarray | list = np.concatenate([main.images, np.asarray(test.images)])
+    else:
+        images = [*main.pictures(), *test.pictures()]
+    own = np.where(main.given == TEST, VALIDATION, main.given)
+    given = np.concatenate([own, np.full(len(test.given), TEST)])
+    groups = None if main.groups is None else np.append(main.groups, np.full(len(test.given), -1))
+    names = main.names if main.names == test.names else ()
+    identity = (main.identity, test.identity)
+    return ImageSet(images, labels, given, identity, names, groups, main.drawn)

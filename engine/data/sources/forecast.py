@@ -1,0 +1,53 @@
+"""Sliding windows over a dated table, each with the value that follows it."""
+
+import numpy as np
+
+from engine.data.decoding.columns import Column
+from engine.data.interface import Interface
+from engine.data.samples import Samples
+from engine.data.series import SERIES_INPUT, SeriesInputs, windows
+from engine.data.summary import Finding
+from engine.errors import InputError
+from engine.layers.base import count
+from engine.project.data import Data
+
+MOST_VALUES = 1_000_000_000
+
+
+def forecast_samples(target: Column, features: list[Column], given: np.ndarray, data: Data) -> Samples:
+    """The target is the first channel. Without a column of dates, the rows' order is the time."""
+    date = next((column for column in features if column.type == "date"), None)
+    order = in_time(date.values) if date else np.arange(len(given))
+    channels = [target, *(column for column in features if column.type == "number")]
+    steps = np.stack([column.values[order] for column in channels], axis=1, dtype=np.float32)
+    if len(steps) < data.window + 10:
+        raise InputError(f"{len(steps)} rows are too few for windows of {data.window} steps.")
+    if steps.size * data.window > MOST_VALUES:
+        raise InputError("The windows would hold over a billion values. Choose a shorter window.")
+    following = target.values[order][data.window :]
+    known = ~np.isnan(following)
+    past = windows(steps[:-1], data.window)
+    interface = Interface(
+        kind="series",
+        task="forecast",
+        shape=past.shape[1:],
+        inputs=(SERIES_INPUT,),
+        value_columns=tuple(column.name for column in channels),
+        date_column=date.name if date else None,
+    )
+    inputs = SeriesInputs(past if known.all() else past[known], data.scale)
+    samples = Samples(inputs, interface, following[known], given[order][data.window :][known])
+    if date:
+        gaps = np.diff(date.values[order])
+        if uneven := int((np.abs(gaps / (np.median(gaps) or 1) - 1) > 0.5).sum()):
+            message = (
+                f"The dates skip or repeat in {count(uneven, 'place')}. "
+                "A window is the rows before, however far apart they are."
+            )
+            samples.findings.append(Finding(kind="uneven_dates", message=message))
+    return samples
+
+
+def in_time(days: np.ndarray) -> np.ndarray:
+    """The dated rows, oldest first."""
+    return np.argsort(days, kind="stable")[: np.count_nonzero(~np.isnan(days))]

@@ -1,0 +1,206 @@
+"""Tables as a source: which column is the target, what the task is, and what a row stands for."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from engine.data import cache, labels
+from engine.data.column_audit import audit_columns, summarise
+from engine.data.decoding.columns import Column, read_column
+from engine.data.decoding.images import is_image
+from engine.data.decoding.tables import Table, read_table
+from engine.data.images import ImageSet, image_samples
+from engine.data.interface import Interface
+from engine.data.records import RecordInputs, show
+from engine.data.samples import FREE, TEST, Samples
+from engine.data.series import SERIES_INPUT, SeriesInputs
+from engine.data.sources import arrays, guesses
+from engine.data.sources.forecast import forecast_samples
+from engine.data.sources.photos import file_picture
+from engine.data.summary import Finding
+from engine.errors import InputError
+from engine.layers.base import count
+from engine.progress import Progress
+from engine.project.data import ColumnChoice, Data, Task
+
+PREVIEW_ROWS, PREVIEW_COLUMNS = 100, 200
+
+
+def read(paths: list[Path], data: Data, progress: Progress, first_bytes: int) -> Samples:
+    if is_image(paths[0].name):
+        raise InputError("One image is too little to learn from. Choose a folder of class folders.")
+    progress("Reading the table", 0)
+    table, given, channels = _open(paths, data, first_bytes)
+    columns = {}
+    for number, name in enumerate(table.frame):
+        progress("Reading the table", 0.5 + number / table.frame.shape[1] / 2)
+        columns[name] = read_column(table.frame[name], _choice(data, name).type, table.reading)
+    target = _target(table, columns, data)
+    features = [c for c in columns.values() if c is not target and _is_used(c, data)]
+    rows = "series" if channels else guesses.row_kind(features, data)
+    task = data.task or guesses.task(target, features, rows)
+    if target and task == "classification" and target.numeric:
+        target = read_column(table.frame[target.name], "category", table.reading)
+    if target and task in ("regression", "forecast") and target.type != "number":
+        raise InputError(f"For {task} the target must hold numbers, and {target.name} does not.")
+
+    findings = [Finding(kind="left_out", message=note) for note in table.notes]
+    known = ~_gaps(target, data) if target else np.ones(len(given), bool)
+    if not known.any():
+        raise InputError(f"The target {target and target.name} has no values.")
+    if not known.all():
+        message = f"Dropped {count(int((~known).sum()), 'row')} without a target."
+        findings.append(Finding(kind="no_target", message=message))
+    if task == "forecast":
+        assert target is not None
+        blanked = [_blanked(each, data) for each in [target, *features]]
+        samples = forecast_samples(blanked[0], blanked[1:], given, data)
+    else:
+        kept = [column.rows(known) for column in features] if not known.all() else features
+        answers = target.values[known] if target and task != "denoising" else None
+        files = guesses.file_column(columns, target)
+        if files:
+            samples = _listed_images(files.rows(known), answers, given[known], paths, data.changed(task=task), progress)
+        elif rows == "pixels":
+            samples = _pixel_rows(kept, answers, given[known], paths, data.changed(task=task), progress)
+        else:
+            samples = _value_rows(kept, answers, given[known], task, rows, channels, data)
+        if data.split.group and len(samples) == known.sum():
+            samples.groups = pd.factorize(_named(table, columns, data.split.group).values[known], use_na_sentinel=False)[0]
+
+    orders = [column.date_order for column in features if column.date_order != "auto"]
+    samples.interface = samples.interface.changed(
+        target=target.name if target else None,
+        table_columns=tuple(columns),
+        reading=table.reading.changed(dates=[*orders, data.table.dates][0], sheet=None, header="auto"),
+    )
+    shown = list(columns.values())
+    used = {column.name for column in features}
+    samples.columns = [summarise(c, _gaps(c, data), c.name in used) for c in shown]
+    samples.preview = [
+        [show(column, column.values[row]) for column in shown[:PREVIEW_COLUMNS]]
+        for row in range(min(PREVIEW_ROWS, len(given)))
+    ]
+    samples.sheets = table.sheets
+    if samples.interface.kind == "table":
+        findings += audit_columns(shown, used, target, task, known)
+    samples.findings = findings + samples.findings
+    return samples
+
+
+def _open(paths: list[Path], data: Data, first_bytes: int) -> tuple[Table, np.ndarray, int]:
+    """The table with any test rows below it, each row's given part, and a series' channels."""
+    tables, parts, channels = [], [], 0
+    for path in paths:
+        if path.suffix.lower() == ".npz":
+            x, y, given = arrays.read_npz(path)
+            frame = pd.DataFrame(x.reshape(len(x), -1).astype(float)).rename(columns=lambda i: f"column_{i + 1}")
+            if y is not None:
+                frame["target"] = y.astype(float) if y.dtype.kind in "biuf" else pd.Categorical(labels.as_texts(y))
+            table, channels = Table(frame), x.shape[2] if x.ndim == 3 else 0
+        else:
+            table = read_table(path, data.table, list(tables[0].frame) if tables else (), first_bytes)
+            given = np.full(len(table.frame), FREE)
+        parts.append(np.full_like(given, TEST) if tables else given)
+        tables.append(table)
+    main = tables[0]
+    for test in tables[1:]:
+        names = {test.find(name): name for name in main.frame}
+        if None in names:
+            raise InputError(f"The test file {paths[1].name} has no column {names[None]}.")
+        main.frame = pd.concat([main.frame, test.frame.rename(columns=names)[list(main.frame)]], ignore_index=True)
+        for name in main.frame.columns[main.frame.dtypes.map(lambda each: each.kind not in "if")]:
+            main.frame[name] = main.frame[name].astype("str").astype("category")
+    return main, np.concatenate(parts), channels
+
+
+def _choice(data: Data, name: str) -> ColumnChoice:
+    return data.columns.get(name) or ColumnChoice()
+
+
+def _is_used(column: Column, data: Data) -> bool:
+    used = _choice(data, column.name).used
+    usable = column.type not in ("id", "text") and column.name != data.split.group
+    return usable and not column.gaps.all() if used is None else used
+
+
+def _gaps(column: Column, data: Data) -> np.ndarray:
+    return column.gaps | column.holds(_choice(data, column.name).missing)
+
+
+def _blanked(column: Column, data: Data) -> Column:
+    return replace(column, values=np.where(_gaps(column, data), np.nan, column.values)) if column.numeric else column
+
+
+def _named(table: Table, columns: dict[str, Column], name: str) -> Column:
+    if (found := table.find(name)) is None:
+        listed = ", ".join(list(columns)[:30]) + (", …" if len(columns) > 30 else "")
+        raise InputError(f"There is no column {name}. The columns are {listed}.")
+    return columns[found]
+
+
+def _target(table: Table, columns: dict[str, Column], data: Data) -> Column | None:
+    if data.target:
+        return _named(table, columns, data.target)
+    return guesses.target(list(columns.values()), needed=data.task not in ("anomaly", "denoising"))
+
+
+def _matrix(columns: list[Column], what: str) -> np.ndarray:
+    if other := next((column for column in columns if column.type != "number"), None):
+        raise InputError(f"A row of {what} must be all numbers, and the column {other.name} is not.")
+    return np.stack([column.values for column in columns], axis=1, dtype=np.float32)
+
+
+def _listed_images(
+    files: Column, answers: np.ndarray | None, given: np.ndarray, paths: list[Path], data: Data, progress: Progress
+) -> Samples:
+    folder = paths[0].parent
+    names = [name.replace("\\", "/") for name in files.values]
+    # Such lists often give bare names of files that lie in a folder beside them.
+    beside = [folder, *sorted(each for each in folder.iterdir() if each.is_dir())]
+    roots = [root for root in beside if any((root / name).exists() for name in names[:: len(names) // 20 + 1])]
+    places = [next((root / name for root in roots if (root / name).exists()), folder / name) for name in names]
+    identity = [cache.stamp(place) if place.exists() else place for place in places]
+    pictures = [*map(file_picture, places, names)]
+    return image_samples(ImageSet(pictures, answers, given, identity), data, progress)
+
+
+def _pixel_rows(
+    columns: list[Column], answers: np.ndarray | None, given: np.ndarray, paths: list[Path], data: Data, progress: Progress
+) -> Samples:
+    shape = guesses.image_shape(len(columns))
+    if shape is None:
+        raise InputError(f"{len(columns)} columns do not make a square image.")
+    pixels = arrays.as_pixels(np.nan_to_num(_matrix(columns, "pixels")).reshape(-1, *shape), paths[0].name)
+    names = tuple(column.name for column in columns)
+    identity = ([*map(cache.stamp, paths)], names, len(pixels), data.table, data.target)
+    samples = image_samples(ImageSet(pixels, answers, given, identity), data, progress)
+    samples.interface = samples.interface.changed(value_columns=names)
+    return samples
+
+
+def _value_rows(
+    columns: list[Column], answers: np.ndarray | None, given: np.ndarray, task: Task, rows: str, channels: int, data: Data
+) -> Samples:
+    if not columns:
+        raise InputError("No column is left to learn from: all others are ids, free text or unused.")
+    if rows == "series":
+        values = _matrix([_blanked(each, data) for each in columns], "a series")
+        values = values.reshape(len(given), -1, channels or 1)
+        interface = Interface(
+            kind="series", task=task, shape=values.shape[1:], inputs=(SERIES_INPUT,),
+            value_columns=tuple(column.name for column in columns),
+        )  # fmt: skip
+        samples = Samples(SeriesInputs(values, data.scale), interface, answers, given)
+    elif task == "denoising":
+        raise InputError("Denoising works on images and series, and these rows are records.")
+    else:
+        records = RecordInputs.of(columns, data)
+        interface = Interface(kind="table", task=task, shape=(), inputs=tuple(records.inputs))
+        samples = Samples(records, interface, answers, given)
+    if answers is not None and task != "regression":
+        texts = answers if answers.dtype == object else labels.as_texts(answers)
+        samples.targets, samples.original_labels = labels.encode(texts)
+    return samples

@@ -1,0 +1,45 @@
+"""What is shown about data. These travel from the worker to the window."""
+
+from engine.project.data import ColumnType, Signature
+from engine.settings import Settings
+
+
+class Finding(Settings):
+    kind: str
+    message: str
+
+
+class ColumnSummary(Settings):
+    name: str
+    type: ColumnType
+    missing: int
+    used: bool
+    histogram: tuple[int, ...] = ()
+    spread: str = ""
+    """Its range or its commonest values, in words."""
+
+
+class Pixels(Settings):
+    """Prepared images in the cache, for the window to map into memory."""
+
+    path: str
+    shape: tuple[int, ...]
+
+
+class Summary(Settings):
+    signature: Signature
+    complete: bool = True
+    """False while only the first rows of a large table are read."""
+    target: str | None = None
+    original_labels: tuple[str, ...] = ()
+    class_counts: tuple[int, ...] = ()
+    parts: tuple[int, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    columns: tuple[ColumnSummary, ...] = ()
+    preview: tuple[tuple[str, ...], ...] = ()
+    sheets: tuple[str, ...] = ()
+    pixels: Pixels | None = None
+    targets_path: str = ""
+    """A `.npy` file with each image's class."""
+    series: tuple[tuple[int, tuple[float, ...]], ...] = ()
+    """A few series to plot, each with its class."""

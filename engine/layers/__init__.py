@@ -1,0 +1,47 @@
+"""One declaration per layer. The palette, forms, checks, builder and code all derive from them."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, SerializeAsAny
+
+from engine.layers.activation import Activation, LeakyReLU
+from engine.layers.base import Family, Layer, Shape, ShapeError, show_shape
+from engine.layers.convolution import Conv1D, Conv2D, Conv2DTranspose
+from engine.layers.dense import Dense
+from engine.layers.merge import Add, Concatenate
+from engine.layers.pooling import GlobalAveragePooling1D, GlobalAveragePooling2D, MaxPooling2D
+from engine.layers.recurrent import LSTM
+from engine.layers.regularise import BatchNormalization, Dropout
+from engine.layers.shape import Flatten, Reshape
+
+__all__ = [
+    "LAYERS", "LSTM", "Activation", "Add", "AnyLayer", "BatchNormalization", "Concatenate",
+    "Conv1D", "Conv2D", "Conv2DTranspose", "Dense", "Dropout", "Family", "Flatten",
+    "GlobalAveragePooling1D", "GlobalAveragePooling2D", "Layer", "LeakyReLU", "MaxPooling2D",
+    "Reshape", "Shape", "ShapeError", "show_shape",
+]  # fmt: skip
+
+
+def _declared(base: type[Layer]) -> Iterator[type[Layer]]:
+    for layer in base.__subclasses__():
+        if "title" in vars(layer):
+            yield layer
+        yield from _declared(layer)
+
+
+LAYERS: dict[str, type[Layer]] = {layer.__name__: layer for layer in _declared(Layer)}
+"""Every class with a title, by its Keras name."""
+
+
+def _by_kind(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    settings = dict(value)
+    kind = str(settings.pop("kind", None))
+    if kind not in LAYERS:
+        raise ValueError(f"there is no layer called {kind}")
+    return LAYERS[kind](**settings)
+
+
+AnyLayer = Annotated[SerializeAsAny[Layer], BeforeValidator(_by_kind)]

@@ -1,0 +1,123 @@
+"""Writing and running small ONNX graphs."""
+
+import os
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import onnx
+import onnxruntime
+from numpy.typing import DTypeLike
+from onnx import helper, numpy_helper
+
+OPSET = 18
+IR_VERSION = 8
+Feed = dict[str, np.ndarray]
+Dimensions = Sequence[int | str]
+
+# Nothing leaves the computer unasked.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+onnxruntime.disable_telemetry_events()
+
+
+class Builder:
+    """`g.Add(x, 1.0)` adds that operator and returns the name of its result.
+
+    An argument that is no name becomes a constant: int64 for ints and float32 for floats.
+    """
+
+    def __init__(self, name: str) -> None:
+        self.graph = onnx.GraphProto(name=name)
+
+    def __getattr__(self, operator: str) -> Callable[..., str]:
+        return partial(self._apply, operator)
+
+    def input(self, name: str, dtype: DTypeLike, shape: Dimensions) -> str:
+        self.graph.input.append(helper.make_tensor_value_info(name, _type(dtype), shape))
+        return name
+
+    def output(self, name: str, value: str, dtype: DTypeLike, shape: Dimensions) -> None:
+        self.graph.node.append(helper.make_node("Identity", [value], [name]))
+        self.graph.output.append(helper.make_tensor_value_info(name, _type(dtype), shape))
+
+    def cast(self, value: str, dtype: DTypeLike = np.float32) -> str:
+        return self._apply("Cast", value, to=_type(dtype))
+
+    def constant(self, value: Any, name: str = "") -> str:
+        array = np.asarray(value)
+        if array.dtype == np.float64 and not isinstance(value, np.ndarray | np.generic):
+            array = array.astype(np.float32)
+        name = name or f"{self.graph.name}/constant_{len(self.graph.initializer)}"
+        self.graph.initializer.append(numpy_helper.from_array(array, name))
+        return name
+
+    def model(self) -> onnx.ModelProto:
+        return as_model(self.graph)
+
+    def _apply(self, operator: str, *inputs: Any, **attributes: Any) -> str:
+        names = [each if isinstance(each, str) else self.constant(each) for each in inputs]
+        result = f"{self.graph.name}/{operator}_{len(self.graph.node)}"
+        self.graph.node.append(helper.make_node(operator, names, [result], **attributes))
+        return result
+
+
+def as_model(graph: onnx.GraphProto) -> onnx.ModelProto:
+    opsets = [helper.make_opsetid("", OPSET)]
+    if any(node.domain == "ai.onnx.ml" for node in graph.node):
+        opsets.append(helper.make_opsetid("ai.onnx.ml", 2))
+    return helper.make_model(
+        graph, opset_imports=opsets, ir_version=IR_VERSION, producer_name="Convas"
+    )
+
+
+def chain(models: Sequence[onnx.ModelProto], outputs: Sequence[str]) -> onnx.ModelProto:
+    """Joins graphs whose inputs are named as earlier ones' outputs. Keeps what `outputs` need."""
+    graph = onnx.GraphProto(name="convas")
+    for model in models:
+        made = {name for node in graph.node for name in node.output}
+        graph.input.extend(each for each in model.graph.input if each.name not in made)
+        graph.node.extend(model.graph.node)
+        graph.initializer.extend(model.graph.initializer)
+    described = {each.name: each for model in models for each in model.graph.output}
+    graph.output.extend(described[name] for name in outputs)
+    needed = set(outputs)
+    for index in reversed(range(len(graph.node))):
+        if needed.intersection(graph.node[index].output):
+            needed |= _reads(graph.node[index])
+        else:
+            del graph.node[index]
+    for index in reversed(range(len(graph.initializer))):
+        if graph.initializer[index].name not in needed:
+            del graph.initializer[index]
+    return as_model(graph)
+
+
+def session(model: onnx.ModelProto | bytes, threads: int = 0) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 4
+    options.intra_op_num_threads = threads
+    # Idle threads that spin would take cores from training and from the window.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    content = model if isinstance(model, bytes) else model.SerializeToString()
+    return onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
+
+
+def run(runner: onnxruntime.InferenceSession, feed: Feed) -> Feed:
+    names = [output.name for output in runner.get_outputs()]
+    wanted = {each.name: feed[each.name] for each in runner.get_inputs()}
+    return dict(zip(names, runner.run(names, wanted), strict=True))
+
+
+def concatenate(feeds: Sequence[Feed]) -> Feed:
+    return {name: np.concatenate([feed[name] for feed in feeds]) for name in feeds[0]}
+
+
+def _reads(node: onnx.NodeProto) -> set[str]:
+    """A loop's body may read from outside without listing it as an input."""
+    inner = (each for attribute in node.attribute for each in attribute.g.node)
+    return set(node.input).union(*map(_reads, inner))
+
+
+def _type(dtype: DTypeLike) -> int:
+    return helper.np_dtype_to_tensor_dtype(np.dtype(dtype))

@@ -1,0 +1,1 @@
+"""The immutable document, its edits, its checks and its file."""

@@ -1,0 +1,90 @@
+"""What keeps a network from training. What merely makes it train badly is in `advice`."""
+
+from collections.abc import Iterator
+
+import psutil
+
+from engine.errors import InputError
+from engine.layers import Dense, Flatten, Layer, Reshape, ShapeError, show_shape
+from engine.layers.base import count
+from engine.layers.fields import Spatial
+from engine.project import edits
+from engine.project.advice import BYTES_PER_PARAMETER, advise, shrink
+from engine.project.document import OUTPUT, Document
+from engine.project.graph import Graph, trace
+from engine.project.problem import Fix, Problem, by_deleting, by_inserting, by_setting
+
+MOST_PARAMETERS = 500_000_000
+"""An ONNX file holds at most 2 GB."""
+
+
+def problems(graph: Graph) -> list[Problem]:
+    errors = [_misfit(graph, node, error) for node, error in graph.misfits.items()]
+    if graph.output in graph.shapes:
+        errors += [*_wrong_output(graph), *_too_large(graph)]
+    return sorted([*errors, *advise(graph)], key=lambda problem: problem.severity != "error")
+
+
+def checked(document: Document) -> Graph:
+    """The graph, if it can be trained."""
+    graph = trace(document)
+    if errors := [each.message for each in problems(graph) if each.severity == "error"]:
+        raise InputError(errors[0])
+    return graph
+
+
+def _misfit(graph: Graph, node_id: str, error: ShapeError) -> Problem:
+    severity = "error" if node_id in graph.used else "advice"
+    message = f"{graph.label(node_id)} {error}."
+    return Problem(severity, node_id, message, _remedy(graph, node_id, error))  # type: ignore[arg-type]
+
+
+def _remedy(graph: Graph, node_id: str, error: ShapeError) -> Fix:
+    node, remedy = graph.document.node(node_id), error.remedy
+    if isinstance(node.layer, Spatial) and len(graph.shapes[node.inputs[0]]) == 1:
+        above = graph.document.upstream(node_id)
+        for step in reversed(graph.steps.values()):
+            fits = len(step.input_shape) == node.layer.rank + 1
+            if step.id in above and fits and len(step.shape) == 1:
+                wire = graph.document.wire_into(step.id)
+                return Fix(f"Move above {step.node.title}", lambda d: edits.move(d, node_id, wire))  # noqa: B023
+    if remedy is None:
+        return by_deleting("Delete the layer", node_id)
+    if remedy.insert:
+        return by_inserting(remedy.label, node_id, remedy.insert)
+    return by_setting(remedy.label, node_id, **remedy.change)
+
+
+def _wrong_output(graph: Graph) -> Iterator[Problem]:
+    signature, shape = graph.document.signature, graph.shapes[graph.output]
+    wanted = signature.outputs[0]
+    layers: list[Layer] = [Flatten(), Dense()] if len(shape) > 1 else [Dense()]
+    layers += [Reshape(target_shape=wanted)] if len(wanted) > 1 else []
+    fix = by_inserting(f"Add {' and '.join(layer.title for layer in layers)}", OUTPUT, *layers)
+    if shape in signature.outputs:
+        if not graph.parameters:
+            yield Problem("error", OUTPUT, "The network has no layer with weights to learn.", fix)
+        return
+    needs = f"{show_shape(wanted)}, like its input" if signature.reconstructs else "one number"
+    if signature.task == "classification":
+        needs = f"one value for each of {count(len(signature.classes), 'class')}"
+    place = OUTPUT
+    if graph.tail and len(shape) == len(wanted):
+        head = graph.tail[0]
+        if isinstance(head.layer, Dense) and len(shape) == 1:
+            place, fix = head.id, by_setting("Take the size from the data", head.id, units=None)
+        elif hasattr(head.layer, "filters") and head.shape[:-1] == wanted[:-1]:
+            label = f"Use {count(wanted[-1], 'filter')}"
+            place, fix = head.id, by_setting(label, head.id, filters=wanted[-1])
+    yield Problem("error", place, f"The network ends in {show_shape(shape)} but needs {needs}.", fix)
+
+
+def _too_large(graph: Graph) -> Iterator[Problem]:
+    most = min(MOST_PARAMETERS, psutil.virtual_memory().total // BYTES_PER_PARAMETER)
+    if graph.parameters > most:
+        largest = max(graph.path, key=lambda step: step.parameters)
+        message = (
+            f"The network will not fit in memory: it has {graph.parameters:,} parameters, "
+            f"and this computer can train {most:,}."
+        )
+        yield Problem("error", largest.id, message, shrink(graph, largest))

@@ -1,0 +1,136 @@
+"""What a project says about its data. Reading that data is `engine.data`'s work."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from engine.layers.fields import Sizes
+from engine.settings import MORE, Settings, Unset
+
+BUILT_IN_TITLES = {
+    "mnist-5k": "MNIST starter",
+    "mnist": "MNIST",
+    "fashion-mnist": "Fashion-MNIST",
+    "cifar10": "CIFAR-10",
+}
+Kind = Literal["images", "table", "series"]
+Task = Literal["classification", "regression", "forecast", "denoising", "anomaly"]
+ColumnType = Literal["number", "category", "date", "text", "id"]
+Part = Literal["training", "validation", "test"]
+PARTS: tuple[Part, ...] = ("training", "validation", "test")
+Size = Annotated[int, Field(ge=1)]
+
+
+class ColumnChoice(Settings):
+    """Where the user overrules what was guessed about a column."""
+
+    type: ColumnType | None = None
+    used: bool | None = None
+    missing: tuple[str, ...] = ()
+
+
+class TableReading(Settings):
+    sheet: Annotated[str | None, Unset("First")] = Field(None, description="The sheet to read")
+    rows: Literal["auto", "records", "pixels", "series"] = Field(
+        "auto", title="Each row is", description="A record, an image's pixels, or a whole series"
+    )
+    header: Annotated[Literal["auto", "yes", "no"], MORE] = Field(
+        "auto", description="Whether the first row names the columns"
+    )
+    decimal: Annotated[Literal["auto", "point", "comma"], MORE] = Field(
+        "auto", title="Decimal mark", description="Whether a half is written 0.5 or 0,5"
+    )
+    dates: Annotated[Literal["auto", "day_first", "month_first"], MORE] = Field(
+        "auto", description="Whether 01/02/2024 is in February or in January"
+    )
+
+
+class ImageReading(Settings):
+    size: Annotated[Sizes | None, Unset("Auto")] = Field(
+        None, description="Height and width that the network sees"
+    )
+    colour: Literal["auto", "grey", "colour"] = Field(
+        "auto", description="One channel, or red, green and blue"
+    )
+    fit: Literal["auto", "crop", "pad", "stretch", "ink"] = Field(
+        "auto", description="How images reach that size. Ink finds and centres a drawing"
+    )
+
+
+class Split(Settings):
+    validation: float = Field(
+        0.1, ge=0, le=0.9, description="Share that is watched during training but not learned from"
+    )
+    test: float = Field(
+        0.1, ge=0, le=0.9, description="Share kept for the final score, unless the data brings one"
+    )
+    group: Annotated[str | None, Unset("None")] = Field(
+        None, title="Group by", description="Rows alike in this column stay in one part"
+    )
+    subset: Annotated[Size | None, MORE, Unset("All")] = Field(
+        None, description="Train on only this many samples, for a quick try"
+    )
+    repeats_together: Annotated[bool, MORE] = Field(
+        True, description="Keep copies of a sample in one part, so that scores are honest"
+    )
+    seed: Annotated[int, MORE] = Field(
+        0, ge=0, lt=2**31, description="Decides which samples land in which part"
+    )
+    fold: tuple[int, int] | None = None
+    """Set by a study: validate on the first-named of so many folds, counted from zero."""
+
+    @model_validator(mode="after")
+    def _leaves_some_for_training(self) -> Self:
+        if self.validation + self.test > 0.95:
+            raise ValueError("validation and test must leave at least 5% for training")
+        return self
+
+
+class Data(Settings):
+    source: str = ""
+    """A built-in name, or a path: absolute here, relative to the project in its file."""
+    test_source: str = ""
+    target: Annotated[str | None, Unset("Auto")] = Field(
+        None, title="Predict", description="The column to predict"
+    )
+    task: Annotated[Task | None, Unset("Auto")] = Field(
+        None, description="The kind of answer that the network gives"
+    )
+    positive: Annotated[str | None, Unset("Auto")] = Field(
+        None, title="Positive class", description="The class that precision and recall are about"
+    )
+    window: int = Field(30, ge=1, le=10_000, description="How many past steps a forecast sees")
+    noise: float = Field(0.3, ge=0, le=2, description="Strength of the noise to remove")
+    scale: Annotated[bool, MORE] = Field(
+        True, title="Scale values", description="Bring inputs to a range that networks learn well"
+    )
+    class_names: dict[str, str] = {}
+    columns: dict[str, ColumnChoice] = {}
+    table: TableReading = TableReading()
+    images: ImageReading = ImageReading()
+    split: Split = Split()
+
+
+class Signature(Settings):
+    """What the network must fit. It is stored, so that shapes are known without reading data."""
+
+    kind: Kind = "images"
+    task: Task = "classification"
+    shape: tuple[Size, ...] = Field((28, 28, 1), min_length=1, max_length=3)
+    classes: tuple[str, ...] = tuple("0123456789")
+    samples: int = Field(0, ge=0)
+    drawn: bool = False
+    """The images are drawings, so the pad suits them."""
+
+    @property
+    def reconstructs(self) -> bool:
+        return self.task in ("denoising", "anomaly")
+
+    @property
+    def outputs(self) -> list[tuple[int, ...]]:
+        """The shapes that a network may end in, the usual one first."""
+        if self.reconstructs:
+            return [self.shape]
+        if self.task != "classification":
+            return [(1,)]
+        return [(1,), (2,)] if len(self.classes) == 2 else [(len(self.classes),)]

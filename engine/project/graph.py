@@ -1,0 +1,181 @@
+"""The document with its shapes worked out, and every Auto settled. No Keras is involved."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from math import prod
+from typing import TypeVar
+
+from engine.layers import Activation, Dense, Family, Flatten, Layer, Reshape, Shape, ShapeError
+from engine.project.document import INPUT, Document, Node
+from engine.project.training import Loss
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Step:
+    """A layer that is switched on and fits its input."""
+
+    node: Node
+    layer: Layer
+    inputs: tuple[str, ...]
+    input_shape: Shape
+    shape: Shape
+
+    @property
+    def id(self) -> str:
+        return self.node.id
+
+    @property
+    def activation(self) -> str:
+        return str(getattr(self.layer, "activation", "linear"))
+
+    @cached_property
+    def parameters(self) -> int:
+        return self.layer.parameters(self.input_shape, self.shape)
+
+    @property
+    def flops(self) -> int:
+        return self.layer.flops(self.input_shape, self.shape)
+
+    @property
+    def memory(self) -> int:
+        """Bytes of the layer's output for one sample."""
+        return 4 * prod(self.shape)
+
+
+@dataclass
+class Graph:
+    document: Document
+    steps: dict[str, Step] = field(default_factory=dict)
+    shapes: dict[str, Shape] = field(default_factory=dict)
+    """What leaves each node. A node below a misfit has no entry."""
+    misfits: dict[str, ShapeError] = field(default_factory=dict)
+    output: str = INPUT
+    used: set[str] = field(default_factory=set)
+    """The nodes that lead to the output."""
+
+    @cached_property
+    def path(self) -> list[Step]:
+        """The network itself: the steps that lead to the output, in order."""
+        return [step for step in self.steps.values() if step.id in self.used]
+
+    @property
+    def parameters(self) -> int:
+        return sum(step.parameters for step in self.path)
+
+    def flow(self, first: T, apply: Callable[[Step, list[T]], T]) -> dict[str, T]:
+        """Sends a value through the network, and returns what leaves each step."""
+        values = {INPUT: first}
+        for step in self.path:
+            values[step.id] = apply(step, [values[each] for each in step.inputs])
+        return values
+
+    def readers(self, node_id: str) -> list[Step]:
+        return self._readers.get(node_id, [])
+
+    @cached_property
+    def _readers(self) -> dict[str, list[Step]]:
+        readers: dict[str, list[Step]] = {}
+        for step in self.path:
+            for source in step.inputs:
+                readers.setdefault(source, []).append(step)
+        return readers
+
+    @cached_property
+    def tail(self) -> list[Step]:
+        """The last layer that does real work, then whatever merely passes its result on."""
+        tail: list[Step] = []
+        step = self.steps.get(self.output)
+        while step:
+            tail.insert(0, step)
+            step = self.steps.get(step.inputs[0]) if _passes_on(step.layer) else None
+        return tail
+
+    @property
+    def output_activation(self) -> str:
+        return next((s.activation for s in self.tail[::-1] if s.activation != "linear"), "linear")
+
+    @property
+    def usual_loss(self) -> Loss:
+        if self.document.signature.task != "classification":
+            return "mse"
+        yes_or_no = self.shapes.get(self.output) == (1,) or self.output_activation == "sigmoid"
+        return "binary_crossentropy" if yes_or_no else "categorical_crossentropy"
+
+    @property
+    def loss(self) -> Loss:
+        chosen = self.document.training.loss
+        return self.usual_loss if chosen == "auto" else chosen
+
+    @property
+    def gives_logits(self) -> bool:
+        return "crossentropy" in self.loss and self.output_activation not in ("softmax", "sigmoid")
+
+    def label(self, node_id: str) -> str:
+        """How messages name a layer."""
+        number = [node.id for node in self.document.nodes].index(node_id) + 1
+        return f"{self.document.node(node_id).title} (layer {number})"
+
+
+def trace(document: Document) -> Graph:
+    graph = Graph(document, shapes={INPUT: document.signature.shape})
+    head_id, head = _head(document)
+    stand_in: dict[str, str] = {}
+    feeds: dict[str, tuple[str, ...]] = {}
+    for node in document.nodes:
+        inputs = tuple(stand_in.get(each, each) for each in node.inputs)
+        inputs = feeds[node.id] = inputs if node.enabled else inputs[:1]
+        if not node.enabled:
+            stand_in[node.id] = inputs[0]
+        if not all(each in graph.shapes for each in inputs):
+            continue
+        shapes = [graph.shapes[each] for each in inputs]
+        layer = head if head and node.id == head_id else node.layer
+        layer = layer.settled() if isinstance(layer, Dense) else layer
+        try:
+            graph.shapes[node.id] = layer.output_shape(shapes) if node.enabled else shapes[0]
+        except ShapeError as error:
+            graph.misfits[node.id] = error
+            continue
+        if node.enabled:
+            graph.steps[node.id] = Step(node, layer, inputs, shapes[0], graph.shapes[node.id])
+    graph.output = stand_in.get(document.output, document.output)
+    graph.used = {graph.output}
+    for node_id in reversed(feeds):
+        if node_id in graph.used:
+            graph.used.update(feeds[node_id])
+    return graph
+
+
+def usual_activation(document: Document, units: int) -> str:
+    """What the last layer should end in."""
+    signature = document.signature
+    if signature.task == "classification":
+        return "sigmoid" if units == 1 else "softmax"
+    pixels = signature.reconstructs and signature.kind == "images" and document.data.scale
+    return "sigmoid" if pixels else "linear"
+
+
+def _passes_on(layer: Layer) -> bool:
+    passive = layer.family in (Family.REGULARISE, Family.ACTIVATION)
+    return passive or isinstance(layer, Reshape | Flatten)
+
+
+def _head(document: Document) -> tuple[str, Dense | None]:
+    """The Dense layer that gives the answer, sized for the data."""
+    wanted, activated = document.output, False
+    for node in reversed(document.nodes):
+        if node.id != wanted:
+            continue
+        if node.enabled and isinstance(node.layer, Dense):
+            output = document.signature.outputs[0]
+            units = node.layer.units or (output[-1] if node.layer.per_position else prod(output))
+            activation = "linear" if activated else usual_activation(document, units)
+            return node.id, node.layer.settled(units, activation)
+        if node.enabled and not _passes_on(node.layer):
+            break
+        activated |= node.enabled and isinstance(node.layer, Activation)
+        wanted = node.inputs[0]
+    return "", None
