@@ -76,6 +76,7 @@ def chain(models: Sequence[onnx.ModelProto], outputs: Sequence[str]) -> onnx.Mod
     graph = onnx.GraphProto(name="convas")
     for model in models:
         made = {name for node in graph.node for name in node.output}
+        made |= {each.name for each in model.graph.initializer}
         graph.input.extend(each for each in model.graph.input if each.name not in made)
         graph.node.extend(model.graph.node)
         graph.initializer.extend(model.graph.initializer)
@@ -90,7 +91,12 @@ def chain(models: Sequence[onnx.ModelProto], outputs: Sequence[str]) -> onnx.Mod
     for index in reversed(range(len(graph.initializer))):
         if graph.initializer[index].name not in needed:
             del graph.initializer[index]
-    return as_model(graph)
+    joined = as_model(graph)
+    versions = sorted((each.version, each.domain) for model in models for each in model.opset_import)
+    del joined.opset_import[:]
+    joined.opset_import.extend(helper.make_opsetid(*each) for each in {d: v for v, d in versions}.items())
+    joined.ir_version = max(model.ir_version for model in models)
+    return joined
 
 
 def session(model: onnx.ModelProto | bytes, threads: int = 0) -> onnxruntime.InferenceSession:

@@ -1,6 +1,7 @@
 """Samples, split and prepared: all that training and evaluation need."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,6 +13,7 @@ from engine.data.preparation import Preparation
 from engine.data.samples import Samples
 from engine.data.splits import Parts, split
 from engine.errors import InputError
+from engine.onnx_graph import Feed
 from engine.progress import Progress, silent
 from engine.project.data import Data, Signature
 
@@ -72,10 +74,41 @@ class Dataset:
         content = b"|".join(each.tobytes() for each in arrays if each is not None)
         return hashlib.sha256(content).hexdigest()[:32]
 
+    @property
+    def on_disk(self) -> bool:
+        return isinstance(self.packed, np.memmap)
+
+    @cached_property
+    def watched_rows(self) -> np.ndarray:
+        """The validation samples whose loss should fall. That of anomalies should not."""
+        rows, targets = self.parts.validation, self.samples.targets
+        if self.interface.task == "anomaly" and targets is not None:
+            return np.asarray(rows[targets[rows] != self.positive])
+        return rows
+
+    def scaled_targets(self, rows: np.ndarray) -> np.ndarray:
+        assert self.samples.targets is not None
+        targets, (mean, deviation) = self.samples.targets[rows], self.target_scale
+        return targets if self.samples.original_labels else ((targets - mean) / deviation).astype(np.float32)
+
+    def class_weights(self, strength: str) -> np.ndarray | None:
+        """They average 1 over the training samples."""
+        if strength == "none" or self.interface.task != "classification":
+            return None
+        counts = self.class_counts(self.parts.training)
+        weights = np.maximum(counts, 1) ** (-1.0 if strength == "balanced" else -0.5)
+        return np.asarray(weights * counts.sum() / (weights @ counts), np.float32)
+
+    def feeds(self, rows: np.ndarray) -> Iterator[Feed]:
+        """Raw samples in small batches, since a network's inner values far outgrow its input."""
+        for feed in self.samples.inputs.raw(rows):
+            size = 4096 if self.interface.kind == "table" else 128
+            for start in range(0, len(next(iter(feed.values()))), size):
+                yield {name: values[start : start + size] for name, values in feed.items()}
+
     def take(self, rows: np.ndarray) -> np.ndarray:
         """Those packed samples. A file is mapped afresh, so that its pages do not pile up."""
-        on_disk = isinstance(self.packed, np.memmap)
-        packed = self.samples.inputs.packed(self.preparation) if on_disk else self.packed
+        packed = self.samples.inputs.packed(self.preparation) if self.on_disk else self.packed
         return np.asarray(packed[rows])
 
     def class_counts(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from engine.data import cache, labels
-from engine.data.interface import Interface, ModelInput
+from engine.data.interface import IMAGE_INPUT, Interface
 from engine.data.preparation import PACKED, Preparation
 from engine.data.preparation.images import prepare_images
 from engine.data.samples import Samples, in_chunks
@@ -29,7 +29,6 @@ from engine.storage import replacing, write_file
 
 PHOTO_SIDE = 64
 DRAWING_SIDE = 28
-IMAGE_INPUT = ModelInput(name="image", input="image", type="image", dtype="uint8")
 
 
 @dataclass(frozen=True)

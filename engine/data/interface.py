@@ -1,6 +1,9 @@
 """What a model takes and what its answers mean. It travels in the ONNX file's metadata."""
 
+import json
 from typing import Literal
+
+import numpy as np
 
 from engine.project.data import Kind, TableReading, Task
 from engine.settings import Settings
@@ -17,6 +20,10 @@ class ModelInput(Settings):
     choices: tuple[str, ...] = ()
 
 
+IMAGE_INPUT = ModelInput(name="image", input="image", type="image", dtype="uint8")
+SERIES_INPUT = ModelInput(name="series", input="series", type="series", dtype="float32")
+
+
 class Interface(Settings):
     kind: Kind
     task: Task
@@ -27,6 +34,7 @@ class Interface(Settings):
     """Which of two labels the threshold is about."""
     threshold: float | None = None
     drawn: bool = False
+    one_at_a_time: bool = False
     target: str | None = None
     table_columns: tuple[str, ...] = ()
     """All columns of the table that was trained on, to name those of a file without a header."""
@@ -35,3 +43,24 @@ class Interface(Settings):
     date_column: str | None = None
     reading: TableReading = TableReading()
     """Settles what a small file leaves open, such as 01/02/2024."""
+
+    def best_labels(self, probabilities: np.ndarray) -> np.ndarray:
+        if len(self.labels) == 2 and self.threshold not in (None, 0.5):
+            chosen = probabilities[:, self.positive] >= self.threshold
+            return np.where(chosen, self.positive, 1 - self.positive)
+        return probabilities.argmax(1)
+
+    def metadata(self) -> dict[str, str]:
+        """For other programs, then everything for Convas itself. Examples stay out: they are data."""
+        inputs = [each.model_dump(include={"name", "input", "type", "dtype"}) for each in self.inputs]
+        public: dict[str, object] = {"labels": self.labels, "inputs": [_spelled_for_onnx(each) for each in inputs]}
+        if self.threshold is not None:
+            public |= {"threshold": self.threshold}
+        if len(self.labels) == 2:
+            public |= {"positive": self.labels[self.positive]}
+        own = self.model_dump_json(exclude={"inputs": {"__all__": {"example"}}})
+        return {key: json.dumps(value) for key, value in public.items()} | {"convas": own}
+
+
+def _spelled_for_onnx(described: dict[str, str]) -> dict[str, str]:
+    return described | {"dtype": described["dtype"].replace("object", "string")}

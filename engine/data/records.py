@@ -15,7 +15,7 @@ from engine.onnx_graph import Feed
 from engine.project.data import Data
 
 _OUTPUT_NAMES = {"probabilities", "familiar", "prediction", "score", "anomalous", "threshold"}
-_INNER_NAMES = ("prepare/", "prepared/", "network/", "answer/", "familiar/")
+_INNER_NAMES = ("prepare", "network", "keras", "answer", "familiar", "view", "verdict")
 
 
 @dataclass
@@ -60,7 +60,7 @@ def show(column: Column, value: float | str) -> str:
 
 def _model_input(column: Column, taken: set[str]) -> ModelInput:
     name = column.name
-    if name in _OUTPUT_NAMES or name.startswith(_INNER_NAMES):
+    if name in _OUTPUT_NAMES or ("/" in name and name.startswith(_INNER_NAMES)):
         while name in taken:
             name = f"input_{name}"
         taken.add(name)

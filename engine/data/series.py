@@ -6,13 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.data.interface import ModelInput
 from engine.data.preparation import Preparation
 from engine.data.preparation.series import prepare_series
 from engine.data.samples import in_chunks, pack
 from engine.onnx_graph import Feed
-
-SERIES_INPUT = ModelInput(name="series", input="series", type="series", dtype="float32")
 
 
 @dataclass

@@ -55,7 +55,7 @@ def _find(source: str, folder: Path) -> str:
 def _relative(source: str, folder: Path) -> str:
     """Data near the project moves with it. Data that shares only the root stays where it is."""
     path = Path(source)
-    if not any(path.is_relative_to(near) for near in [folder, *folder.parents[:-1][:2]]):
+    if not any(path.is_relative_to(near) for near in [folder, *folder.parents[:-1][:4]]):
         return source
     relative = Path(os.path.relpath(path, folder)).as_posix()
     return f"./{relative}" if relative in BUILT_IN_TITLES else relative

@@ -3,9 +3,9 @@
 import numpy as np
 
 from engine.data.decoding.columns import Column
-from engine.data.interface import Interface
+from engine.data.interface import SERIES_INPUT, Interface
 from engine.data.samples import Samples
-from engine.data.series import SERIES_INPUT, SeriesInputs, windows
+from engine.data.series import SeriesInputs, windows
 from engine.data.summary import Finding
 from engine.errors import InputError
 from engine.layers.base import count

@@ -12,10 +12,10 @@ from engine.data.decoding.columns import Column, read_column
 from engine.data.decoding.images import is_image
 from engine.data.decoding.tables import Table, read_table
 from engine.data.images import ImageSet, image_samples
-from engine.data.interface import Interface
+from engine.data.interface import SERIES_INPUT, Interface
 from engine.data.records import RecordInputs, show
 from engine.data.samples import FREE, TEST, Samples
-from engine.data.series import SERIES_INPUT, SeriesInputs
+from engine.data.series import SeriesInputs
 from engine.data.sources import arrays, guesses
 from engine.data.sources.forecast import forecast_samples
 from engine.data.sources.photos import file_picture

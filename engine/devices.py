@@ -1,0 +1,17 @@
+"""What a network can be trained on."""
+
+from engine.settings import Settings
+
+
+class Device(Settings):
+    id: str
+    """`cpu`, `gpu:0`, `gpu:1`, …"""
+    name: str
+    memory: int | None = None
+
+    @property
+    def label(self) -> str:
+        return "CPU" if self.id == "cpu" else f"GPU {self.id[4:]} ({self.name})"
+
+
+CPU = Device(id="cpu", name="CPU")

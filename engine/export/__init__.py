@@ -1,0 +1,1 @@
+"""A trained run as files that work outside Convas."""

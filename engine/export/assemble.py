@@ -1,0 +1,86 @@
+"""Joining preparation, network and answers into the model, with what is set on validation data."""
+
+import numpy as np
+import onnx
+
+from engine.data.dataset import Dataset
+from engine.data.interface import Interface
+from engine.export import familiarity
+from engine.export.answers import THRESHOLD, answers
+from engine.onnx_graph import Feed, chain, concatenate, run, session
+from engine.project.graph import Graph
+from engine.results.metrics import tradeoff
+
+FITTED_ON = 3000
+FLAGGED = 0.01
+"""Without labels, this share of validation samples is called anomalous."""
+
+
+def assemble(
+    graph: Graph, network: onnx.ModelProto, dataset: Dataset, calibrate: bool
+) -> tuple[onnx.ModelProto, onnx.ModelProto, Interface]:
+    """The whole model; the part of it that follows the network; and its interface."""
+    interface, targets = dataset.interface, dataset.samples.targets
+    front = [dataset.preparation.model, network]
+    held_out = dataset.parts.validation if len(dataset.parts.validation) else dataset.parts.training
+    held_out = _spread(held_out, FITTED_ON if interface.task == "classification" else 50_000)
+    settings = (graph, dataset.preparation, dataset.target_scale)
+    ending, extras = answers(*settings), []
+    if interface.task == "classification":
+        assert targets is not None
+        views, rows = familiarity.views(graph), _spread(dataset.parts.training, FITTED_ON)
+        measure = familiarity.strangeness(_outputs([*front, views], dataset, rows), targets[rows])
+        seen = _outputs([*front, views, measure, ending], dataset, held_out, familiarity.STRANGENESS)
+        extras = [views, measure, familiarity.verdict(seen[familiarity.STRANGENESS])]
+        if calibrate and len(dataset.parts.validation):
+            ending = answers(*settings, temperature=_temperature(seen["probabilities"], targets[held_out]))
+        interface = interface.changed(threshold=0.5 if len(interface.labels) == 2 else None)
+    elif interface.task == "anomaly":
+        scores = _outputs([*front, ending], dataset, held_out)["score"]
+        anomalous = None if targets is None else targets[held_out] == interface.positive
+        interface = interface.changed(threshold=_anomaly_threshold(scores, anomalous))
+        ending = answers(*settings, threshold=interface.threshold or 0)
+    names = [each.name for model in [ending, *extras[-1:]] for each in model.graph.output]
+    model = chain([*front, ending, *extras], names)
+    onnx.helper.set_model_props(model, interface.metadata())
+    return model, ending, interface
+
+
+def with_threshold(model: onnx.ModelProto, interface: Interface) -> onnx.ModelProto:
+    onnx.helper.set_model_props(model, interface.metadata())
+    for constant in model.graph.initializer:
+        if constant.name == THRESHOLD:
+            constant.CopyFrom(onnx.numpy_helper.from_array(np.array(interface.threshold, np.float32), THRESHOLD))
+    return model
+
+
+def _spread(rows: np.ndarray, most: int) -> np.ndarray:
+    return np.sort(np.random.default_rng(0).permutation(rows)[:most])
+
+
+def _outputs(models: list[onnx.ModelProto], dataset: Dataset, rows: np.ndarray, *more: str) -> Feed:
+    """What the last of the graphs gives for those rows."""
+    runner = session(chain(models, [*(each.name for each in models[-1].graph.output), *more]))
+    return concatenate([run(runner, feed) for feed in dataset.feeds(rows)])
+
+
+def _temperature(probabilities: np.ndarray, targets: np.ndarray) -> float:
+    """What to divide the logits by, so that “90% sure” is right nine times in ten.
+
+    With few mistakes to learn from, the best fit is noise, so it is then held near 1.
+    """
+    logits = np.log(np.maximum(probabilities, 1e-30), dtype=float)
+    true = logits[np.arange(len(targets)), targets]
+
+    def cost(temperature: float) -> float:
+        surprise = np.logaddexp.reduce(logits / temperature, axis=1) - true / temperature
+        return float(surprise.sum() + 5 * np.log(temperature) ** 2)
+
+    return float(min(np.geomspace(0.25, 4, 41), key=cost))
+
+
+def _anomaly_threshold(scores: np.ndarray, anomalous: np.ndarray | None) -> float:
+    if anomalous is None or not anomalous.any():
+        return float(np.quantile(scores, 1 - FLAGGED))
+    thresholds, hits, alarms = tradeoff(anomalous, scores)
+    return float(thresholds[np.argmax(hits / (hits + alarms + anomalous.sum()))])  # the best F1

@@ -1,0 +1,54 @@
+"""An ONNX model that takes raw values."""
+
+from pathlib import Path
+
+import numpy as np
+from pydantic import ValidationError
+
+from engine.data.interface import Interface
+from engine.errors import InputError
+from engine.inference.foreign import adapt
+from engine.onnx_graph import Feed, concatenate, run, session
+from resources import RESOURCES
+
+BUILT_IN = RESOURCES / "models" / "digits.onnx"
+Prediction = dict[str, str | float | bool | list]
+
+
+class Model:
+    def __init__(self, source: Path | bytes, threads: int = 0) -> None:
+        """A file that is not from Convas is taken for a digit classifier."""
+        name = source.name if isinstance(source, Path) else "The model"
+        if isinstance(source, Path) and not source.is_file():
+            raise InputError(f"There is no model at {source}.")
+        # As bytes, so that a file cannot make onnxruntime read other files.
+        content = source.read_bytes() if isinstance(source, Path) else source
+        try:
+            self.runner = session(content, threads)
+        except Exception as error:  # onnxruntime's errors share no base class
+            raise InputError(f"{name} is damaged, or no ONNX model that can be run.") from error
+        if "convas" not in self.runner.get_modelmeta().custom_metadata_map:
+            self.runner = session(adapt(content, self.runner, name), threads)
+        try:
+            described = self.runner.get_modelmeta().custom_metadata_map["convas"]
+            self.interface = Interface.model_validate_json(described)
+        except ValidationError as error:
+            raise InputError(f"{name} is damaged, or from a newer Convas.") from error
+
+    def run(self, feed: Feed) -> Feed:
+        if self.interface.one_at_a_time:
+            return concatenate([run(self.runner, {"image": each[None]}) for each in feed["image"]])
+        return run(self.runner, feed)
+
+    def predict(self, feed: Feed) -> list[Prediction]:
+        answers = self.run(feed)
+        if "probabilities" in answers:
+            best = self.interface.best_labels(answers["probabilities"])
+            confidence = answers["probabilities"][np.arange(len(best)), best]
+            rows = zip(best.tolist(), confidence.tolist(), answers["familiar"].tolist(), strict=True)
+            labels = self.interface.labels
+            return [{"label": labels[i], "confidence": c, "familiar": f} for i, c, f in rows]
+        if "score" in answers:
+            pairs = zip(answers["score"].tolist(), answers["anomalous"].tolist(), strict=True)
+            return [{"value": score, "anomalous": anomalous} for score, anomalous in pairs]
+        return [{"value": value} for value in answers["prediction"].tolist()]

@@ -1,0 +1,88 @@
+"""Scoring a run on a part of its data, through the very file that is exported."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from engine.data.augment import add_noise
+from engine.data.dataset import Dataset, load
+from engine.errors import InputError, MissingDataError
+from engine.inference.model import Model
+from engine.onnx_graph import Feed, concatenate
+from engine.progress import Progress, silent
+from engine.project.data import Data, Part
+from engine.results.baselines import baselines
+from engine.results.metrics import Scored, accuracy_interval
+from engine.results.runs import Run
+from engine.results.stored import Evaluation
+
+PICTURES_KEPT = 16
+MOST_RECONSTRUCTED_VALUES = 50_000_000
+
+
+def dataset_of(run: Run, moved: Data | None = None, progress: Progress = silent) -> Dataset:
+    """The samples that the run saw. `moved` says where the project has its data now."""
+    data = run.document().data
+    try:
+        dataset = load(data, progress)
+    except MissingDataError:
+        if moved is None:
+            raise
+        dataset = load(data.changed(source=moved.source, test_source=moved.test_source), progress)
+    if run.record().data not in ("", dataset.identity):
+        raise InputError(
+            f"The data has changed since run {run.id}, so what it held out is no longer known. "
+            "Train again."
+        )
+    return dataset
+
+
+def usual_part(dataset: Dataset) -> Part:
+    return "test" if len(dataset.parts.test) else "validation"
+
+
+def evaluate(run: Run, dataset: Dataset, part: Part, progress: Progress = silent) -> Evaluation:
+    """Also stores the answers in the run, for the Results page."""
+    rows = getattr(dataset.parts, part)
+    if not len(rows):
+        raise InputError(f"The data has no {part} part. Give it a share, or choose another part.")
+    model = Model(run.model_file)
+    given: Feed = {}
+    if dataset.interface.task == "denoising":
+        rows = rows[: MOST_RECONSTRUCTED_VALUES // int(np.prod(dataset.interface.shape))]
+        given = _with_noise(dataset, rows)
+        batches = np.array_split(given["noisy"], len(rows) // 256 + 1)
+        feeds: Iterable[Feed] = [{model.interface.inputs[0].input: each} for each in batches]
+        targets: np.ndarray | None = given["clean"]
+    else:
+        feeds = dataset.feeds(rows)
+        targets = None if dataset.samples.targets is None else dataset.samples.targets[rows]
+    pieces, done = [], 0
+    for feed in feeds:
+        pieces.append(model.run(feed))
+        done += len(next(iter(feed.values())))
+        progress(f"Scoring the {part} part", done / len(rows))
+    scored = Scored(model.interface, concatenate(pieces), targets)
+    metrics = scored.metrics()
+    linear = run.read_arrays("linear") if run.has("linear.npz") else None
+    evaluation = Evaluation(
+        part=part,
+        samples=len(rows),
+        metrics=metrics,
+        baselines=baselines(dataset, rows, scored, given, linear),
+        interval=accuracy_interval(metrics["accuracy"], len(rows)) if scored.classifies else None,
+    )
+    stored = scored.answers | given | {"rows": rows} | ({} if targets is None else {"targets": targets})
+    run.write_arrays(part, {name: each[:PICTURES_KEPT] if given else each for name, each in stored.items()})
+    run.write(part, evaluation)
+    return evaluation
+
+
+def _with_noise(dataset: Dataset, rows: np.ndarray) -> Feed:
+    """Clean samples and noisy ones, in the user's units."""
+    clean = dataset.take(rows)
+    noisy = add_noise(clean, dataset.data.noise, np.random.default_rng(dataset.data.split.seed))
+    if clean.dtype == np.uint8:
+        return {"clean": clean, "noisy": noisy}
+    mean, deviation = np.float32(dataset.preparation.mean), np.float32(dataset.preparation.deviation)
+    return {"clean": clean * deviation + mean, "noisy": noisy * deviation + mean}

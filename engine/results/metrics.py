@@ -1,0 +1,125 @@
+"""Scores from a model's answers. Plain NumPy, so that the window can move a threshold live."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.data.interface import Interface
+from engine.onnx_graph import Feed
+
+TINY = 1e-7
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A model's answers for some samples, beside the truth."""
+
+    interface: Interface
+    answers: Feed
+    targets: np.ndarray | None
+
+    @property
+    def classifies(self) -> bool:
+        return bool(self.interface.labels) and self.targets is not None
+
+    @property
+    def is_binary(self) -> bool:
+        return self.classifies and len(self.labels) == 2
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return ("normal", "anomalous") if self.interface.task == "anomaly" else self.interface.labels
+
+    @property
+    def positive(self) -> int:
+        return 1 if self.interface.task == "anomaly" else self.interface.positive
+
+    @property
+    def true(self) -> np.ndarray:
+        assert self.targets is not None
+        anomaly = self.interface.task == "anomaly"
+        return (self.targets == self.interface.positive).astype(int) if anomaly else self.targets
+
+    @property
+    def evidence(self) -> np.ndarray:
+        """What the threshold is compared with."""
+        if "score" in self.answers:
+            return self.answers["score"]
+        return self.answers["probabilities"][:, self.positive]
+
+    @property
+    def predicted(self) -> np.ndarray:
+        if self.interface.task == "anomaly":
+            return (self.evidence >= (self.interface.threshold or 0)).astype(int)
+        return self.interface.best_labels(self.answers["probabilities"])
+
+    def confusion(self) -> np.ndarray:
+        """True classes in rows, predicted ones in columns."""
+        size = len(self.labels)
+        return np.bincount(self.true * size + self.predicted, minlength=size * size).reshape(size, size)
+
+    def per_class(self) -> dict[str, np.ndarray]:
+        matrix = self.confusion()
+        right, claimed, present = matrix.diagonal(), matrix.sum(0), matrix.sum(1)
+        return {
+            "precision": right / np.maximum(claimed, 1),
+            "recall": right / np.maximum(present, 1),
+            "f1": 2 * right / np.maximum(claimed + present, 1),
+            "samples": present,
+        }
+
+    def class_auc(self) -> np.ndarray:
+        """Each class against the rest. NaN for a class without samples."""
+        if self.is_binary:
+            return np.repeat(auc(self.true == self.positive, self.evidence), 2)
+        return np.array([auc(self.true == i, p) for i, p in enumerate(self.answers["probabilities"].T)])
+
+    def metrics(self) -> dict[str, float]:
+        scores = {}
+        if "probabilities" in self.answers:
+            chances = self.answers["probabilities"][np.arange(len(self.true)), self.true]
+            scores["loss"] = -np.log(np.maximum(chances, TINY), dtype=float).mean()
+        elif "score" in self.answers:
+            scores["loss"] = self.answers["score"].mean(dtype=float)
+        else:
+            errors = self.answers["prediction"].reshape(self.true.shape) - self.true.astype(float)
+            squared, spread = np.square(errors).mean(), self.true.var(dtype=float)
+            scores |= {"loss": squared, "mae": np.abs(errors).mean(), "rmse": np.sqrt(squared)}
+            scores["r2"] = 1 - squared / spread if spread else float(not squared)
+        if self.classifies:
+            scores["accuracy"] = np.mean(self.predicted == self.true)
+            table, areas = self.per_class(), self.class_auc()
+            seen = (table["samples"] > 0) | (self.confusion().sum(0) > 0)
+            for name in ("precision", "recall", "f1"):
+                scores[name] = table[name][self.positive] if self.is_binary else table[name][seen].mean()
+            if not np.isnan(areas).all():
+                scores["auc"] = np.nanmean(areas)
+        return {name: float(value) for name, value in scores.items() if np.isfinite(value)}
+
+
+def tradeoff(positive: np.ndarray, evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Every threshold from the highest down, with the true and the false alarms that it lets by."""
+    order = np.argsort(-evidence, kind="stable")
+    last_of_ties = np.append(np.flatnonzero(np.diff(evidence[order])), len(order) - 1)
+    hits = np.cumsum(positive[order])[last_of_ties]
+    return evidence[order][last_of_ties], hits, last_of_ties + 1 - hits
+
+
+def auc(positive: np.ndarray, evidence: np.ndarray) -> float:
+    if positive.all() or not positive.any():
+        return np.nan
+    _, hits, alarms = tradeoff(positive, evidence)
+    return float(np.trapezoid(np.append(0, hits) / hits[-1], np.append(0, alarms) / alarms[-1]))
+
+
+def accuracy_interval(accuracy: float, samples: int) -> tuple[float, float]:
+    """Wilson's 95% interval."""
+    z2 = 1.959964**2
+    middle = (accuracy + z2 / (2 * samples)) / (1 + z2 / samples)
+    reach = np.sqrt(z2 * (accuracy * (1 - accuracy) + z2 / (4 * samples)) / samples) / (1 + z2 / samples)
+    return float(middle - reach), float(middle + reach)
+
+
+def headline(scores: dict[str, float]) -> str | None:
+    """The score that says most about a model of this task."""
+    return next((name for name in ("accuracy", "r2", "loss") if name in scores), None)

@@ -1,0 +1,195 @@
+"""A run is a folder that holds all it needs. A project's runs lie beside it."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+from filelock import FileLock, Timeout
+from pydantic import BaseModel, ValidationError
+
+from engine.errors import InputError, explain
+from engine.project import file
+from engine.project.document import Document
+from engine.results.history import History
+from engine.settings import Settings
+from engine.storage import replacing, write_file
+
+Status = Literal["running", "finished", "stopped", "failed", "imported"]
+Stored = TypeVar("Stored", bound=BaseModel)
+CHECKPOINTS_KEPT = 5
+
+
+class Record(Settings):
+    version: Literal[1] = 1
+    status: Status = "running"
+    message: str = ""
+    name: str = ""
+    notes: str = ""
+    created: datetime
+    seed: int = 0
+    device: str = ""
+    versions: dict[str, str] = {}
+    data: str = ""
+    """The identity of the samples and their split."""
+    parameters: int = 0
+    epochs: int = 0
+    seconds: float = 0
+    scores: dict[str, float] = {}
+    """Of the kept model, on the validation part."""
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+
+    @property
+    def id(self) -> str:
+        return self.folder.name
+
+    @property
+    def model_file(self) -> Path:
+        """The whole ONNX model. It is there only once it has agreed with Keras."""
+        return self.folder / "model.onnx"
+
+    @property
+    def network_file(self) -> Path:
+        """The bare network as ONNX, with every layer's output."""
+        return self.folder / "network.onnx"
+
+    def record(self) -> Record:
+        return self.read("run", Record)
+
+    def update(self, **values: Any) -> None:
+        self.write("run", self.record().changed(**values))
+
+    def document(self) -> Document:
+        return file.load(self.folder / "project.convas")
+
+    def save_document(self, document: Document) -> None:
+        file.save(document, self.folder / "project.convas")
+
+    def history(self) -> History:
+        return self.read("history", History) if self.has("history.json") else History()
+
+    def has(self, name: str) -> bool:
+        return (self.folder / name).is_file()
+
+    def read(self, name: str, kind: type[Stored]) -> Stored:
+        try:
+            return kind.model_validate_json((self.folder / f"{name}.json").read_bytes())
+        except (OSError, ValidationError) as error:
+            raise InputError(f"Run {self.id} is damaged: {name}.json ({explain(error)}).") from error
+
+    def write(self, name: str, content: BaseModel) -> None:
+        write_file(self.folder / f"{name}.json", content.model_dump_json())
+
+    def read_arrays(self, name: str) -> dict[str, np.ndarray]:
+        try:
+            with np.load(self.folder / f"{name}.npz", allow_pickle=False) as arrays:
+                return dict(arrays)
+        except Exception as error:  # NumPy and zipfile raise many kinds for a damaged file
+            raise InputError(f"Run {self.id} is damaged: {name}.npz cannot be read.") from error
+
+    def write_arrays(self, name: str, arrays: dict[str, Any]) -> None:
+        with replacing(self.folder / f"{name}.npz") as scratch:
+            np.savez(scratch, **arrays)
+
+    @contextmanager
+    def claimed(self) -> Iterator[None]:
+        """The system frees the lock when its process dies, which tells a killed run from a live one."""
+        try:
+            with FileLock(self.folder / ".lock", timeout=0.3):
+                yield
+        except Timeout as error:
+            raise InputError(f"Run {self.id} is being trained by another process.") from error
+
+    def is_interrupted(self) -> bool:
+        if self.record().status != "running":
+            return False
+        with suppress(Timeout), FileLock(self.folder / ".lock", timeout=0):
+            return True
+        return False
+
+    def kept_a_model(self) -> bool:
+        with suppress(InputError):
+            return self.has("weights.npz") and self.record().status != "failed"
+        return False
+
+
+@dataclass(frozen=True)
+class Runs:
+    folder: Path
+
+    @classmethod
+    def of(cls, project: Path) -> "Runs":
+        return cls(project.absolute().with_suffix(".runs"))
+
+    def all(self) -> list[Run]:
+        """Oldest first, the damaged ones included."""
+        folders = self.folder.iterdir() if self.folder.is_dir() else ()
+        return sorted((Run(f) for f in folders if f.name.isdecimal()), key=lambda run: int(run.id))
+
+    def get(self, run_id: str) -> Run:
+        found = (run for run in self.all() if run.id.lstrip("0") == run_id.lstrip("0"))
+        if run := next(found, None):
+            return run
+        raise InputError(f"There is no run {run_id} in {self.folder}.")
+
+    def latest_model(self) -> Run | None:
+        return next((run for run in reversed(self.all()) if run.kept_a_model()), None)
+
+    def with_model(self, run_id: str | None = None) -> Run:
+        run = self.get(run_id) if run_id else self.latest_model()
+        if run is None:
+            raise InputError("The project has no trained model yet. Train it first.")
+        if not run.has("weights.npz"):
+            raise InputError(f"Run {run.id} kept no model.")
+        return run
+
+    def create(self, document: Document, **values: Any) -> Run:
+        staged = Run(self.staging_folder())
+        staged.save_document(document)
+        created = datetime.now().astimezone()
+        staged.write("run", Record(created=created, seed=document.training.seed, **values))
+        return self.adopt(staged.folder)
+
+    def staging_folder(self) -> Path:
+        self.folder.mkdir(exist_ok=True)
+        for number in count():
+            with suppress(FileExistsError):
+                (folder := self.folder / f".new-{number}").mkdir()
+                return folder
+        raise AssertionError
+
+    def adopt(self, folder: Path) -> Run:
+        """Gives a whole folder the next free number, even while others are doing the same."""
+        for number in count(max((int(run.id) for run in self.all()), default=0) + 1):
+            target = self.folder / f"{number:04}"
+            try:
+                return Run(folder.rename(target))
+            except OSError:
+                if not target.exists():
+                    raise
+        raise AssertionError
+
+    def copy_to(self, other: "Runs") -> None:
+        """After any that are there. The copies still find their data."""
+        for run in self.all():
+            staged = Run(other.staging_folder())
+            shutil.copytree(run.folder, staged.folder, dirs_exist_ok=True)
+            with suppress(InputError):
+                staged.save_document(run.document())
+            other.adopt(staged.folder)
+
+    def clean_up(self) -> None:
+        """Only the latest runs, and those that never ended, keep what resuming needs."""
+        for run in self.all()[:-CHECKPOINTS_KEPT]:
+            with suppress(InputError):
+                if run.has("checkpoint.npz") and run.record().status != "running":
+                    (run.folder / "checkpoint.npz").unlink()

@@ -1,0 +1,14 @@
+"""The only code that imports Keras or a backend. Importing this package sets both up."""
+
+import os
+
+from engine.backend_choice import chosen_backend
+from engine.storage import cache_folder
+
+os.environ["KERAS_BACKEND"] = chosen_backend()
+# A user's own keras.json could change the channel order or the float type.
+os.environ["KERAS_HOME"] = str(cache_folder("keras"))
+# TensorFlow leaves oneDNN off on many processors where it is much the faster.
+os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
+os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")

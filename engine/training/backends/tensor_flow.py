@@ -1,0 +1,66 @@
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from engine.devices import Device
+from engine.training.backends.base import Loop, Step, Tensor
+
+tf.get_logger().setLevel("ERROR")
+
+
+class TensorFlow:
+    out_of_memory: tuple[type[BaseException], ...] = (tf.errors.ResourceExhaustedError, MemoryError)
+
+    def gpus(self) -> list[Device]:
+        details = map(tf.config.experimental.get_device_details, tf.config.get_visible_devices("GPU"))
+        return [Device(id=f"gpu:{i}", name=d.get("device_name", "GPU")) for i, d in enumerate(details)]
+
+    def placement(self, device: Device) -> Any:
+        return tf.device(f"/{device.id.upper()}" if ":" in device.id else "/CPU:0")
+
+    def gradients(
+        self, loss: Callable[[], tuple[Tensor, Any]], variables: Sequence[Any]
+    ) -> tuple[list[Tensor], Any]:
+        with tf.GradientTape() as tape:
+            value, more = loss()
+        return tape.gradient(value, variables, unconnected_gradients="zero"), more
+
+    def loop(self, step: Step, compiled: bool) -> Loop:
+        def steps(x: Tensor, y: Tensor, batches: Tensor, rates: Tensor, span: Tensor, sums: Tensor) -> Tensor:
+            def body(i: Tensor, sums: Tensor) -> tuple[Tensor, Tensor]:
+                return i + 1, sums + step(x, y, tf.gather(batches, i), tf.gather(rates, i))
+
+            # The bounds are values, not constants, so that no number of steps compiles anew.
+            return tf.while_loop(lambda i, _: i < span[1], body, (span[0], sums), parallel_iterations=1)[1]
+
+        traced = _Traced(steps, compiled, free_axes=[1, 1, 2, 1, 0, 0])
+
+        def loop(x: Tensor, y: Tensor, batches: Tensor, rates: Tensor, start: int, stop: int, sums: np.ndarray) -> np.ndarray:
+            span = tf.constant(np.array([start, stop], np.int32))
+            return np.asarray(traced(x, y, batches, rates, span, tf.constant(sums)))
+
+        return loop
+
+    def function(self, function: Callable[..., Any], compiled: bool) -> Callable[..., Any]:
+        return _Traced(function, compiled)
+
+    def fused(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        return tf.function(function, jit_compile=True, autograph=False)
+
+
+class _Traced:
+    """Traced once, with each argument's leading axes left free."""
+
+    def __init__(self, function: Callable[..., Any], compiled: bool, free_axes: Sequence[int] = ()) -> None:
+        self.function = tf.function(function, jit_compile=compiled, autograph=False)
+        self.free_axes = free_axes
+        self.concrete: Any = None
+
+    def __call__(self, *tensors: Tensor) -> Any:
+        if self.concrete is None:
+            pairs = zip(tensors, self.free_axes or [1] * len(tensors), strict=True)
+            specs = [tf.TensorSpec([None] * free + [*each.shape[free:]], each.dtype) for each, free in pairs]
+            self.concrete = self.function.get_concrete_function(*specs)
+        return self.concrete(*tensors)

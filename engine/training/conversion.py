@@ -1,0 +1,49 @@
+"""The trained network as ONNX, through tf2onnx."""
+
+import logging
+from typing import Any
+
+import numpy as np
+import onnx
+import tensorflow as tf
+import tf2onnx
+
+from engine.data.preparation import FEATURES
+from engine.export.answers import OUTPUT, layer_output
+from engine.onnx_graph import OPSET, Builder, chain
+from engine.training.network import Network
+
+logging.getLogger("tf2onnx").setLevel(logging.CRITICAL)
+
+
+def to_onnx(network: Network) -> onnx.ModelProto:
+    """Takes FEATURES. Gives OUTPUT, and each layer's output too."""
+    graph = network.graph
+    shape = graph.document.signature.shape
+
+    def layers(features: tf.Tensor) -> list[tf.Tensor]:
+        values = network.forward(features, training=False)
+        return [values[step.id] for step in graph.path]
+
+    signature = [tf.TensorSpec([None, *shape], tf.float32, name="features")]
+    converted, _ = tf2onnx.convert.from_function(
+        tf.function(layers, autograph=False), signature, opset=OPSET, custom_op_handlers={"Erfc": (_erfc, [])}
+    )
+    converted = onnx.compose.add_prefix(converted, "keras/")
+    before, after = Builder("into"), Builder("out_of")
+    features = before.input(FEATURES, np.float32, ["batch", *shape])
+    before.output(converted.graph.input[0].name, features, np.float32, ["batch", *shape])
+    for step, output in zip(graph.path, converted.graph.output, strict=True):
+        after.output(layer_output(step.id), output.name, np.float32, ["batch", *step.shape])
+        if step.id == graph.output:
+            after.output(OUTPUT, output.name, np.float32, ["batch", *step.shape])
+    names = [each.name for each in after.graph.output]
+    return chain([before.model(), converted, after.model()], names)
+
+
+def _erfc(graph: Any, node: Any, name: str, arguments: list[Any]) -> None:
+    """GELU needs it, and ONNX has only erf."""
+    erf = graph.make_node("Erf", [node.input[0]])
+    one = graph.make_const(tf2onnx.utils.make_name("one"), np.array(1, np.float32))
+    node.type = "Sub"
+    graph.replace_inputs(node, [one.output[0], erf.output[0]])

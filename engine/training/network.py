@@ -1,0 +1,100 @@
+"""The checked graph as Keras layers."""
+
+from collections.abc import Callable
+from functools import partial
+from operator import attrgetter
+from typing import Any
+
+import keras
+import numpy as np
+from keras import ops
+
+from engine.data.preparation import Preparation
+from engine.errors import InputError
+from engine.layers.calls import Call
+from engine.project.graph import Graph, Step
+from engine.training.backends.base import Tensor
+
+Operation = Callable[[list[Tensor], bool], Tensor]
+"""A step's work: takes its inputs, and whether this is training."""
+Weights = dict[str, np.ndarray]
+"""By `node id/index`, in the order that Keras gives them."""
+
+
+class Network:
+    def __init__(self, graph: Graph, portable: bool = False) -> None:
+        """`portable` keeps to operations that have an ONNX form."""
+        self.graph = graph
+        self.layers = {step.id: _layers(step, portable) for step in graph.path}
+        self.operations: dict[str, Operation] = {
+            step.id: partial(_apply, self.layers[step.id]) for step in graph.path
+        }
+        first = keras.Input(graph.document.signature.shape, name="input")
+        self.model = keras.Model(first, self.forward(first, training=None)[graph.output])
+
+    def forward(
+        self, features: Tensor, training: Any, operations: dict[str, Operation] | None = None
+    ) -> dict[str, Tensor]:
+        chosen = operations or self.operations
+        return self.graph.flow(features, lambda step, inputs: chosen[step.id](inputs, training))
+
+    def variables(self) -> dict[str, keras.Variable]:
+        return {
+            f"{node_id}/{index}": variable
+            for node_id, layers in self.layers.items()
+            for index, variable in enumerate(each for layer in layers for each in layer.weights)
+        }
+
+    def weights(self) -> Weights:
+        return {name: np.array(variable.numpy()) for name, variable in self.variables().items()}
+
+    def set_weights(self, weights: Weights) -> None:
+        for name, variable in self.variables().items():
+            if name not in weights or weights[name].shape != tuple(variable.shape):
+                raise InputError(f"The stored weights do not fit {self.graph.label(name.split('/')[0])}.")
+            variable.assign(weights[name])
+
+    def take_matching(self, weights: Weights) -> None:
+        """A layer takes its weights only if all of them still fit."""
+        variables = self.variables()
+        changed = {n.split("/")[0] for n, v in variables.items() if np.shape(weights.get(n)) != tuple(v.shape)}
+        for name, variable in variables.items():
+            if name.split("/")[0] not in changed:
+                variable.assign(weights[name])
+
+
+def unpack(packed: Tensor, preparation: Preparation) -> Tensor:
+    """From the compact form that training keeps, to what the network takes."""
+    values = ops.cast(packed, "float32")
+    values = values * preparation.scale if preparation.scale != 1 else values
+    if not preparation.categories:
+        return values
+    plain = values.shape[1] - len(preparation.categories)
+    # One comparison makes all one-hot columns, where one_hot would need a call for each.
+    sources = np.repeat(np.arange(plain, values.shape[1]), preparation.categories).astype("int32")
+    indices = np.concatenate([np.arange(size, dtype="float32") for size in preparation.categories])
+    one_hot = ops.cast(ops.equal(ops.take(values, sources, axis=1), indices), "float32")
+    return ops.concatenate([values[:, :plain], one_hot], axis=1)
+
+
+def make(call: Any, **more: Any) -> Any:
+    if not isinstance(call, Call):
+        return call
+    keywords = {name: make(value) for name, value in call.keywords.items()}
+    return attrgetter(call.name)(keras)(*map(make, call.values), **keywords, **more)
+
+
+def _layers(step: Step, portable: bool) -> list[keras.Layer]:
+    layers = [make(call, name=f"{step.id}{'_then' * i}") for i, call in enumerate(step.layer.calls())]
+    for layer in layers if portable else ():
+        for each in (layer, getattr(layer, "forward_layer", None), getattr(layer, "backward_layer", None)):
+            if each is not None and hasattr(each, "use_cudnn"):
+                each.use_cudnn = False
+    return layers
+
+
+def _apply(layers: list[keras.Layer], inputs: list[Tensor], training: bool | None) -> Tensor:
+    value = inputs if len(inputs) > 1 else inputs[0]
+    for layer in layers:
+        value = layer(value) if training is None else layer(value, training=training)
+    return value

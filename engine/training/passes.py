@@ -1,0 +1,44 @@
+"""Rewrites that make a step faster and leave its result alone. They fit any graph, and they share
+the drawn network's variables, so saved weights always belong to that network."""
+
+from functools import partial
+
+import keras
+
+from engine.layers.convolution import Conv1D, Conv2D
+from engine.layers.pooling import MaxPooling1D, MaxPooling2D
+from engine.training.backends.base import Tensor
+from engine.training.network import Network, Operation
+
+Operations = dict[str, Operation]
+_RISING = {"linear", "relu", "leaky_relu", "elu", "selu", "sigmoid", "tanh"}
+
+
+def rewritten(network: Network, names: tuple[str, ...]) -> Operations:
+    operations = dict(network.operations)
+    for name in names:
+        PASSES[name](network, operations)
+    return operations
+
+
+def pool_first(network: Network, operations: Operations) -> None:
+    """A max pool commutes with a bias and a rising activation, so those can work on fewer values."""
+
+    def convolve(layer: keras.Layer, inputs: list[Tensor], training: bool) -> Tensor:
+        return layer.convolution_op(inputs[0], layer.kernel)
+
+    def finish(layer: keras.Layer, pool: Operation, inputs: list[Tensor], training: bool) -> Tensor:
+        pooled = pool(inputs, training)
+        return layer.activation(keras.ops.add(pooled, layer.bias) if layer.use_bias else pooled)
+
+    for step in network.graph.path:
+        readers = network.graph.readers(step.id)
+        plain = isinstance(step.layer, Conv1D | Conv2D) and step.layer.padding != "causal"
+        pooled = len(readers) == 1 and isinstance(readers[0].layer, MaxPooling1D | MaxPooling2D)
+        if plain and pooled and step.activation in _RISING:
+            layer = network.layers[step.id][0]
+            operations[step.id] = partial(convolve, layer)
+            operations[readers[0].id] = partial(finish, layer, operations[readers[0].id])
+
+
+PASSES = {"pool_first": pool_first}

@@ -1,0 +1,66 @@
+"""The one training step, and its twin that only measures, on Keras's backend-neutral API."""
+
+import keras
+import numpy as np
+from keras import ops
+
+from engine.data.dataset import Dataset
+from engine.project.graph import Graph
+from engine.project.keras_calls import optimizer_call
+from engine.training.backends import backend
+from engine.training.backends.base import Tensor
+from engine.training.network import Network, make, unpack
+from engine.training.objective import Objective
+from engine.training.passes import rewritten
+from engine.training.strategy import Strategy
+
+
+class Steps:
+    def __init__(self, graph: Graph, dataset: Dataset, strategy: Strategy) -> None:
+        keras.utils.set_random_seed(graph.document.training.seed)
+        self.network = Network(graph)
+        self.objective = Objective(graph, dataset)
+        self.preparation = dataset.preparation
+        self.operations = rewritten(self.network, strategy.passes)
+        self.trainable = self.network.model.trainable_variables
+        self.optimizer = make(optimizer_call(graph.document.training))
+        self.optimizer.build(self.trainable)
+        self.train = backend().loop(self._step, strategy.compiled)
+        self.measure = backend().function(self._measure, compiled=False)
+
+    @property
+    def state(self) -> list[keras.Variable]:
+        """All that changes while training, the random generators included."""
+        return [*self.network.model.variables, *self.optimizer.variables]
+
+    def outputs(self, packed: Tensor, training: bool) -> Tensor:
+        values = self.network.forward(unpack(packed, self.preparation), training, self.operations)
+        return values[self.network.graph.output]
+
+    def _step(self, x: Tensor, y: Tensor, rows: Tensor, rate: Tensor) -> Tensor:
+        """A row of -1 fills up a short batch, and counts for nothing."""
+        present = ops.cast(rows >= 0, "float32")
+        rows = ops.maximum(rows, 0)
+        packed, targets, samples = ops.take(x, rows, axis=0), ops.take(y, rows, axis=0), ops.sum(present)
+
+        def loss() -> tuple[Tensor, tuple[Tensor, Tensor]]:
+            outputs = self.outputs(packed, training=True)
+            losses = self.objective.weighted(targets, self.objective.losses(targets, outputs))
+            mean = sum(self.network.model.losses, ops.sum(losses * present) / samples)
+            return mean, (mean, outputs)
+
+        gradients, (mean, outputs) = backend().gradients(loss, self.trainable)
+        self.optimizer.learning_rate = rate
+        self.optimizer.apply(gradients, self.trainable)
+        right = ops.sum(self.objective.right(targets, outputs) * present)
+        return ops.stop_gradient(ops.stack([mean * samples, right, samples]))
+
+    def _measure(self, packed: Tensor, targets: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        outputs = self.outputs(packed, training=False)
+        losses = sum(self.network.model.losses, self.objective.losses(targets, outputs))
+        return ops.sum(losses), ops.sum(self.objective.right(targets, outputs)), outputs
+
+
+def no_sums() -> np.ndarray:
+    """The summed loss, right answers and samples, before any step."""
+    return np.zeros(3, np.float32)

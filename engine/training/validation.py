@@ -1,0 +1,42 @@
+"""An epoch's scores on the validation part."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from keras import ops
+
+from engine.data.dataset import Dataset
+from engine.export.answers import OUTPUT, answers
+from engine.onnx_graph import run, session
+from engine.project.graph import Graph
+from engine.results.metrics import Scored
+from engine.training.feed import Feed
+from engine.training.steps import Steps
+
+
+class Validation:
+    def __init__(self, graph: Graph, dataset: Dataset, steps: Steps, feed: Feed) -> None:
+        self.dataset, self.steps, self.feed = dataset, steps, feed
+        self.chosen = () if graph.document.signature.reconstructs else graph.document.training.metrics
+        if self.chosen:
+            self.ending = session(answers(graph, dataset.preparation, dataset.target_scale), threads=1)
+
+    def scores(self, between_batches: Callable[[], None]) -> dict[str, Any]:
+        rows = self.dataset.watched_rows
+        if not len(rows):
+            return {}
+        loss, right, outputs = 0.0, 0.0, []
+        for packed, targets in self.feed.validation():
+            between_batches()
+            sums = self.steps.measure(packed, targets)
+            loss, right = loss + float(sums[0]), right + float(sums[1])
+            outputs += [ops.convert_to_numpy(sums[2])] if self.chosen else []
+        scores: dict[str, Any] = {"val_loss": loss / len(rows)}
+        if self.steps.objective.classifies:
+            scores["val_accuracy"] = right / len(rows)
+        if self.chosen and self.dataset.samples.targets is not None:
+            answered = run(self.ending, {OUTPUT: np.concatenate(outputs)})
+            metrics = Scored(self.dataset.interface, answered, self.dataset.samples.targets[rows]).metrics()
+            scores["metrics"] = {name: metrics[name] for name in self.chosen if name in metrics}
+        return scores
