@@ -11,7 +11,9 @@ def chosen_backend() -> str:
     """TensorFlow, unless PyTorch is installed where TensorFlow is not, or cannot reach a GPU."""
     if name := os.environ.get("CONVAS_BACKEND"):
         if name not in ("tensorflow", "torch") or not find_spec(name):
-            raise InputError(f"CONVAS_BACKEND is {name}, but must name tensorflow or torch, installed.")
+            raise InputError(
+                f"CONVAS_BACKEND is {name}, but must name tensorflow or torch, installed."
+            )
         return name
     tensorflow_will_do = sys.platform == "linux" and find_spec("tensorflow")
     return "torch" if not tensorflow_will_do and find_spec("torch") else "tensorflow"

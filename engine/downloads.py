@@ -38,6 +38,10 @@ class _Bar:
         pass
 
 
+def is_fetched(download: Download, folder_name: str) -> bool:
+    return (cache_folder(f"downloads/{folder_name}") / download.name).is_file()
+
+
 def fetch(download: Download, folder_name: str, progress: Progress) -> Path:
     """A file that is in its place is taken as it is, since users may put their own copy there."""
     path = cache_folder(f"downloads/{folder_name}") / download.name
@@ -50,7 +54,9 @@ def fetch(download: Download, folder_name: str, progress: Progress) -> Path:
     downloader = pooch.HTTPDownloader(progressbar=bar, chunk_size=1 << 16, timeout=15)
     by_hand = f"Get {download.url} on any computer, and put it in {path.parent}."
     try:
-        pooch.retrieve(download.url, download.checksum, path.name, path.parent, downloader=downloader)
+        pooch.retrieve(
+            download.url, download.checksum, path.name, path.parent, downloader=downloader
+        )
     except ValueError as error:
         raise InputError(f"{path.name} arrived with the wrong checksum. {by_hand}") from error
     except OSError as error:

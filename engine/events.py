@@ -1,8 +1,11 @@
 """What a training run tells whoever watches it, and how it is steered."""
 
 import threading
+import time
+from collections.abc import Callable
 from typing import Any, ClassVar
 
+from engine.progress import Cancelled, Progress
 from engine.results.history import Epoch, History, Point, RateChange
 from engine.results.runs import Status
 from engine.results.stored import LayerHealth
@@ -105,3 +108,18 @@ class Controls:
     def wait_while_paused(self) -> None:
         with self._changed:
             self._changed.wait_for(lambda: self.stopped or not self.paused)
+
+
+def reporter(emit: Callable[[Event], None], controls: Controls) -> Progress:
+    """Progress as at most ten events a second. It ends the work when Stop is pressed."""
+    last = 0.0
+
+    def progress(doing: str, share: float) -> None:
+        nonlocal last
+        if controls.stopped:
+            raise Cancelled
+        if time.monotonic() - last > 0.1:
+            last = time.monotonic()
+            emit(Working(doing=doing, share=share))
+
+    return progress

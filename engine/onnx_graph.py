@@ -92,9 +92,13 @@ def chain(models: Sequence[onnx.ModelProto], outputs: Sequence[str]) -> onnx.Mod
         if graph.initializer[index].name not in needed:
             del graph.initializer[index]
     joined = as_model(graph)
-    versions = sorted((each.version, each.domain) for model in models for each in model.opset_import)
+    versions = sorted(
+        (each.version, each.domain) for model in models for each in model.opset_import
+    )
     del joined.opset_import[:]
-    joined.opset_import.extend(helper.make_opsetid(*each) for each in {d: v for v, d in versions}.items())
+    joined.opset_import.extend(
+        helper.make_opsetid(*each) for each in {d: v for v, d in versions}.items()
+    )
     joined.ir_version = max(model.ir_version for model in models)
     return joined
 

@@ -42,6 +42,8 @@ _LABELS = {
     "auc": "AUC",
     "r2": "R²",
     "rmse": "RMSE",
+    "efficientnet_b0": "EfficientNet-B0",
+    "resnet18": "ResNet-18",
 }
 
 

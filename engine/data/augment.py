@@ -20,7 +20,11 @@ def augment(images: np.ndarray, settings: Augmentation, rng: np.random.Generator
     mirror = np.where(settings.flip & (spread(1) < 0), -1, 1)
     cos, sin, slant = np.cos(angle) / zoom, np.sin(angle) / zoom, spread(settings.shear)
     # Where each pixel is read from, on axes that run from -1 to 1.
-    across = [cos * mirror, (slant * cos - sin) * mirror * height / width, spread(2 * settings.shift)]
+    across = [
+        cos * mirror,
+        (slant * cos - sin) * mirror * height / width,
+        spread(2 * settings.shift),
+    ]
     down = [sin * width / height, cos + slant * sin, spread(2 * settings.shift)]
     feed = {
         "images": images,
@@ -46,7 +50,9 @@ def _warp(shape: tuple[int, ...]) -> onnxruntime.InferenceSession:
     places = np.stack([x, y, np.ones_like(x)], axis=-1, dtype=np.float32).reshape(-1, 3)
     g = Builder("augment")
     images = g.cast(g.Transpose(g.input("images", np.uint8, ["batch", *shape]), perm=[0, 3, 1, 2]))
-    grid = g.Reshape(g.MatMul(places, g.input("maps", np.float32, ["batch", 3, 2])), [-1, height, width, 2])
+    grid = g.Reshape(
+        g.MatMul(places, g.input("maps", np.float32, ["batch", 3, 2])), [-1, height, width, 2]
+    )
     warped = g.GridSample(images, grid, padding_mode="border")
     gain, lift = (g.input(name, np.float32, ["batch", 1, 1, 1]) for name in ("gain", "lift"))
     offset = g.Add(g.Mul(g.ReduceMean(warped, [1, 2, 3]), g.Sub(1.0, gain)), g.Add(lift, 0.5))

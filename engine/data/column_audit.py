@@ -23,7 +23,9 @@ def summarise(column: Column, gaps: np.ndarray, used: bool) -> ColumnSummary:
         low, high = np.nanmin(column.values[~gaps]), np.nanmax(column.values[~gaps])
         bars = ((values / 2 - low / 2) / (high / 2 - low / 2 or 1) * BARS).astype(int)
         histogram = np.bincount(np.minimum(bars, BARS - 1), minlength=BARS)
-        ends = [f"{end:.6g}" if column.type == "number" else show(column, end) for end in (low, high)]
+        ends = [
+            f"{end:.6g}" if column.type == "number" else show(column, end) for end in (low, high)
+        ]
         spread = " to ".join(ends)
     elif len(values):
         counts = pd.Series(values, dtype=object).value_counts()
@@ -55,7 +57,9 @@ def audit_columns(
         if column.name not in used:
             if column.type in ("id", "text") and not is_target:
                 what = "an id" if column.type == "id" else "free text"
-                yield Finding(kind="left_out", message=f"{column.name} is {what}, so it is left out.")
+                yield Finding(
+                    kind="left_out", message=f"{column.name} is {what}, so it is left out."
+                )
         elif len(pd.unique(column.values[rows])) == 1 and len(pd.unique(column.values)) == 1:
             message = f"{column.name} is the same in every row, so it tells nothing."
             yield Finding(kind="constant", message=message)

@@ -36,7 +36,11 @@ class Dataset:
     @cached_property
     def packed(self) -> np.ndarray:
         packed = self.samples.inputs.packed(self.preparation)
-        return np.array(packed) if isinstance(packed, np.memmap) and packed.nbytes <= MEMORY_BUDGET else packed
+        return (
+            np.array(packed)
+            if isinstance(packed, np.memmap) and packed.nbytes <= MEMORY_BUDGET
+            else packed
+        )
 
     @cached_property
     def interface(self) -> Interface:
@@ -89,7 +93,11 @@ class Dataset:
     def scaled_targets(self, rows: np.ndarray) -> np.ndarray:
         assert self.samples.targets is not None
         targets, (mean, deviation) = self.samples.targets[rows], self.target_scale
-        return targets if self.samples.original_labels else ((targets - mean) / deviation).astype(np.float32)
+        return (
+            targets
+            if self.samples.original_labels
+            else ((targets - mean) / deviation).astype(np.float32)
+        )
 
     def class_weights(self, strength: str) -> np.ndarray | None:
         """They average 1 over the training samples."""
@@ -117,8 +125,8 @@ class Dataset:
         return np.bincount(self.samples.targets[rows], minlength=len(self.samples.original_labels))
 
 
-def load(data: Data, progress: Progress = silent, first_bytes: int = -1) -> Dataset:
-    return divide(sources.read(data, progress, first_bytes), data)
+def load(data: Data, progress: Progress = silent, most_rows: int | None = None) -> Dataset:
+    return divide(sources.read(data, progress, most_rows), data)
 
 
 def divide(samples: Samples, data: Data) -> Dataset:

@@ -27,12 +27,12 @@ def describe(dataset: Dataset) -> Summary:
         preview=tuple(map(tuple, samples.preview)),
         sheets=samples.sheets,
     )
-    if isinstance(inputs, ImageInputs):
+    if isinstance(inputs, ImageInputs) and inputs.file:
         path = inputs.file.with_suffix(".classes.npy")
         with replacing(path) as scratch:
             np.save(scratch, classes)
         pixels = Pixels(path=str(inputs.file), shape=(len(samples), *dataset.signature.shape))
-        return summary.changed(pixels=pixels, targets_path=str(path))
+        return summary.changed(pixels=pixels, photos=inputs.are_photos(), targets_path=str(path))
     if isinstance(inputs, SeriesInputs):
         rows = np.unique(np.linspace(0, len(samples) - 1, SERIES_SHOWN, dtype=int))
         every = inputs.values.shape[1] // 500 + 1

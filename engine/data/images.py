@@ -72,7 +72,7 @@ class ImageInputs:
     images: np.ndarray | Sequence[Picture]
     kept: np.ndarray
     preparation: Preparation
-    file: Path
+    file: Path | None
     hashes: np.ndarray
 
     def raw(self, rows: np.ndarray) -> Iterator[Feed]:
@@ -81,10 +81,21 @@ class ImageInputs:
                 raise InputError(f"An image could be read before, but no longer: {pixels}.")
             yield {"image": pixels}
 
+    def in_memory(self) -> "ImageInputs":
+        """The prepared pixels alone, with no need of any file."""
+        pixels = np.array(self.packed(self.preparation))
+        return ImageInputs(pixels, np.arange(len(pixels)), self.preparation, None, self.hashes)
+
+    def are_photos(self) -> bool:
+        first = next(self.raw(np.zeros(1, int)))["image"]
+        return not isinstance(self.images, np.ndarray) and max(first.shape[1:3]) > 96
+
     def fit(self, rows: np.ndarray) -> Preparation:
         return self.preparation
 
     def packed(self, preparation: Preparation) -> np.ndarray:
+        if self.file is None:
+            return np.asarray(self.images)
         return np.memmap(self.file, np.uint8, "r", shape=(len(self.kept), *preparation.shape))
 
     def fingerprints(self) -> np.ndarray:
@@ -96,7 +107,9 @@ def image_samples(found: ImageSet, data: Data, progress: Progress) -> Samples:
     if task == "forecast":
         raise InputError("A forecast needs a table with a column of dates, and these are images.")
     if found.labels is None and task in ("classification", "regression"):
-        raise InputError("The images have no classes. Put those of each class in a folder of its own.")
+        raise InputError(
+            "The images have no classes. Put those of each class in a folder of its own."
+        )
     shape, fit = _look(found, data)
     preparation = prepare_images(shape, fit, data.scale)
     file = cache.entry(found.identity, prepare_images(shape, fit, True).model.SerializeToString())
@@ -144,13 +157,19 @@ def _look(found: ImageSet, data: Data) -> tuple[tuple[int, ...], str]:
     batches = (pixels for _, pixels in _decoded(found.images, spread, PHOTO_SIDE))
     few = [image for batch in batches if not isinstance(batch, str) for image in batch]
     sizes = {image.shape[:2] for image in few}
-    small = len(sizes) == 1 and max(*sizes) <= 96 and found.drawn is not True
+    small = (
+        len(sizes) == 1
+        and max(*sizes) <= 96
+        and (isinstance(found.images, np.ndarray) or not found.drawn)
+    )
     fit = data.images.fit
     if fit == "auto":
         drawn = _is_handwriting(few, found.labels) if found.drawn is None else found.drawn
         fit = "ink" if drawn else "stretch" if small else "crop"
     usual = sizes.pop() if small else DRAWING_SIDE if fit == "ink" else PHOTO_SIDE
-    coloured = fit != "ink" and any(np.ptp(image[..., :3], axis=2).any() for image in few if image.shape[2] > 2)
+    coloured = fit != "ink" and any(
+        np.ptp(image[..., :3], axis=2).any() for image in few if image.shape[2] > 2
+    )
     channels = {"grey": 1, "colour": 3, "auto": 3 if coloured else 1}[data.images.colour]
     return (*per_axis(data.images.size or usual, 2), channels), fit
 
@@ -184,7 +203,9 @@ def _fill_cache(
 ) -> None:
     needed = len(images) * prod(preparation.shape)
     if needed > shutil.disk_usage(file.parent).free:
-        raise InputError(f"At this size the images need {needed / 1e9:.0f} GB, more than the disk has free.")
+        raise InputError(
+            f"At this size the images need {needed / 1e9:.0f} GB, more than the disk has free."
+        )
     runner = session(chain([preparation.model], [PACKED]), threads=1)
     unreadable: dict[int, str] = {}
 

@@ -52,8 +52,13 @@ class Interface(Settings):
 
     def metadata(self) -> dict[str, str]:
         """For other programs, then everything for Convas itself. Examples stay out: they are data."""
-        inputs = [each.model_dump(include={"name", "input", "type", "dtype"}) for each in self.inputs]
-        public: dict[str, object] = {"labels": self.labels, "inputs": [_spelled_for_onnx(each) for each in inputs]}
+        inputs = [
+            each.model_dump(include={"name", "input", "type", "dtype"}) for each in self.inputs
+        ]
+        public: dict[str, object] = {
+            "labels": self.labels,
+            "inputs": [_spelled_for_onnx(each) for each in inputs],
+        }
         if self.threshold is not None:
             public |= {"threshold": self.threshold}
         if len(self.labels) == 2:

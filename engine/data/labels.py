@@ -29,8 +29,13 @@ def encode(texts: Sequence[str] | np.ndarray) -> tuple[np.ndarray, tuple[str, ..
 
 
 def as_texts(values: np.ndarray) -> np.ndarray:
-    distinct, codes = np.unique(values.astype(str) if values.dtype == object else values, return_inverse=True)
-    texts = [each.decode(errors="replace") if isinstance(each, bytes) else each for each in distinct.tolist()]
+    distinct, codes = np.unique(
+        values.astype(str) if values.dtype == object else values, return_inverse=True
+    )
+    texts = [
+        each.decode(errors="replace") if isinstance(each, bytes) else each
+        for each in distinct.tolist()
+    ]
     return np.array([*map(category, texts)], object)[codes]
 
 
@@ -38,7 +43,9 @@ def positive_class(classes: Sequence[str], targets: np.ndarray, chosen: str | No
     """The one asked for, else the one that says yes, else the clearly rarer one, else the last."""
     if chosen is not None:
         if chosen not in classes:
-            raise InputError(f"There is no class {chosen}. The classes are {', '.join(classes[:20])}.")
+            raise InputError(
+                f"There is no class {chosen}. The classes are {', '.join(classes[:20])}."
+            )
         return classes.index(chosen)
     counts = np.bincount(targets, minlength=len(classes))
     affirming = [index for index, name in enumerate(classes) if name.lower() in _AFFIRMING]

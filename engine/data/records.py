@@ -55,7 +55,11 @@ def show(column: Column, value: float | str) -> str:
         return ""
     if column.type == "number":
         return f"{value:.15g}"
-    return str(np.datetime64(round(float(value) * 86_400), "s")).replace("T", " ").removesuffix(" 00:00:00")
+    return (
+        str(np.datetime64(round(float(value) * 86_400), "s"))
+        .replace("T", " ")
+        .removesuffix(" 00:00:00")
+    )
 
 
 def _model_input(column: Column, taken: set[str]) -> ModelInput:
@@ -74,7 +78,9 @@ def _model_input(column: Column, taken: set[str]) -> ModelInput:
         )  # fmt: skip
     # float32 keeps seven digits, too few where values differ only beyond those.
     spread = float(np.ptp(few)) if len(few) else 0
-    fine = column.type == "number" and np.abs(few).max(initial=0) <= min(2**24, 1e4 * spread or np.inf)
+    fine = column.type == "number" and np.abs(few).max(initial=0) <= min(
+        2**24, 1e4 * spread or np.inf
+    )
     return ModelInput(
         name=column.name,
         input=name,

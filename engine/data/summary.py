@@ -39,6 +39,8 @@ class Summary(Settings):
     preview: tuple[tuple[str, ...], ...] = ()
     sheets: tuple[str, ...] = ()
     pixels: Pixels | None = None
+    photos: bool = False
+    """The images are files, larger than what the network sees."""
     targets_path: str = ""
     """A `.npy` file with each image's class."""
     series: tuple[tuple[int, tuple[float, ...]], ...] = ()

@@ -12,28 +12,39 @@ from engine.project.graph import Graph
 from engine.results.metrics import tradeoff
 
 FITTED_ON = 3000
+FITTING_FLOPS = 1e11
+"""A large network is fitted on fewer samples, to keep the wait after training short."""
 FLAGGED = 0.01
 """Without labels, this share of validation samples is called anomalous."""
 
 
 def assemble(
-    graph: Graph, network: onnx.ModelProto, dataset: Dataset, calibrate: bool
+    graph: Graph, network: onnx.ModelProto, dataset: Dataset, trained_here: bool
 ) -> tuple[onnx.ModelProto, onnx.ModelProto, Interface]:
     """The whole model; the part of it that follows the network; and its interface."""
     interface, targets = dataset.interface, dataset.samples.targets
     front = [dataset.preparation.model, network]
     held_out = dataset.parts.validation if len(dataset.parts.validation) else dataset.parts.training
-    held_out = _spread(held_out, FITTED_ON if interface.task == "classification" else 50_000)
-    settings = (graph, dataset.preparation, dataset.target_scale)
+    affordable = int(
+        np.clip(FITTING_FLOPS / sum(step.flops + 1 for step in graph.path), 400, FITTED_ON)
+    )
+    held_out = _spread(held_out, affordable if interface.task == "classification" else 50_000)
+    settings = (graph, dataset.preparation, dataset.target_scale if trained_here else (0.0, 1.0))
     ending, extras = answers(*settings), []
-    if interface.task == "classification":
+    if interface.task == "classification" and not dataset.data.source:
+        extras = [familiarity.by_confidence()]
+    elif interface.task == "classification":
         assert targets is not None
-        views, rows = familiarity.views(graph), _spread(dataset.parts.training, FITTED_ON)
+        views, rows = familiarity.views(graph), _spread(dataset.parts.training, affordable)
         measure = familiarity.strangeness(_outputs([*front, views], dataset, rows), targets[rows])
-        seen = _outputs([*front, views, measure, ending], dataset, held_out, familiarity.STRANGENESS)
+        seen = _outputs(
+            [*front, views, measure, ending], dataset, held_out, familiarity.STRANGENESS
+        )
         extras = [views, measure, familiarity.verdict(seen[familiarity.STRANGENESS])]
-        if calibrate and len(dataset.parts.validation):
-            ending = answers(*settings, temperature=_temperature(seen["probabilities"], targets[held_out]))
+        if trained_here and len(dataset.parts.validation):
+            ending = answers(
+                *settings, temperature=_temperature(seen["probabilities"], targets[held_out])
+            )
         interface = interface.changed(threshold=0.5 if len(interface.labels) == 2 else None)
     elif interface.task == "anomaly":
         scores = _outputs([*front, ending], dataset, held_out)["score"]
@@ -50,7 +61,9 @@ def with_threshold(model: onnx.ModelProto, interface: Interface) -> onnx.ModelPr
     onnx.helper.set_model_props(model, interface.metadata())
     for constant in model.graph.initializer:
         if constant.name == THRESHOLD:
-            constant.CopyFrom(onnx.numpy_helper.from_array(np.array(interface.threshold, np.float32), THRESHOLD))
+            constant.CopyFrom(
+                onnx.numpy_helper.from_array(np.array(interface.threshold, np.float32), THRESHOLD)
+            )
     return model
 
 

@@ -27,7 +27,9 @@ STRANGENESS = "familiar/strangeness"
 def views(graph: Graph) -> onnx.ModelProto:
     """The layers that are looked at, each pooled to at most about WIDEST values."""
     last = graph.tail[0].inputs[0]
-    while (step := graph.steps.get(last)) and (step.layer.family is Family.REGULARISE or step.layer.kind == "Flatten"):
+    while (step := graph.steps.get(last)) and (
+        step.layer.family is Family.REGULARISE or step.layer.kind == "Flatten"
+    ):
         last = step.inputs[0]
     pooled = [step.id for step in graph.path if step.layer.family is Family.POOLING]
     g = Builder("view")
@@ -63,17 +65,31 @@ def verdict(held_out: np.ndarray) -> onnx.ModelProto:
     return g.model()
 
 
+def by_confidence() -> onnx.ModelProto:
+    """For an imported model whose training data is not at hand."""
+    g = Builder("verdict")
+    best = g.ReduceMax(g.input("probabilities", np.float32, ["batch", "classes"]), [1], keepdims=0)
+    g.output("familiar", g.Greater(best, 0.5), bool, ["batch"])
+    return g.model()
+
+
 def _distance(g: Builder, view: str, values: np.ndarray, classes: np.ndarray) -> str:
     """Squared, and divided by what it typically is."""
     mean = values.mean(0)
     centred = values - mean
-    directions = _main_directions(centred, max(1, min(DIRECTIONS, len(values) // 8, values.shape[1])))
+    directions = _main_directions(
+        centred, max(1, min(DIRECTIONS, len(values) // 8, values.shape[1]))
+    )
     inside = centred @ directions
     present, member_of = np.unique(classes, return_inverse=True)
     centres = np.stack([inside[classes == each].mean(0) for each in present])
     floor = 1e-3 * float(np.square(centred).sum(1).mean()) + 1e-12
-    spreads, axes = np.linalg.eigh(np.atleast_2d(np.cov((inside - centres[member_of]).T, bias=True)))
-    whiten = (axes / np.sqrt((np.maximum(spreads, 0) + floor / len(axes)) * len(axes))).astype(np.float32)
+    spreads, axes = np.linalg.eigh(
+        np.atleast_2d(np.cov((inside - centres[member_of]).T, bias=True))
+    )
+    whiten = (axes / np.sqrt((np.maximum(spreads, 0) + floor / len(axes)) * len(axes))).astype(
+        np.float32
+    )
     outside = float(np.square(centred - inside @ directions.T).sum(1).mean()) + floor
 
     shifted = g.Sub(view, mean)

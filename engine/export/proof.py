@@ -43,8 +43,8 @@ def prove(
     expected = run(session(ending), {OUTPUT: layers[graph.output], FEATURES: layers[INPUT]})
     actual = concatenate([run(whole, feed) for feed in feeds])
     name = ending.graph.output[0].name
-    difference = _difference(actual[name], expected[name])
-    if not difference <= TOLERANCE:
+    largest = difference(actual[name], expected[name])
+    if not largest <= TOLERANCE:
         raise MismatchError(
             f"The ONNX model disagrees with Keras from {_first_mismatch(network, prepared, layers, graph)} "
             "on, so nothing was written. The trained weights are kept."
@@ -55,7 +55,7 @@ def prove(
         real=bool(dataset.data.source),
         batch_sizes=tuple(sorted({len(next(iter(feed.values()))) for feed in feeds})),
         image_sizes=tuple(sorted({feed["image"].shape[1:3] for feed in feeds if "image" in feed})),
-        largest_difference=difference,
+        largest_difference=largest,
         bytes=len(content),
         milliseconds=latency(lambda: run(whole, one)),
     )
@@ -78,12 +78,16 @@ def _trials(dataset: Dataset) -> Iterator[Feed]:
     for batch in np.split(rows, [1, 8]):
         yield from dataset.samples.inputs.raw(batch)
     if dataset.interface.kind == "images":
-        for size, feed in zip([(45, 61), (150, 100)], dataset.samples.inputs.raw(rows[:2]), strict=False):
-            planes = [np.asarray(Image.fromarray(plane).resize(size)) for plane in feed["image"][0].transpose(2, 0, 1)]
+        image = next(dataset.samples.inputs.raw(rows[:1]))["image"][0]
+        for size in [(45, 61), (150, 100)]:
+            planes = [
+                np.asarray(Image.fromarray(plane).resize(size))
+                for plane in image.transpose(2, 0, 1)
+            ]
             yield {"image": np.stack([np.stack(planes, axis=-1)] * 3)}
 
 
-def _difference(actual: np.ndarray, expected: np.ndarray) -> float:
+def difference(actual: np.ndarray, expected: np.ndarray) -> float:
     if actual.shape != expected.shape:
         return np.inf
     return float(np.abs(actual - expected).max() / max(np.abs(expected).max(), 1))
@@ -93,6 +97,6 @@ def _first_mismatch(network: onnx.ModelProto, prepared: Feed, layers: Feed, grap
     names = [layer_output(step.id) for step in graph.path]
     converted = run(session(chain([network], names)), prepared)
     for step, name in zip(graph.path, names, strict=True):
-        if not _difference(converted[name], layers[step.id]) <= TOLERANCE:
+        if not difference(converted[name], layers[step.id]) <= TOLERANCE:
             return graph.label(step.id)
     return graph.label(graph.output)

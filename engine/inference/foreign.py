@@ -38,7 +38,11 @@ def adapt(content: bytes, runner: onnxruntime.InferenceSession, name: str) -> on
         answers = runner.run(None, {inputs[0].name: np.zeros(layout, _TYPES[inputs[0].type])})
     except Exception as error:  # onnx and onnxruntime share no base class for errors
         raise InputError(f"{name} cannot be run on a digit ({error}).") from error
-    tens = [i for i, each in enumerate(answers) if np.size(each) == 10 * layout[0] and isinstance(each, np.ndarray)]
+    tens = [
+        i
+        for i, each in enumerate(answers)
+        if np.size(each) == 10 * layout[0] and isinstance(each, np.ndarray)
+    ]
     if not tens:
         raise InputError(f"{name} is no digit classifier: none of its outputs has ten values.")
     first = answers[tens[0]].ravel()[:10]
@@ -54,7 +58,9 @@ def adapt(content: bytes, runner: onnxruntime.InferenceSession, name: str) -> on
         values = after.cast(after.Slice(after.Reshape(output, [-1, 10]), [0], [1]))
         chances = values if is_chances else after.Softmax(values)
         after.output("probabilities", chances, np.float32, [1, 10])
-        after.output("familiar", after.Greater(after.ReduceMax(chances, [1], keepdims=0), 0.5), bool, [1])
+        after.output(
+            "familiar", after.Greater(after.ReduceMax(chances, [1], keepdims=0), 0.5), bool, [1]
+        )
         parts = [prepare_images(shape, "ink", True).model, g.model(), network, after.model()]
         return chain(parts, ["probabilities", "familiar"])
 
@@ -77,5 +83,7 @@ def _image_shape(sizes: list[int]) -> tuple[int, int, int] | None:
 
 def _digits_read(model: onnx.ModelProto) -> int:
     runner = session(model, threads=1)
-    answers = {digit: run(runner, {"image": render(lines)[None]}) for digit, lines in _PROBES.items()}
+    answers = {
+        digit: run(runner, {"image": render(lines)[None]}) for digit, lines in _PROBES.items()
+    }
     return sum(each["probabilities"][0, int(digit)] > 0.7 for digit, each in answers.items())

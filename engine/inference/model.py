@@ -1,6 +1,7 @@
 """An ONNX model that takes raw values."""
 
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import ValidationError
@@ -12,7 +13,15 @@ from engine.onnx_graph import Feed, concatenate, run, session
 from resources import RESOURCES
 
 BUILT_IN = RESOURCES / "models" / "digits.onnx"
-Prediction = dict[str, str | float | bool | list]
+Prediction = dict[str, Any]
+
+
+class Answered(NamedTuple):
+    given: dict[str, str]
+    """The file's name, or the row's own cells."""
+    prediction: Prediction
+    columns: tuple[str, ...]
+    """The keys of any prediction by this model. One that failed also has `error`."""
 
 
 class Model:
@@ -40,12 +49,28 @@ class Model:
             return concatenate([run(self.runner, {"image": each[None]}) for each in feed["image"]])
         return run(self.runner, feed)
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        by_task = {
+            "classification": ("label", "confidence", "familiar"),
+            "anomaly": ("value", "anomalous"),
+        }
+        return by_task.get(self.interface.task, ("value",))
+
+    def answered(self, given: dict[str, str], prediction: Prediction) -> Answered:
+        return Answered(given, prediction, self.columns)
+
+    def failure(self, reason: str) -> Prediction:
+        return dict.fromkeys(self.columns) | {"error": reason}
+
     def predict(self, feed: Feed) -> list[Prediction]:
         answers = self.run(feed)
         if "probabilities" in answers:
             best = self.interface.best_labels(answers["probabilities"])
             confidence = answers["probabilities"][np.arange(len(best)), best]
-            rows = zip(best.tolist(), confidence.tolist(), answers["familiar"].tolist(), strict=True)
+            rows = zip(
+                best.tolist(), confidence.tolist(), answers["familiar"].tolist(), strict=True
+            )
             labels = self.interface.labels
             return [{"label": labels[i], "confidence": c, "familiar": f} for i, c, f in rows]
         if "score" in answers:

@@ -11,6 +11,7 @@ from engine.layers.convolution import Conv1D, Conv2D, Conv2DTranspose
 from engine.layers.dense import Dense
 from engine.layers.merge import Add, Concatenate
 from engine.layers.pooling import GlobalAveragePooling1D, GlobalAveragePooling2D, MaxPooling2D
+from engine.layers.pretrained import Pretrained
 from engine.layers.recurrent import LSTM
 from engine.layers.regularise import BatchNormalization, Dropout
 from engine.layers.shape import Flatten, Reshape
@@ -19,7 +20,7 @@ __all__ = [
     "LAYERS", "LSTM", "Activation", "Add", "AnyLayer", "BatchNormalization", "Concatenate",
     "Conv1D", "Conv2D", "Conv2DTranspose", "Dense", "Dropout", "Family", "Flatten",
     "GlobalAveragePooling1D", "GlobalAveragePooling2D", "Layer", "LeakyReLU", "MaxPooling2D",
-    "Reshape", "Shape", "ShapeError", "show_shape",
+    "Pretrained", "Reshape", "Shape", "ShapeError", "show_shape",
 ]  # fmt: skip
 
 

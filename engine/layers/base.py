@@ -21,6 +21,7 @@ class Family(Enum):
     REGULARISE = "Regularise"
     ACTIVATION = "Activation"
     SHAPE = "Shape and merge"
+    PRETRAINED = "Pretrained"
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,10 @@ class Layer(Settings):
         """The Keras layers that do this layer's work, in order."""
         values = tuple(getattr(self, name) for name in self.positional)
         return [Call(f"layers.{self.kind}", values, self.keywords())]
+
+    def calls_on(self, shape: Shape) -> list[Call]:
+        """For the rare layer whose call depends on its input."""
+        return self.calls()
 
     def keywords(self) -> dict[str, Any]:
         return {

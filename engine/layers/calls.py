@@ -42,7 +42,10 @@ def differs_from_keras(kind: str, name: str, value: Any) -> bool:
 
 @dataclass(frozen=True)
 class Call:
-    """`keras.<name>(*values, **keywords)`. Arguments are plain values or further calls."""
+    """`keras.<name>(*values, **keywords)`. Arguments are plain values or further calls.
+
+    A name without a dot is a function of `engine.training.backbones`.
+    """
 
     name: str
     values: tuple[Any, ...] = ()

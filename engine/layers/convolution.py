@@ -33,7 +33,10 @@ class Convolution(Spatial, Weighted):
         if self.strides != 1 and self.dilation_rate != 1:
             remedy = Remedy("Remove the dilation", change={"dilation_rate": 1})
             raise ShapeError("cannot have both strides and dilation", remedy)
-        sizes, rates = per_axis(self.kernel_size, self.rank), per_axis(self.dilation_rate, self.rank)
+        sizes, rates = (
+            per_axis(self.kernel_size, self.rank),
+            per_axis(self.dilation_rate, self.rank),
+        )
         return tuple((size - 1) * rate + 1 for size, rate in zip(sizes, rates, strict=True))
 
     def area(self) -> int:

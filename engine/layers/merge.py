@@ -35,7 +35,9 @@ class Concatenate(Merge):
 
     def merged(self, inputs: list[Shape]) -> Shape:
         if len({shape[:-1] for shape in inputs}) > 1:
-            raise ShapeError(f"needs inputs that differ only in channels but gets {_listed(inputs)}")
+            raise ShapeError(
+                f"needs inputs that differ only in channels but gets {_listed(inputs)}"
+            )
         return (*inputs[0][:-1], sum(shape[-1] for shape in inputs))
 
 

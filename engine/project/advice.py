@@ -11,6 +11,7 @@ from engine.layers import (
     Flatten,
     GlobalAveragePooling1D,
     GlobalAveragePooling2D,
+    Pretrained,
 )
 from engine.layers.pooling import Pooling
 from engine.layers.recurrent import Recurrent
@@ -29,7 +30,7 @@ Advice = Iterator[tuple[str, str, Fix]]
 def advise(graph: Graph) -> list[Problem]:
     found = [*_dead_ends(graph)]
     for step in graph.path:
-        found += [*_dense(graph, step), *_pooled_away(graph, step)]
+        found += [*_dense(graph, step), *_pooled_away(graph, step), *_pretrained(graph, step)]
     if graph.tail:
         found += [*_softmax(graph), *_ending(graph), *_loss(graph), *_memory(graph)]
     return [Problem("advice", *each) for each in found]
@@ -92,6 +93,22 @@ def _pooled_away(graph: Graph, step: Step) -> Advice:
     if single and any(each.layer.family in spatial for each in graph.readers(step.id)):
         message = "leaves a single position, so the layers below have nothing to slide over."
         yield step.id, f"{graph.label(step.id)} {message}", by_deleting("Delete the pool", step.id)
+
+
+def _pretrained(graph: Graph, step: Step) -> Advice:
+    if not isinstance(step.layer, Pretrained):
+        return
+    if not graph.document.data.scale:
+        message = "has learned on pixels from 0 to 1, but scaling is switched off."
+        fix = Fix("Scale the values", lambda d: edits.set_data(d, scale=True))
+        yield step.id, f"{graph.label(step.id)} {message}", fix
+    if step.layer.trainable and graph.document.training.learning_rate > 3e-4:
+        message = "is unfrozen, and this learning rate would wipe out what it knows."
+        yield (
+            step.id,
+            f"{graph.label(step.id)} {message}",
+            by_training("Use 0.0001", learning_rate=1e-4),
+        )
 
 
 def _softmax(graph: Graph) -> Advice:

@@ -76,7 +76,9 @@ def _wrong_output(graph: Graph) -> Iterator[Problem]:
         elif hasattr(head.layer, "filters") and head.shape[:-1] == wanted[:-1]:
             label = f"Use {count(wanted[-1], 'filter')}"
             place, fix = head.id, by_setting(label, head.id, filters=wanted[-1])
-    yield Problem("error", place, f"The network ends in {show_shape(shape)} but needs {needs}.", fix)
+    yield Problem(
+        "error", place, f"The network ends in {show_shape(shape)} but needs {needs}.", fix
+    )
 
 
 def _too_large(graph: Graph) -> Iterator[Problem]:

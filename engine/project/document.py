@@ -75,7 +75,9 @@ class Document(Settings):
         return Wire(self.output, OUTPUT)
 
     def wire_into(self, node_id: str) -> Wire:
-        return self.last_wire() if node_id == OUTPUT else Wire(self.node(node_id).inputs[0], node_id)
+        return (
+            self.last_wire() if node_id == OUTPUT else Wire(self.node(node_id).inputs[0], node_id)
+        )
 
     def wire_after(self, node_id: str) -> Wire | None:
         return next((wire for wire in self.wires() if wire.source == node_id), None)

@@ -13,7 +13,9 @@ Fragment = tuple[Node, ...]
 
 def stack(*layers: Layer) -> Fragment:
     ids = [INPUT, *(f"n{index}" for index in range(len(layers)))]
-    return tuple(Node(id=ids[i + 1], layer=layer, inputs=(ids[i],)) for i, layer in enumerate(layers))
+    return tuple(
+        Node(id=ids[i + 1], layer=layer, inputs=(ids[i],)) for i, layer in enumerate(layers)
+    )
 
 
 def copy(document: Document, ids: Collection[str]) -> Fragment:
@@ -60,7 +62,9 @@ def rewire(document: Document, wire: Wire, source: str) -> Document:
 
 def set_inputs(document: Document, node_id: str, inputs: Iterable[str]) -> Document:
     node = document.node(node_id).changed(inputs=tuple(inputs))
-    return document.changed(nodes=_in_order([node if n.id == node_id else n for n in document.nodes]))
+    return document.changed(
+        nodes=_in_order([node if n.id == node_id else n for n in document.nodes])
+    )
 
 
 def remove(document: Document, ids: Collection[str]) -> Document:

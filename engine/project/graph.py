@@ -7,6 +7,7 @@ from math import prod
 from typing import TypeVar
 
 from engine.layers import Activation, Dense, Family, Flatten, Layer, Reshape, Shape, ShapeError
+from engine.layers.calls import Call
 from engine.project.document import INPUT, Document, Node
 from engine.project.training import Loss
 
@@ -34,6 +35,9 @@ class Step:
     @cached_property
     def parameters(self) -> int:
         return self.layer.parameters(self.input_shape, self.shape)
+
+    def calls(self) -> list[Call]:
+        return self.layer.calls_on(self.input_shape)
 
     @property
     def flops(self) -> int:

@@ -25,7 +25,9 @@ def connect(document: Document, source: str, target: str, replace: bool = False)
         if len(known) > 1 and (reason := _refusal(node.layer, known)):
             raise InputError(f"{node.title} {reason}.")
         return edits.set_inputs(document, target, (*node.inputs, source))
-    merge = next((m for m in (Add(), Concatenate()) if len(known) < 2 or not _refusal(m, known)), None)
+    merge = next(
+        (m for m in (Add(), Concatenate()) if len(known) < 2 or not _refusal(m, known)), None
+    )
     if merge is None:
         sizes = " and ".join(map(show_shape, known))
         raise InputError(f"{sizes} cannot be merged: they must match in all but their channels.")

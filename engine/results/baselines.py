@@ -52,8 +52,12 @@ def baselines(
     elif targets is not None:
         answers["mean"] = {"prediction": np.full(len(rows), targets[dataset.parts.training].mean())}
     if task == "forecast":
-        last = np.concatenate([feed["series"][:, -1, 0] for feed in dataset.samples.inputs.raw(rows)])
-        answers["last value"] = {"prediction": np.where(np.isnan(last), answers["mean"]["prediction"], last)}
+        last = np.concatenate(
+            [feed["series"][:, -1, 0] for feed in dataset.samples.inputs.raw(rows)]
+        )
+        answers["last value"] = {
+            "prediction": np.where(np.isnan(last), answers["mean"]["prediction"], last)
+        }
     if linear:
         sums = _features(dataset, rows) @ linear["weights"] + linear["bias"]
         odds = np.exp(sums - sums.max(1, keepdims=True))
@@ -62,7 +66,9 @@ def baselines(
     plain = scored.interface.changed(threshold=None)
     scores = {name: Scored(plain, each, scored.targets).metrics() for name, each in answers.items()}
     if task == "anomaly":  # it has no threshold, so only what needs none
-        scores["mean"] = {key: scores["mean"][key] for key in ("loss", "auc") if key in scores["mean"]}
+        scores["mean"] = {
+            key: scores["mean"][key] for key in ("loss", "auc") if key in scores["mean"]
+        }
     return scores
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.data.augment import add_noise
 from engine.data.dataset import Dataset, load
+from engine.data.generated import generated
 from engine.errors import InputError, MissingDataError
 from engine.inference.model import Model
 from engine.onnx_graph import Feed, concatenate
@@ -23,6 +24,8 @@ MOST_RECONSTRUCTED_VALUES = 50_000_000
 def dataset_of(run: Run, moved: Data | None = None, progress: Progress = silent) -> Dataset:
     """The samples that the run saw. `moved` says where the project has its data now."""
     data = run.document().data
+    if not data.source:
+        return generated(run.document())
     try:
         dataset = load(data, progress)
     except MissingDataError:
@@ -44,6 +47,8 @@ def usual_part(dataset: Dataset) -> Part:
 def evaluate(run: Run, dataset: Dataset, part: Part, progress: Progress = silent) -> Evaluation:
     """Also stores the answers in the run, for the Results page."""
     rows = getattr(dataset.parts, part)
+    if not dataset.data.source:
+        raise InputError(f"Run {run.id} was imported without data. Import it again, with --data.")
     if not len(rows):
         raise InputError(f"The data has no {part} part. Give it a share, or choose another part.")
     model = Model(run.model_file)
@@ -72,8 +77,12 @@ def evaluate(run: Run, dataset: Dataset, part: Part, progress: Progress = silent
         baselines=baselines(dataset, rows, scored, given, linear),
         interval=accuracy_interval(metrics["accuracy"], len(rows)) if scored.classifies else None,
     )
-    stored = scored.answers | given | {"rows": rows} | ({} if targets is None else {"targets": targets})
-    run.write_arrays(part, {name: each[:PICTURES_KEPT] if given else each for name, each in stored.items()})
+    stored = (
+        scored.answers | given | {"rows": rows} | ({} if targets is None else {"targets": targets})
+    )
+    run.write_arrays(
+        part, {name: each[:PICTURES_KEPT] if given else each for name, each in stored.items()}
+    )
     run.write(part, evaluation)
     return evaluation
 
@@ -84,5 +93,8 @@ def _with_noise(dataset: Dataset, rows: np.ndarray) -> Feed:
     noisy = add_noise(clean, dataset.data.noise, np.random.default_rng(dataset.data.split.seed))
     if clean.dtype == np.uint8:
         return {"clean": clean, "noisy": noisy}
-    mean, deviation = np.float32(dataset.preparation.mean), np.float32(dataset.preparation.deviation)
+    mean, deviation = (
+        np.float32(dataset.preparation.mean),
+        np.float32(dataset.preparation.deviation),
+    )
     return {"clean": clean * deviation + mean, "noisy": noisy * deviation + mean}

@@ -28,7 +28,9 @@ class Scored:
 
     @property
     def labels(self) -> tuple[str, ...]:
-        return ("normal", "anomalous") if self.interface.task == "anomaly" else self.interface.labels
+        return (
+            ("normal", "anomalous") if self.interface.task == "anomaly" else self.interface.labels
+        )
 
     @property
     def positive(self) -> int:
@@ -56,7 +58,9 @@ class Scored:
     def confusion(self) -> np.ndarray:
         """True classes in rows, predicted ones in columns."""
         size = len(self.labels)
-        return np.bincount(self.true * size + self.predicted, minlength=size * size).reshape(size, size)
+        return np.bincount(self.true * size + self.predicted, minlength=size * size).reshape(
+            size, size
+        )
 
     def per_class(self) -> dict[str, np.ndarray]:
         matrix = self.confusion()
@@ -72,7 +76,9 @@ class Scored:
         """Each class against the rest. NaN for a class without samples."""
         if self.is_binary:
             return np.repeat(auc(self.true == self.positive, self.evidence), 2)
-        return np.array([auc(self.true == i, p) for i, p in enumerate(self.answers["probabilities"].T)])
+        return np.array(
+            [auc(self.true == i, p) for i, p in enumerate(self.answers["probabilities"].T)]
+        )
 
     def metrics(self) -> dict[str, float]:
         scores = {}
@@ -91,13 +97,17 @@ class Scored:
             table, areas = self.per_class(), self.class_auc()
             seen = (table["samples"] > 0) | (self.confusion().sum(0) > 0)
             for name in ("precision", "recall", "f1"):
-                scores[name] = table[name][self.positive] if self.is_binary else table[name][seen].mean()
+                scores[name] = (
+                    table[name][self.positive] if self.is_binary else table[name][seen].mean()
+                )
             if not np.isnan(areas).all():
                 scores["auc"] = np.nanmean(areas)
         return {name: float(value) for name, value in scores.items() if np.isfinite(value)}
 
 
-def tradeoff(positive: np.ndarray, evidence: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def tradeoff(
+    positive: np.ndarray, evidence: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Every threshold from the highest down, with the true and the false alarms that it lets by."""
     order = np.argsort(-evidence, kind="stable")
     last_of_ties = np.append(np.flatnonzero(np.diff(evidence[order])), len(order) - 1)
@@ -116,7 +126,9 @@ def accuracy_interval(accuracy: float, samples: int) -> tuple[float, float]:
     """Wilson's 95% interval."""
     z2 = 1.959964**2
     middle = (accuracy + z2 / (2 * samples)) / (1 + z2 / samples)
-    reach = np.sqrt(z2 * (accuracy * (1 - accuracy) + z2 / (4 * samples)) / samples) / (1 + z2 / samples)
+    reach = np.sqrt(z2 * (accuracy * (1 - accuracy) + z2 / (4 * samples)) / samples) / (
+        1 + z2 / samples
+    )
     return float(middle - reach), float(middle + reach)
 
 

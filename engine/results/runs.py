@@ -38,6 +38,8 @@ class Record(Settings):
     data: str = ""
     """The identity of the samples and their split."""
     parameters: int = 0
+    chance_loss: float | None = None
+    """The loss of always giving the same answer."""
     epochs: int = 0
     seconds: float = 0
     scores: dict[str, float] = {}
@@ -84,7 +86,9 @@ class Run:
         try:
             return kind.model_validate_json((self.folder / f"{name}.json").read_bytes())
         except (OSError, ValidationError) as error:
-            raise InputError(f"Run {self.id} is damaged: {name}.json ({explain(error)}).") from error
+            raise InputError(
+                f"Run {self.id} is damaged: {name}.json ({explain(error)})."
+            ) from error
 
     def write(self, name: str, content: BaseModel) -> None:
         write_file(self.folder / f"{name}.json", content.model_dump_json())
@@ -115,6 +119,18 @@ class Run:
         with suppress(Timeout), FileLock(self.folder / ".lock", timeout=0):
             return True
         return False
+
+    def check_resumable(self, epochs: int | None) -> None:
+        """`epochs` is the new total, if there is one."""
+        record = self.record()
+        if record.status != "running" and not self.has("checkpoint.npz"):
+            raise InputError(
+                f"Run {self.id} has no checkpoint. Name it under Start from to train on its weights."
+            )
+        if record.status == "finished" and (epochs or 0) <= record.epochs:
+            raise InputError(
+                f"Run {self.id} has finished its {record.epochs} epochs. Ask for more than that to train on."
+            )
 
     def kept_a_model(self) -> bool:
         with suppress(InputError):
@@ -151,6 +167,10 @@ class Runs:
         if not run.has("weights.npz"):
             raise InputError(f"Run {run.id} kept no model.")
         return run
+
+    def starting_weights(self, document: Document) -> dict[str, np.ndarray]:
+        start = document.training.start_from
+        return self.with_model(start).read_arrays("weights") if start else {}
 
     def create(self, document: Document, **values: Any) -> Run:
         staged = Run(self.staging_folder())

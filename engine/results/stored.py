@@ -31,6 +31,23 @@ class Proof(Settings):
     milliseconds: float
     """For one sample."""
 
+    def facts(self) -> dict[str, str]:
+        compared = f"{self.samples} {'real' if self.real else 'generated'} samples, in batches of "
+        compared += ", ".join(map(str, self.batch_sizes))
+        if self.image_sizes:
+            compared += f", at {len(self.image_sizes)} image sizes"
+        return {
+            "Compared with Keras on": compared,
+            "Largest difference": f"{self.largest_difference:.1g}",
+            "Size": f"{self.bytes / 1000:,.0f} kB",
+            "One answer": f"{self.milliseconds:.2f} ms",
+        }
+
+
+class Importance(Settings):
+    rises: dict[str, float]
+    """By column, largest first."""
+
 
 class LayerHealth(Settings):
     node: str

@@ -3,6 +3,7 @@
 import os
 
 from engine.backend_choice import chosen_backend
+from engine.processes import stderr_to_log
 from engine.storage import cache_folder
 
 os.environ["KERAS_BACKEND"] = chosen_backend()
@@ -12,3 +13,7 @@ os.environ["KERAS_HOME"] = str(cache_folder("keras"))
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "1")
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+
+# TensorFlow greets on stderr before it reads its log level. That belongs in the log.
+with stderr_to_log():
+    import keras  # noqa: F401

@@ -34,7 +34,9 @@ class Place(BaseModel):
 def save(run: Run, place: Place, steps: Steps, best: Weights) -> None:
     arrays = {f"state/{index}": variable.numpy() for index, variable in enumerate(steps.state)}
     arrays |= {f"best/{name}": value for name, value in best.items()}
-    run.write_arrays("checkpoint", arrays | {"place": np.frombuffer(place.model_dump_json().encode(), np.uint8)})
+    run.write_arrays(
+        "checkpoint", arrays | {"place": np.frombuffer(place.model_dump_json().encode(), np.uint8)}
+    )
     run.write("history", place.history)
 
 

@@ -27,7 +27,10 @@ def to_onnx(network: Network) -> onnx.ModelProto:
 
     signature = [tf.TensorSpec([None, *shape], tf.float32, name="features")]
     converted, _ = tf2onnx.convert.from_function(
-        tf.function(layers, autograph=False), signature, opset=OPSET, custom_op_handlers={"Erfc": (_erfc, [])}
+        tf.function(layers, autograph=False),
+        signature,
+        opset=OPSET,
+        custom_op_handlers={"Erfc": (_erfc, [])},
     )
     converted = onnx.compose.add_prefix(converted, "keras/")
     before, after = Builder("into"), Builder("out_of")

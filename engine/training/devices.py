@@ -49,7 +49,9 @@ def _trial_step(device: Device) -> None:
         layer.build((None, 8, 8, 4))
 
         def step(x: object, y: object, rows: object, rate: object) -> object:
-            gradients, _ = backend().gradients(lambda: (ops.sum(layer(x)), None), layer.trainable_weights)
+            gradients, _ = backend().gradients(
+                lambda: (ops.sum(layer(x)), None), layer.trainable_weights
+            )
             return ops.reshape(ops.sum(gradients[0]), [1])
 
         x, batches = ops.ones((2, 8, 8, 4)), ops.zeros((1, 2), "int32")

@@ -36,9 +36,13 @@ class Feed:
         self.batch_size = min(self.settings.batch_size, len(self.rows))
         self.steps = -(-len(self.rows) // self.batch_size)
         self.augments = self.settings.augmentation.active and dataset.interface.kind == "images"
-        self.resident = not (self.augments or dataset.on_disk or dataset.interface.task == "denoising")
+        self.resident = not (
+            self.augments or dataset.on_disk or dataset.interface.task == "denoising"
+        )
         # Filling up the last batch saves compiling twice, but batch statistics would count the fill.
-        self.fills = compiled and not any(isinstance(s.layer, BatchNormalization) for s in graph.path)
+        self.fills = compiled and not any(
+            isinstance(s.layer, BatchNormalization) for s in graph.path
+        )
         self.measured_at_once = max(1, MEASURED_VALUES // max(map(prod, graph.shapes.values())))
 
     def blocks(self, epoch: int, from_step: int = 0) -> Iterator[Block]:
@@ -91,7 +95,11 @@ class Feed:
     ) -> tuple[Tensor, Tensor]:
         clean, task = self.dataset.take(rows), self.dataset.interface.task
         clean = augment(clean, self.settings.augmentation, rng) if augments else clean
-        x = ops.convert_to_tensor(add_noise(clean, self.dataset.data.noise, rng) if task == "denoising" else clean)
+        x = ops.convert_to_tensor(
+            add_noise(clean, self.dataset.data.noise, rng) if task == "denoising" else clean
+        )
         if task == "anomaly":
             return x, x
-        return x, ops.convert_to_tensor(clean if task == "denoising" else self.dataset.scaled_targets(rows))
+        return x, ops.convert_to_tensor(
+            clean if task == "denoising" else self.dataset.scaled_targets(rows)
+        )

@@ -31,7 +31,10 @@ def examine(steps: Steps, feed: Feed) -> tuple[LayerHealth, ...]:
         return ops.mean(steps.objective.losses(targets, values[network.graph.output])), values
 
     gradients, values = backend().gradients(loss, list(kernels.values()))
-    sizes = {n: float(np.linalg.norm(ops.convert_to_numpy(g))) for n, g in zip(kernels, gradients, strict=True)}
+    sizes = {
+        n: float(np.linalg.norm(ops.convert_to_numpy(g)))
+        for n, g in zip(kernels, gradients, strict=True)
+    }
     last = [*sizes.values()][-1] if sizes else 0
     found = []
     for step in network.graph.path:
@@ -41,7 +44,9 @@ def examine(steps: Steps, feed: Feed) -> tuple[LayerHealth, ...]:
             strongest = ops.max(ops.reshape(values[step.id], (-1, step.shape[-1])), axis=0)
             silent = float(np.mean(ops.convert_to_numpy(strongest) <= 0))
         if silent > DEAD_SHARE:
-            message = f"{silent:.0%} of its units never fire. Try a lower learning rate, or LeakyReLU."
+            message = (
+                f"{silent:.0%} of its units never fire. Try a lower learning rate, or LeakyReLU."
+            )
             found.append(LayerHealth(**report, trouble="dead", message=message))
         elif size is not None and not size < EXPLODING:
             message = "Its gradients explode. Try a lower learning rate, or scale the data."

@@ -13,6 +13,7 @@ from engine.data.preparation import Preparation
 from engine.errors import InputError
 from engine.layers.calls import Call
 from engine.project.graph import Graph, Step
+from engine.training import backbones
 from engine.training.backends.base import Tensor
 
 Operation = Callable[[list[Tensor], bool], Tensor]
@@ -51,13 +52,19 @@ class Network:
     def set_weights(self, weights: Weights) -> None:
         for name, variable in self.variables().items():
             if name not in weights or weights[name].shape != tuple(variable.shape):
-                raise InputError(f"The stored weights do not fit {self.graph.label(name.split('/')[0])}.")
+                raise InputError(
+                    f"The stored weights do not fit {self.graph.label(name.split('/')[0])}."
+                )
             variable.assign(weights[name])
 
     def take_matching(self, weights: Weights) -> None:
         """A layer takes its weights only if all of them still fit."""
         variables = self.variables()
-        changed = {n.split("/")[0] for n, v in variables.items() if np.shape(weights.get(n)) != tuple(v.shape)}
+        changed = {
+            n.split("/")[0]
+            for n, v in variables.items()
+            if np.shape(weights.get(n)) != tuple(v.shape)
+        }
         for name, variable in variables.items():
             if name.split("/")[0] not in changed:
                 variable.assign(weights[name])
@@ -81,13 +88,18 @@ def make(call: Any, **more: Any) -> Any:
     if not isinstance(call, Call):
         return call
     keywords = {name: make(value) for name, value in call.keywords.items()}
-    return attrgetter(call.name)(keras)(*map(make, call.values), **keywords, **more)
+    library = keras if "." in call.name else backbones
+    return attrgetter(call.name)(library)(*map(make, call.values), **keywords, **more)
 
 
 def _layers(step: Step, portable: bool) -> list[keras.Layer]:
-    layers = [make(call, name=f"{step.id}{'_then' * i}") for i, call in enumerate(step.layer.calls())]
+    layers = [make(call, name=step.id + "_then" * i) for i, call in enumerate(step.calls())]
     for layer in layers if portable else ():
-        for each in (layer, getattr(layer, "forward_layer", None), getattr(layer, "backward_layer", None)):
+        for each in (
+            layer,
+            getattr(layer, "forward_layer", None),
+            getattr(layer, "backward_layer", None),
+        ):
             if each is not None and hasattr(each, "use_cudnn"):
                 each.use_cudnn = False
     return layers

@@ -1,15 +1,13 @@
 """What training makes smaller, and what it counts as right."""
 
-from functools import partial
-
-import keras
 import numpy as np
 from keras import ops
 
 from engine.data.dataset import Dataset
 from engine.project.graph import Graph
+from engine.project.keras_calls import loss_call
 from engine.training.backends.base import Tensor
-from engine.training.network import unpack
+from engine.training.network import make, unpack
 
 
 class Objective:
@@ -18,10 +16,7 @@ class Objective:
         self.classifies = self.signature.task == "classification"
         self.width = graph.shapes[graph.output][-1]
         self.midpoint = 0.0 if graph.gives_logits else 0.5
-        self.loss = getattr(keras.losses, graph.loss.replace("mse", "mean_squared_error").replace("mae", "mean_absolute_error"))
-        if "crossentropy" in graph.loss:
-            smoothing = graph.document.training.label_smoothing
-            self.loss = partial(self.loss, from_logits=graph.gives_logits, label_smoothing=smoothing)
+        self.loss = make(loss_call(graph), reduction=None)
         self.class_weights = dataset.class_weights(graph.document.training.class_weights)
 
     def losses(self, targets: Tensor, outputs: Tensor) -> Tensor:
@@ -31,12 +26,21 @@ class Objective:
         elif self.width == 1:
             wanted = ops.expand_dims(ops.cast(targets, "float32"), 1)
         else:
-            wanted = ops.cast(ops.equal(ops.expand_dims(targets, 1), np.arange(self.width, dtype="int32")), "float32")
+            wanted = ops.cast(
+                ops.equal(ops.expand_dims(targets, 1), np.arange(self.width, dtype="int32")),
+                "float32",
+            )
         losses = self.loss(wanted, outputs)
-        return ops.mean(losses, axis=list(range(1, len(losses.shape)))) if len(losses.shape) > 1 else losses
+        return (
+            ops.mean(losses, axis=list(range(1, len(losses.shape))))
+            if len(losses.shape) > 1
+            else losses
+        )
 
     def weighted(self, targets: Tensor, losses: Tensor) -> Tensor:
-        return losses if self.class_weights is None else losses * ops.take(self.class_weights, targets)
+        return (
+            losses if self.class_weights is None else losses * ops.take(self.class_weights, targets)
+        )
 
     def right(self, targets: Tensor, outputs: Tensor) -> Tensor:
         """1 for each sample that is classified rightly."""

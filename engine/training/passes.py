@@ -7,6 +7,8 @@ import keras
 
 from engine.layers.convolution import Conv1D, Conv2D
 from engine.layers.pooling import MaxPooling1D, MaxPooling2D
+from engine.layers.regularise import BatchNormalization
+from engine.training.backends import backend
 from engine.training.backends.base import Tensor
 from engine.training.network import Network, Operation
 
@@ -41,4 +43,32 @@ def pool_first(network: Network, operations: Operations) -> None:
             operations[readers[0].id] = partial(finish, layer, operations[readers[0].id])
 
 
-PASSES = {"pool_first": pool_first}
+def fuse_batch_norm(network: Network, operations: Operations) -> None:
+    """Keras works out batch statistics in a dozen passes over memory. A backend needs two."""
+
+    def normalise(
+        layer: keras.Layer, plain: Operation, inputs: list[Tensor], training: bool
+    ) -> Tensor:
+        if not training:
+            return plain(inputs, training)
+        result, mean, variance = backend().batch_norm(
+            inputs[0], layer.gamma, layer.beta, layer.epsilon
+        )
+        for moving, seen in ((layer.moving_mean, mean), (layer.moving_variance, variance)):
+            moving.assign(moving * layer.momentum + seen * (1 - layer.momentum))
+        return result
+
+    for step in network.graph.path:
+        layer = step.layer
+        if (
+            isinstance(layer, BatchNormalization)
+            and len(step.shape) > 1
+            and layer.center
+            and layer.scale
+        ):
+            operations[step.id] = partial(
+                normalise, network.layers[step.id][0], operations[step.id]
+            )
+
+
+PASSES = {"pool_first": pool_first, "fuse_batch_norm": fuse_batch_norm}

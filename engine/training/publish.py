@@ -1,14 +1,21 @@
 """From a run's saved weights to its proven ONNX model and its validation scores."""
 
+import os
+import subprocess
+from importlib.util import find_spec
+
+import keras
 import numpy as np
 import onnx
 from keras import ops
 
 from engine.data.dataset import Dataset
 from engine.devices import CPU
+from engine.errors import InputError
 from engine.export.assemble import assemble
 from engine.export.proof import prove
 from engine.onnx_graph import Feed
+from engine.processes import worker_command
 from engine.project.checks import checked
 from engine.results.baselines import fit_linear
 from engine.results.evaluation import evaluate
@@ -36,7 +43,7 @@ def publish(run: Run, dataset: Dataset) -> None:
     with backend().placement(CPU):
         converted = _convert(network, run)
         trained_here = run.record().status != "imported"
-        model, ending, interface = assemble(network.graph, converted, dataset, calibrate=trained_here)
+        model, ending, interface = assemble(network.graph, converted, dataset, trained_here)
         proof = prove(model, ending, converted, reference, network.graph, dataset)
     run.write("interface", interface)
     run.write("proof", proof)
@@ -49,6 +56,24 @@ def publish(run: Run, dataset: Dataset) -> None:
 
 
 def _convert(network: Network, run: Run) -> onnx.ModelProto:
-    from engine.training.conversion import to_onnx
+    if keras.backend.backend() == "tensorflow":
+        from engine.training.conversion import to_onnx
 
-    return to_onnx(network)
+        return to_onnx(network)
+    if not find_spec("tf2onnx") or not find_spec("tensorflow"):
+        raise InputError(
+            "The weights are kept, but making the ONNX model needs TensorFlow and tf2onnx."
+        )
+    # TensorFlow and PyTorch do not get along in one process.
+    environment = os.environ | {"CONVAS_BACKEND": "tensorflow", "CUDA_VISIBLE_DEVICES": "-1"}
+    command = [*worker_command(), "--convert", str(run.folder)]
+    done = subprocess.run(
+        command, env=environment, capture_output=True, text=True, stdin=subprocess.DEVNULL
+    )
+    if done.returncode:
+        raise RuntimeError(f"the conversion to ONNX failed: {done.stderr.strip()[-300:]}")
+    return onnx.load_from_string(run.network_file.read_bytes())
+
+
+def write_network(run: Run) -> None:
+    write_file(run.network_file, _convert(restore(run), run).SerializeToString())

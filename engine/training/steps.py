@@ -26,7 +26,7 @@ class Steps:
         self.optimizer = make(optimizer_call(graph.document.training))
         self.optimizer.build(self.trainable)
         self.train = backend().loop(self._step, strategy.compiled)
-        self.measure = backend().function(self._measure, compiled=False)
+        self.measure = backend().function(self._measure)
 
     @property
     def state(self) -> list[keras.Variable]:
@@ -41,7 +41,11 @@ class Steps:
         """A row of -1 fills up a short batch, and counts for nothing."""
         present = ops.cast(rows >= 0, "float32")
         rows = ops.maximum(rows, 0)
-        packed, targets, samples = ops.take(x, rows, axis=0), ops.take(y, rows, axis=0), ops.sum(present)
+        packed, targets, samples = (
+            ops.take(x, rows, axis=0),
+            ops.take(y, rows, axis=0),
+            ops.sum(present),
+        )
 
         def loss() -> tuple[Tensor, tuple[Tensor, Tensor]]:
             outputs = self.outputs(packed, training=True)

@@ -9,11 +9,13 @@ from engine.training.passes import PASSES
 
 class Strategy(Settings):
     compiled: bool
-    """The whole loop as one program: XLA on TensorFlow, a CUDA graph on PyTorch."""
+    """The whole loop as one XLA program, where the backend has that."""
     passes: tuple[str, ...]
 
 
 def choose_strategy(graph: Graph, device: Device) -> Strategy:
     # On a CPU, oneDNN's convolutions are far faster than XLA's.
-    convolves = any(step.layer.family is Family.CONVOLUTION for step in graph.path)
+    convolves = any(
+        step.layer.family in (Family.CONVOLUTION, Family.PRETRAINED) for step in graph.path
+    )
     return Strategy(compiled=device.id != "cpu" or not convolves, passes=tuple(PASSES))

@@ -90,16 +90,21 @@ class Trainer:
         if not self.best:
             return Ended("failed", f"{message} Earlier runs are untouched.")
         self.steps.network.set_weights(self.best)
-        return Ended("stopped", f"{message} The model from epoch {self.place.best_epoch} is kept.", True)
+        return Ended(
+            "stopped", f"{message} The model from epoch {self.place.best_epoch} is kept.", True
+        )
 
     def _epoch(self) -> None:
         place = self.place
         for block in self.feed.blocks(place.epoch, place.step):
-            batches, end = ops.convert_to_tensor(block.batches), block.first_step + len(block.batches)
+            batches, end = (
+                ops.convert_to_tensor(block.batches),
+                block.first_step + len(block.batches),
+            )
             while place.step < end:
                 self._obey()
                 self._call(block, batches, end)
-        scores = self.validation.scores(self._between_batches)
+        scores = self.validation.scores(self.settings.metrics, self._between_batches)
         loss, accuracy = self._means(np.array(place.sums))
         watched = scores.get("val_loss", loss)
         if not np.isfinite(watched):
@@ -109,7 +114,9 @@ class Trainer:
             self.best = self.steps.network.weights()
             place.best_loss, place.best_epoch = watched, place.epoch + 1
         self._count_time()
-        epoch = Epoch(loss=loss, accuracy=accuracy, learning_rate=rate, seconds=place.seconds, **scores)
+        epoch = Epoch(
+            loss=loss, accuracy=accuracy, learning_rate=rate, seconds=place.seconds, **scores
+        )
         place.history.epochs.append(epoch)
         place.step, place.sums, place.seconds, self.plotted = 0, [0, 0, 0], 0, no_sums()
         self.emit(EpochEnded(number=place.epoch, epoch=epoch))
@@ -118,7 +125,9 @@ class Trainer:
             place.last_cut = place.epoch
             self._set_rate(place.learning_rate * PLATEAU_FACTOR)
         if self.settings.patience and place.epoch - place.best_epoch >= self.settings.patience:
-            message = f"Stopped early: epoch {place.best_epoch} was the best, and its model is kept."
+            message = (
+                f"Stopped early: epoch {place.best_epoch} was the best, and its model is kept."
+            )
             raise Ended("finished", message, to_best=True)
 
     def _call(self, block: Block, batches: object, end: int) -> None:
@@ -131,7 +140,11 @@ class Trainer:
         if not np.isfinite(sums).all():
             raise self._diverged()
         now = time.perf_counter()
-        place.step, place.sums, self.step_seconds = place.step + count, sums.tolist(), (now - began) / count
+        place.step, place.sums, self.step_seconds = (
+            place.step + count,
+            sums.tolist(),
+            (now - began) / count,
+        )
         if now - self.plotted_at >= 0.9 * CALL_SECONDS or place.step == self.feed.steps:
             self._plot(sums, now)
         if now - self.saved_at >= CHECKPOINT_SECONDS:
@@ -144,7 +157,9 @@ class Trainer:
         place, steps = self.place, self.feed.steps
         done = place.epoch + place.step / steps
         # The last few samples of an epoch would make a spike of their own.
-        if place.step == steps and 0 < sums[2] - self.plotted[2] < min(sums[2], 2 * self.feed.batch_size):
+        if place.step == steps and 0 < sums[2] - self.plotted[2] < min(
+            sums[2], 2 * self.feed.batch_size
+        ):
             return
         loss, accuracy = self._means(sums - self.plotted)
         point = Point(epoch=done, loss=loss, accuracy=accuracy)
@@ -171,16 +186,22 @@ class Trainer:
 
     def _set_rate(self, rate: float) -> None:
         self.place.learning_rate = rate
-        change = RateChange(epoch=self.place.epoch + self.place.step / self.feed.steps, learning_rate=rate)
+        change = RateChange(
+            epoch=self.place.epoch + self.place.step / self.feed.steps, learning_rate=rate
+        )
         self.place.history.rate_changes.append(change)
         self.emit(RateChanged(change=change))
 
     def _rates(self, steps: np.ndarray) -> np.ndarray:
         done = (self.place.epoch + steps / self.feed.steps) / self.settings.epochs
-        return (self.place.learning_rate * rate_factors(self.settings.schedule, done)).astype(np.float32)
+        return (self.place.learning_rate * rate_factors(self.settings.schedule, done)).astype(
+            np.float32
+        )
 
     def _means(self, sums: np.ndarray) -> tuple[float, float | None]:
-        return float(sums[0] / sums[2]), float(sums[1] / sums[2]) if self.steps.objective.classifies else None
+        return float(sums[0] / sums[2]), float(
+            sums[1] / sums[2]
+        ) if self.steps.objective.classifies else None
 
     def _diverged(self) -> Ended:
         return Ended(

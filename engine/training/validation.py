@@ -1,9 +1,11 @@
 """An epoch's scores on the validation part."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+import onnxruntime
 from keras import ops
 
 from engine.data.dataset import Dataset
@@ -18,12 +20,19 @@ from engine.training.steps import Steps
 class Validation:
     def __init__(self, graph: Graph, dataset: Dataset, steps: Steps, feed: Feed) -> None:
         self.dataset, self.steps, self.feed = dataset, steps, feed
-        self.chosen = () if graph.document.signature.reconstructs else graph.document.training.metrics
-        if self.chosen:
-            self.ending = session(answers(graph, dataset.preparation, dataset.target_scale), threads=1)
+        self.graph = graph
 
-    def scores(self, between_batches: Callable[[], None]) -> dict[str, Any]:
+    @cached_property
+    def ending(self) -> onnxruntime.InferenceSession:
+        return session(
+            answers(self.graph, self.dataset.preparation, self.dataset.target_scale), threads=1
+        )
+
+    def scores(
+        self, chosen: Collection[str], between_batches: Callable[[], None]
+    ) -> dict[str, Any]:
         rows = self.dataset.watched_rows
+        chosen = () if self.graph.document.signature.reconstructs else chosen
         if not len(rows):
             return {}
         loss, right, outputs = 0.0, 0.0, []
@@ -31,12 +40,14 @@ class Validation:
             between_batches()
             sums = self.steps.measure(packed, targets)
             loss, right = loss + float(sums[0]), right + float(sums[1])
-            outputs += [ops.convert_to_numpy(sums[2])] if self.chosen else []
+            outputs += [ops.convert_to_numpy(sums[2])] if chosen else []
         scores: dict[str, Any] = {"val_loss": loss / len(rows)}
         if self.steps.objective.classifies:
             scores["val_accuracy"] = right / len(rows)
-        if self.chosen and self.dataset.samples.targets is not None:
+        if chosen and self.dataset.samples.targets is not None:
             answered = run(self.ending, {OUTPUT: np.concatenate(outputs)})
-            metrics = Scored(self.dataset.interface, answered, self.dataset.samples.targets[rows]).metrics()
-            scores["metrics"] = {name: metrics[name] for name in self.chosen if name in metrics}
+            metrics = Scored(
+                self.dataset.interface, answered, self.dataset.samples.targets[rows]
+            ).metrics()
+            scores["metrics"] = {name: metrics[name] for name in chosen if name in metrics}
         return scores

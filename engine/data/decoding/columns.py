@@ -52,7 +52,10 @@ def read_column(series: pd.Series, kind: ColumnType | None, reading: TableReadin
         if kind in ("number", "date"):
             return Column(name, kind, dates.from_numbers(values) if kind == "date" else values, {})
         codes, distinct = pd.factorize(series, use_na_sentinel=False)
-        texts = [str(each) if isinstance(each, int) else cells.category(each) for each in distinct.tolist()]
+        texts = [
+            str(each) if isinstance(each, int) else cells.category(each)
+            for each in distinct.tolist()
+        ]
         return Column(name, kind, np.array(texts, object)[codes], {})
     codes, distinct = pd.factorize(series)
     texts = [*map(cells.clean, distinct), ""]  # the code of a gap is -1
@@ -96,7 +99,11 @@ def _guess_type(series: pd.Series) -> ColumnType:
 def _guess_number_type(name: str, values: np.ndarray) -> ColumnType:
     if not len(values):
         return "number"
-    if _DATE_NAME.search(name) and not np.isnan(dates.from_numbers(values)).any() and values.min() > 1e4:
+    if (
+        _DATE_NAME.search(name)
+        and not np.isnan(dates.from_numbers(values)).any()
+        and values.min() > 1e4
+    ):
         return "date"
     if (values[:1000] % 1).any():
         return "number"

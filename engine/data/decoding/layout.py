@@ -15,6 +15,8 @@ SPACES = r"\s+"
 SEPARATORS = ("\t", ";", "|", ",", SPACES)
 """The comma comes late because it also stands inside numbers."""
 MOST_COLUMNS = 20_000
+LOOKED_AT = 1_000_000
+"""Characters at the top of a file."""
 SAMPLE_CELLS = 10_000
 TOP = 30
 """Titles and export details are looked for in so many rows."""
@@ -33,8 +35,8 @@ class Layout:
 
 def find_layout(text: str, header: str, known: Collection[str] = ()) -> Layout:
     """`known` holds column names, as `plain_name` gives them, that mark a row as the header."""
-    lines = list(io.StringIO(text[:1_000_000], newline=""))
-    lines = lines[:-1] if len(text) > 1_000_000 else lines
+    lines = list(io.StringIO(text[:LOOKED_AT], newline=""))
+    lines = lines[:-1] if len(text) > LOOKED_AT else lines
     longest = max((len(line) for line in lines[: 2 * TOP]), default=1)
     lines = lines[: max(2 * TOP, min(300, 6 * SAMPLE_CELLS // longest))]
     splits = {separator: _split(lines, separator) for separator in SEPARATORS}
@@ -60,7 +62,9 @@ def _split(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]
     """The rows, and the line on which each begins."""
     if separator == SPACES:
         lines, separator = [line.strip() for line in lines], " "
-    reader = csv.reader((line.replace("\0", "") for line in lines), delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(
+        (line.replace("\0", "") for line in lines), delimiter=separator, skipinitialspace=True
+    )
     rows, first_lines = [], [0]
     try:
         for row in reader:
@@ -81,12 +85,16 @@ def _evenness(rows: list[list[str]], separator: str) -> float:
     return share / 2 if separator == SPACES else min(share, 0.8)
 
 
-def _find_start(rows: list[list[str]], header: str, known: Collection[str]) -> tuple[int | None, int]:
+def _find_start(
+    rows: list[list[str]], header: str, known: Collection[str]
+) -> tuple[int | None, int]:
     """The header's row, if there is one, and the first row of data."""
     filled = [index for index, row in enumerate(rows) if any(row)]
     late = [rows[index] for index in filled[len(filled) // 2 :]]
     typed = [
-        index for index, column in enumerate(zip_longest(*late, fillvalue="")) if _typed(column) > 0.8
+        index
+        for index, column in enumerate(zip_longest(*late, fillvalue=""))
+        if _typed(column) > 0.8
     ]
     usual = sorted(sum(map(bool, row)) for row in late)[len(late) // 2]
 
@@ -120,7 +128,9 @@ def _find_start(rows: list[list[str]], header: str, known: Collection[str]) -> t
 def _typed(texts: Collection[str]) -> float:
     """The share of the filled cells that are numbers or dates."""
     filled = [text for text in map(cells.clean, texts) if text]
-    return sum(cells.is_number(text) or cells.is_date(text) for text in filled) / max(len(filled), 1)
+    return sum(cells.is_number(text) or cells.is_date(text) for text in filled) / max(
+        len(filled), 1
+    )
 
 
 def _counts_up(texts: list[str]) -> bool:

@@ -46,7 +46,9 @@ def read_drawings(path: Path) -> Iterator[Drawing]:
                 if line.strip():
                     yield Drawing.model_validate_json(line)
     except ValidationError as error:
-        raise InputError(f"Line {number} of {path.name} is no drawing ({explain(error)}).") from error
+        raise InputError(
+            f"Line {number} of {path.name} is no drawing ({explain(error)})."
+        ) from error
     except (gzip.BadGzipFile, EOFError, zlib.error, UnicodeDecodeError) as error:
         raise InputError(f"{path.name} is damaged ({error}).") from error
 

@@ -3,9 +3,12 @@
 import csv
 import io
 import re
-from collections.abc import Collection
+import sys
+from collections.abc import Collection, Generator, Iterator
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TextIO
 
 import chardet
 import numpy as np
@@ -13,14 +16,15 @@ import pandas as pd
 import python_calamine
 
 from engine.data.decoding import cells
-from engine.data.decoding.layout import Layout, find_layout, plain_name
+from engine.data.decoding.layout import LOOKED_AT, Layout, find_layout, plain_name
 from engine.errors import InputError
 from engine.project.data import TableReading
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"}
 LARGEST_FILE = 4_000_000_000
 _SUMMARY_ROW = re.compile(
-    r"((grand |sub)?totals?|sum|summe|gesamt|average|mean|totale?|合计|合計|итого):?|```", re.IGNORECASE
+    r"((grand |sub)?totals?|sum|summe|gesamt|average|mean|totale?|合计|合計|итого):?|```",
+    re.IGNORECASE,
 )
 
 
@@ -41,45 +45,57 @@ class Table:
 
 
 def read_table(
-    path: Path,
-    reading: TableReading,
-    known: Collection[str] = (),
-    first_bytes: int = -1,
-    as_text: bool = False,
+    path: Path, reading: TableReading, known: Collection[str] = (), most_rows: int | None = None
 ) -> Table:
-    """`known` names columns that are expected. `first_bytes` reads only a preview."""
+    """`known` names columns that are expected."""
+    with closing(read_in_pieces(path, reading, known, most_rows or sys.maxsize)) as pieces:
+        return next(pieces)
+
+
+def read_in_pieces(
+    path: Path, reading: TableReading, known: Collection[str], rows: int, as_text: bool = False
+) -> Generator[Table, None, None]:
     if path.stat().st_size > LARGEST_FILE:
         raise InputError(f"{path.name} is larger than the limit of 4 GB for a table.")
-    if path.suffix.lower() in WORKBOOKS:
-        text, sheets = _sheet_as_text(path, reading.sheet)
-    else:
-        text, sheets = _read_text(path, first_bytes), ()
-    layout = find_layout(text, reading.header, {plain_name(name) for name in known})
-    if not layout.sample:
-        raise InputError(f"{path.name} has a header but no rows.")
-    if reading.decimal == "auto":
-        mark = cells.decimal_mark(cell for column in layout.sample for cell in column[:100])
-        american = layout.separator == "," or sheets
-        reading = reading.changed(decimal=mark or ("point" if american else "auto"))
-    frame = _parse(text, layout, reading.decimal, as_text, path.name)
-    table = Table(frame, layout.names is not None, reading, sheets)
-    _name_columns(table, layout.names)
-    _drop_closing_rows(table)
-    if table.frame.empty:
-        raise InputError(f"{path.name} has no rows of data.")
-    return table
+    is_workbook = path.suffix.lower() in WORKBOOKS
+    file, sheets = _open_sheet(path, reading.sheet) if is_workbook else (_open_text(path), ())
+    with file:
+        top = file.read(LOOKED_AT + 1)
+        layout = find_layout(top, reading.header, {plain_name(name) for name in known})
+        if not layout.sample:
+            raise InputError(f"{path.name} has a header but no rows.")
+        if reading.decimal == "auto":
+            mark = cells.decimal_mark(cell for column in layout.sample for cell in column[:100])
+            usual = "point" if layout.separator == "," or is_workbook else "auto"
+            reading = reading.changed(decimal=mark or usual)
+        file.seek(0)
+        lines_above = len(file.read(layout.start).splitlines())
+        names = None
+        try:
+            for frame in _parse(file, layout, reading.decimal, rows, as_text):
+                is_last, frame = len(frame) < rows, frame.dropna(how="all")
+                names = names or _column_names(frame, layout.names)
+                frame = frame[list(names)].rename(columns=names).reset_index(drop=True)
+                table = Table(frame, layout.names is not None, reading, sheets)
+                yield _without_closing_rows(table) if is_last else table
+        except pd.errors.ParserError as error:
+            reason = "a quotation mark is opened and never closed"
+            if found := re.search(r"(\d+) fields in line (\d+), saw (\d+)", str(error)):
+                width, line, seen = map(int, found.groups())
+                reason = f"line {line + lines_above} has {seen} cells, but the table has {width}"
+            raise InputError(f"In {path.name}, {reason}.") from error
 
 
-def _read_text(path: Path, first_bytes: int) -> str:
+def _open_text(path: Path) -> TextIO:
     with path.open("rb") as file:
-        content = file.read(first_bytes) + (file.readline() if first_bytes > 0 else b"")
-    encoding = chardet.detect(content, max_bytes=max(len(content), 1))["encoding"]
+        start = file.read(32_000_000)
+    encoding = chardet.detect(start, max_bytes=len(start) + 1)["encoding"]
     if encoding is None:
         raise InputError(f"{path.name} is no table, image set or other data that Convas reads.")
-    return content.decode(encoding, errors="replace")
+    return path.open(encoding=encoding.replace("ascii", "utf-8"), errors="replace")
 
 
-def _sheet_as_text(path: Path, sheet: str | None) -> tuple[str, tuple[str, ...]]:
+def _open_sheet(path: Path, sheet: str | None) -> tuple[TextIO, tuple[str, ...]]:
     """Through text, so that a sheet's titles and totals are handled like a CSV file's."""
     try:
         with python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes())) as book:
@@ -92,45 +108,51 @@ def _sheet_as_text(path: Path, sheet: str | None) -> tuple[str, tuple[str, ...]]
     except python_calamine.CalamineError as error:
         raise InputError(f"{path.name} cannot be read as a workbook ({error}).") from error
     text = io.StringIO()
-    csv.writer(text, delimiter="\t").writerows(
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
         [f"{cell:.15g}" if isinstance(cell, float) else cell for cell in row] for row in rows
     )
-    return text.getvalue(), names
+    text.seek(0)
+    return text, names
 
 
-def _parse(text: str, layout: Layout, decimal: str, as_text: bool, name: str) -> pd.DataFrame:
+def _parse(
+    file: TextIO, layout: Layout, decimal: str, rows: int, as_text: bool
+) -> Iterator[pd.DataFrame]:
     mark, other = (",", ".") if decimal == "comma" else (".", ",")
 
     def is_plain(cell: str) -> bool:
-        return not cell or (other not in cell and bool(cells.PLAIN_NUMBER.fullmatch(cell.replace(mark, "."))))
+        return not cell or (
+            other not in cell and bool(cells.PLAIN_NUMBER.fullmatch(cell.replace(mark, ".")))
+        )
 
     width = max(len(layout.sample), len(layout.names or ()))
-    numeric = {i for i, column in enumerate(layout.sample) if not as_text and all(map(is_plain, column))}
+    numeric = {
+        i for i, column in enumerate(layout.sample) if not as_text and all(map(is_plain, column))
+    }
     gaps = [spelt(each) for each in cells.MISSING for spelt in (str.lower, str.upper)] + ["NaN"]
-    body = text[layout.start :].replace("\0", "").encode()
-    options = {
-        "sep": layout.separator, "header": None, "names": range(width), "decimal": mark,
-        "skipinitialspace": True, "keep_default_na": False, "low_memory": False,
-        "na_values": {index: gaps if index in numeric else [""] for index in range(width)},
-    }  # fmt: skip
-    try:
-        kinds = {index: "category" for index in range(width) if index not in numeric}
-        frame = pd.read_csv(io.BytesIO(body), dtype=kinds, **options)
-    except pd.errors.ParserError as error:
-        above = len(text[: layout.start].splitlines())
-        if line := re.search(r"in line (\d+), saw (\d+)", str(error)):
-            reason = f"line {int(line[1]) + above} has {line[2]} cells, but the table has {width}"
-        else:
-            reason = "a quotation mark is opened and never closed"
-        raise InputError(f"In {name}, {reason}.") from error
-    for index in numeric:
-        if frame[index].dtype.kind not in "if":  # text turned up further down
-            frame[index] = frame[index].astype("str").astype("category")
-    return frame.dropna(how="all")
+    frames = pd.read_csv(
+        file,
+        sep=layout.separator,
+        header=None,
+        names=range(width),
+        decimal=mark,
+        skipinitialspace=True,
+        dtype={index: "category" for index in range(width) if index not in numeric},
+        keep_default_na=False,
+        na_values={index: gaps if index in numeric else [""] for index in range(width)},
+        low_memory=False,
+        chunksize=min(rows, 2**31 - 1),
+    )
+    for frame in frames:
+        for index in numeric:
+            if frame[index].dtype.kind not in "if":  # text turned up further down
+                frame[index] = frame[index].astype("str").astype("category")
+        yield frame
 
 
-def _name_columns(table: Table, header: list[str] | None) -> None:
-    frame, names = table.frame, {}
+def _column_names(frame: pd.DataFrame, header: list[str] | None) -> dict[int, str]:
+    """By position. Columns without a name and without values are left out."""
+    names: dict[int, str] = {}
     for index in frame:
         name = header[index] if header and index < len(header) else ""
         filled = frame[index].notna()
@@ -147,10 +169,10 @@ def _name_columns(table: Table, header: list[str] | None) -> None:
         while name in names.values():
             name += "_"
         names[index] = name
-    table.frame = frame[list(names)].rename(columns=names)
+    return names
 
 
-def _drop_closing_rows(table: Table) -> None:
+def _without_closing_rows(table: Table) -> Table:
     """Totals and footnotes below the data."""
     frame = table.frame
     for _ in range(min(10, len(frame) - 1)):
@@ -161,5 +183,8 @@ def _drop_closing_rows(table: Table) -> None:
         if not (_SUMMARY_ROW.fullmatch(first.strip()) or (len(last) == 1 and frame.shape[1] > 2)):
             break
         frame = frame.iloc[:-1]
-        table.notes.append(f"The closing row “{first.strip()[:40]}” is no sample, and was left out.")
-    table.frame = frame.reset_index(drop=True)
+        table.notes.append(
+            f"The closing row “{first.strip()[:40]}” is no sample, and was left out."
+        )
+    table.frame = frame
+    return table

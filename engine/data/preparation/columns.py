@@ -65,7 +65,9 @@ def _number(
 
 def _category(g: Builder, raw: str, values: np.ndarray, marks: tuple[str, ...]) -> tuple[str, int]:
     seen = pd.Series(values, dtype=object).value_counts().sort_index()
-    meaning = {text: "" if text in marks else cells.spelling(text) for text in [*seen.index, *marks]}
+    meaning = {
+        text: "" if text in marks else cells.spelling(text) for text in [*seen.index, *marks]
+    }
     counts: Counter[str] = Counter()
     for text, times in seen.items():
         counts[meaning[text]] += times

@@ -91,7 +91,10 @@ def _ink(g: Builder, image: str) -> str:
     """0 for paper and 1 for the strongest ink, whichever of the two is lighter."""
     edges = [g.ReduceMean(g.Gather(image, [0, -1], axis=axis), [1, 2]) for axis in (1, 2)]
     paper = g.Mean(*edges)
-    above, below = g.Sub(g.ReduceMax(image, [1, 2]), paper), g.Sub(paper, g.ReduceMin(image, [1, 2]))
+    above, below = (
+        g.Sub(g.ReduceMax(image, [1, 2]), paper),
+        g.Sub(paper, g.ReduceMin(image, [1, 2])),
+    )
     reach = g.Where(g.Greater(below, above), g.Neg(g.Max(below, 16.0)), g.Max(above, 16.0))
     # Grain and shadows on photographed paper would pull the centre of mass aside.
     return g.Clip(g.Div(g.Sub(g.Div(g.Sub(image, paper), reach), 0.15), 0.85), 0.0, 1.0)

@@ -13,9 +13,11 @@ from engine.progress import Progress
 from engine.project.data import BUILT_IN_TITLES, Data
 
 
-def read(data: Data, progress: Progress, first_bytes: int = -1) -> Samples:
+def read(data: Data, progress: Progress, most_rows: int | None = None) -> Samples:
     if not data.source:
-        raise InputError("The project has no data yet. Choose some on the Data page, or with --data.")
+        raise InputError(
+            "The project has no data yet. Choose some on the Data page, or with --data."
+        )
     sources = [data.source, *filter(None, [data.test_source])]
     found = [_find(source, data, progress) for source in sources]
     images = [each for each in found if isinstance(each, ImageSet)]
@@ -25,7 +27,7 @@ def read(data: Data, progress: Progress, first_bytes: int = -1) -> Samples:
         raise InputError("The test data must be of the same kind as the training data.")
     from engine.data.sources import tables  # pandas takes a while to import
 
-    return tables.read([Path(source) for source in sources], data, progress, first_bytes)
+    return tables.read([Path(source) for source in sources], data, progress, most_rows)
 
 
 def _find(source: str, data: Data, progress: Progress) -> ImageSet | None:

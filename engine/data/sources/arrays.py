@@ -19,7 +19,9 @@ from engine.errors import InputError
 _INPUTS = r"x|images?|inputs?|data|features|arr0"
 _TARGETS = r"y|labels?|targets?|arr1"
 _PARTS = {"(train|training)?": FREE, "(val|valid|validation)": VALIDATION, "(test|testing)": TEST}
-_IDX_NAME = re.compile(r"images[-._]idx3([-._]ubyte)?(\.gz)?$|labels[-._]idx1([-._]ubyte)?(\.gz)?$", re.I)
+_IDX_NAME = re.compile(
+    r"images[-._]idx3([-._]ubyte)?(\.gz)?$|labels[-._]idx1([-._]ubyte)?(\.gz)?$", re.I
+)
 _IDX_TYPES = {0x08: "u1", 0x09: "i1", 0x0B: ">i2", 0x0C: ">i4", 0x0D: ">f4", 0x0E: ">f8"}
 Arrays = tuple[np.ndarray, np.ndarray | None, np.ndarray]
 """Inputs, targets and the part that each sample is given to."""
@@ -40,7 +42,9 @@ def read_npz(path: Path) -> Arrays:
     except InputError:
         raise
     except Exception as error:  # NumPy and zipfile raise many kinds for a damaged file
-        raise InputError(f"{path.name} is damaged, or holds more than plain arrays ({error}).") from error
+        raise InputError(
+            f"{path.name} is damaged, or holds more than plain arrays ({error})."
+        ) from error
     if found[0][0] is None:
         raise InputError(
             f"{path.name} needs arrays named x and y, or x_train and y_train. "
@@ -62,7 +66,9 @@ def idx_files(path: Path) -> list[Path]:
     if path.is_file() and not _IDX_NAME.search(path.name):
         return []
     folder = path if path.is_dir() else path.parent
-    names = sorted(each.name for each in folder.iterdir() if each.is_file() and _IDX_NAME.search(each.name))
+    names = sorted(
+        each.name for each in folder.iterdir() if each.is_file() and _IDX_NAME.search(each.name)
+    )
     images = [name for name in names if "idx3" in name.lower() and f"{name}.gz" not in names]
     if path.is_file():
         family = re.split(r"train|t10k|test|images|labels", path.name)[0]
@@ -70,7 +76,9 @@ def idx_files(path: Path) -> list[Path]:
         if _is_test(path.name):
             images = [name for name in images if _is_test(name)]
         if not images:
-            raise InputError(f"{path.name} holds labels, and no file with their images is beside it.")
+            raise InputError(
+                f"{path.name} holds labels, and no file with their images is beside it."
+            )
     return [folder / name for name in sorted(images, key=_is_test)]
 
 
@@ -78,7 +86,14 @@ def idx_images(files: list[Path]) -> ImageSet:
     parts, stamps = [], []
     for file in files:
         stem = re.sub(r"(?i)images([-._]idx)3", r"labels\g<1>1", file.name).removesuffix(".gz")
-        labels = next((each for each in file.parent.iterdir() if each.name.lower().removesuffix(".gz") == stem.lower()), None)
+        labels = next(
+            (
+                each
+                for each in file.parent.iterdir()
+                if each.name.lower().removesuffix(".gz") == stem.lower()
+            ),
+            None,
+        )
         if labels is None:
             raise InputError(f"The labels of {file.name} are missing: {stem} must be beside it.")
         part = TEST if len(files) > 1 and _is_test(file.name) else FREE
@@ -94,7 +109,10 @@ def read_idx(path: Path) -> np.ndarray:
             zeros, code, rank = struct.unpack(">HBB", file.read(4))
             if zeros or code not in _IDX_TYPES or not 1 <= rank <= 4:
                 raise InputError(f"{path.name} is no IDX file.")
-            shape, dtype = struct.unpack(f">{rank}I", file.read(4 * rank)), np.dtype(_IDX_TYPES[code])
+            shape, dtype = (
+                struct.unpack(f">{rank}I", file.read(4 * rank)),
+                np.dtype(_IDX_TYPES[code]),
+            )
             _require_memory(prod(shape) * dtype.itemsize, path)
             return np.frombuffer(file.read(prod(shape) * dtype.itemsize), dtype).reshape(shape)
     except (struct.error, ValueError, EOFError, gzip.BadGzipFile, zlib.error) as error:
@@ -120,7 +138,12 @@ def as_pixels(x: np.ndarray, name: str) -> np.ndarray:
 def _joined(parts: list[tuple[np.ndarray, np.ndarray | None, int]], name: str) -> Arrays:
     targets = []
     for x, y, _ in parts:
-        if x.dtype.kind not in "biuf" or x.ndim < 2 or not x.size or x.shape[1:] != parts[0][0].shape[1:]:
+        if (
+            x.dtype.kind not in "biuf"
+            or x.ndim < 2
+            or not x.size
+            or x.shape[1:] != parts[0][0].shape[1:]
+        ):
             raise InputError(f"The inputs in {name} must be samples of numbers, all of one shape.")
         if y is None:
             continue

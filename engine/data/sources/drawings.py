@@ -22,7 +22,9 @@ def read(path: Path) -> ImageSet:
     writers, groups = np.unique([drawing.writer or "" for drawing in drawings], return_inverse=True)
     identity = (cache.stamp(path), strokes.SIDE, strokes.PEN)
     given = np.full(len(drawings), FREE)
-    return ImageSet(pictures, labels, given, identity, (), groups if len(writers) >= 10 else None, True)
+    return ImageSet(
+        pictures, labels, given, identity, (), groups if len(writers) >= 10 else None, True
+    )
 
 
 def picture(name: str, drawing: strokes.Drawing) -> Picture:

@@ -14,7 +14,9 @@ from engine.project.data import Data
 MOST_VALUES = 1_000_000_000
 
 
-def forecast_samples(target: Column, features: list[Column], given: np.ndarray, data: Data) -> Samples:
+def forecast_samples(
+    target: Column, features: list[Column], given: np.ndarray, data: Data
+) -> Samples:
     """The target is the first channel. Without a column of dates, the rows' order is the time."""
     date = next((column for column in features if column.type == "date"), None)
     order = in_time(date.values) if date else np.arange(len(given))

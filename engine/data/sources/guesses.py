@@ -17,7 +17,9 @@ SHORTEST_SERIES = 24
 
 
 def target(columns: list[Column], needed: bool) -> Column | None:
-    usable = [each for each in columns if each.type in ("number", "category") and not each.gaps.all()]
+    usable = [
+        each for each in columns if each.type in ("number", "category") and not each.gaps.all()
+    ]
     named = next((each for each in usable if _TARGET_NAME.fullmatch(each.name)), None)
     if named or not needed:
         return named

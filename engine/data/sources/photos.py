@@ -40,9 +40,15 @@ def read(path: Path, data: Data) -> ImageSet:
     labelled = any(classes) and data.task != "denoising"
     # Images outside any class or part, such as a competition's unlabelled test, cannot be used.
     kept = [i for i, part in enumerate(given) if part is not None and (classes[i] or not labelled)]
-    labels = np.array([unicodedata.normalize("NFC", classes[i][0]) for i in kept], object) if labelled else None
+    labels = (
+        np.array([unicodedata.normalize("NFC", classes[i][0]) for i in kept], object)
+        if labelled
+        else None
+    )
     identity = [found[i][2] for i in kept]
-    images = ImageSet([found[i][1] for i in kept], labels, np.array([given[i] for i in kept]), identity)
+    images = ImageSet(
+        [found[i][1] for i in kept], labels, np.array([given[i] for i in kept]), identity
+    )
     images.left_out = len(found) - len(kept)
     return images
 

@@ -28,11 +28,11 @@ from engine.project.data import ColumnChoice, Data, Task
 PREVIEW_ROWS, PREVIEW_COLUMNS = 100, 200
 
 
-def read(paths: list[Path], data: Data, progress: Progress, first_bytes: int) -> Samples:
+def read(paths: list[Path], data: Data, progress: Progress, most_rows: int | None) -> Samples:
     if is_image(paths[0].name):
         raise InputError("One image is too little to learn from. Choose a folder of class folders.")
     progress("Reading the table", 0)
-    table, given, channels = _open(paths, data, first_bytes)
+    table, given, channels = _open(paths, data, most_rows)
     columns = {}
     for number, name in enumerate(table.frame):
         progress("Reading the table", 0.5 + number / table.frame.shape[1] / 2)
@@ -62,19 +62,27 @@ def read(paths: list[Path], data: Data, progress: Progress, first_bytes: int) ->
         answers = target.values[known] if target and task != "denoising" else None
         files = guesses.file_column(columns, target)
         if files:
-            samples = _listed_images(files.rows(known), answers, given[known], paths, data.changed(task=task), progress)
+            samples = _listed_images(
+                files.rows(known), answers, given[known], paths, data.changed(task=task), progress
+            )
         elif rows == "pixels":
-            samples = _pixel_rows(kept, answers, given[known], paths, data.changed(task=task), progress)
+            samples = _pixel_rows(
+                kept, answers, given[known], paths, data.changed(task=task), progress
+            )
         else:
             samples = _value_rows(kept, answers, given[known], task, rows, channels, data)
         if data.split.group and len(samples) == known.sum():
-            samples.groups = pd.factorize(_named(table, columns, data.split.group).values[known], use_na_sentinel=False)[0]
+            samples.groups = pd.factorize(
+                _named(table, columns, data.split.group).values[known], use_na_sentinel=False
+            )[0]
 
     orders = [column.date_order for column in features if column.date_order != "auto"]
     samples.interface = samples.interface.changed(
         target=target.name if target else None,
         table_columns=tuple(columns),
-        reading=table.reading.changed(dates=[*orders, data.table.dates][0], sheet=None, header="auto"),
+        reading=table.reading.changed(
+            dates=[*orders, data.table.dates][0], sheet=None, header="auto"
+        ),
     )
     shown = list(columns.values())
     used = {column.name for column in features}
@@ -90,18 +98,24 @@ def read(paths: list[Path], data: Data, progress: Progress, first_bytes: int) ->
     return samples
 
 
-def _open(paths: list[Path], data: Data, first_bytes: int) -> tuple[Table, np.ndarray, int]:
+def _open(paths: list[Path], data: Data, most_rows: int | None) -> tuple[Table, np.ndarray, int]:
     """The table with any test rows below it, each row's given part, and a series' channels."""
     tables, parts, channels = [], [], 0
     for path in paths:
         if path.suffix.lower() == ".npz":
             x, y, given = arrays.read_npz(path)
-            frame = pd.DataFrame(x.reshape(len(x), -1).astype(float)).rename(columns=lambda i: f"column_{i + 1}")
+            frame = pd.DataFrame(x.reshape(len(x), -1).astype(float)).rename(
+                columns=lambda i: f"column_{i + 1}"
+            )
             if y is not None:
-                frame["target"] = y.astype(float) if y.dtype.kind in "biuf" else pd.Categorical(labels.as_texts(y))
+                frame["target"] = (
+                    y.astype(float)
+                    if y.dtype.kind in "biuf"
+                    else pd.Categorical(labels.as_texts(y))
+                )
             table, channels = Table(frame), x.shape[2] if x.ndim == 3 else 0
         else:
-            table = read_table(path, data.table, list(tables[0].frame) if tables else (), first_bytes)
+            table = read_table(path, data.table, list(tables[0].frame) if tables else (), most_rows)
             given = np.full(len(table.frame), FREE)
         parts.append(np.full_like(given, TEST) if tables else given)
         tables.append(table)
@@ -110,7 +124,9 @@ def _open(paths: list[Path], data: Data, first_bytes: int) -> tuple[Table, np.nd
         names = {test.find(name): name for name in main.frame}
         if None in names:
             raise InputError(f"The test file {paths[1].name} has no column {names[None]}.")
-        main.frame = pd.concat([main.frame, test.frame.rename(columns=names)[list(main.frame)]], ignore_index=True)
+        main.frame = pd.concat(
+            [main.frame, test.frame.rename(columns=names)[list(main.frame)]], ignore_index=True
+        )
         for name in main.frame.columns[main.frame.dtypes.map(lambda each: each.kind not in "if")]:
             main.frame[name] = main.frame[name].astype("str").astype("category")
     return main, np.concatenate(parts), channels
@@ -131,7 +147,11 @@ def _gaps(column: Column, data: Data) -> np.ndarray:
 
 
 def _blanked(column: Column, data: Data) -> Column:
-    return replace(column, values=np.where(_gaps(column, data), np.nan, column.values)) if column.numeric else column
+    return (
+        replace(column, values=np.where(_gaps(column, data), np.nan, column.values))
+        if column.numeric
+        else column
+    )
 
 
 def _named(table: Table, columns: dict[str, Column], name: str) -> Column:
@@ -149,31 +169,52 @@ def _target(table: Table, columns: dict[str, Column], data: Data) -> Column | No
 
 def _matrix(columns: list[Column], what: str) -> np.ndarray:
     if other := next((column for column in columns if column.type != "number"), None):
-        raise InputError(f"A row of {what} must be all numbers, and the column {other.name} is not.")
+        raise InputError(
+            f"A row of {what} must be all numbers, and the column {other.name} is not."
+        )
     return np.stack([column.values for column in columns], axis=1, dtype=np.float32)
 
 
 def _listed_images(
-    files: Column, answers: np.ndarray | None, given: np.ndarray, paths: list[Path], data: Data, progress: Progress
+    files: Column,
+    answers: np.ndarray | None,
+    given: np.ndarray,
+    paths: list[Path],
+    data: Data,
+    progress: Progress,
 ) -> Samples:
     folder = paths[0].parent
     names = [name.replace("\\", "/") for name in files.values]
     # Such lists often give bare names of files that lie in a folder beside them.
     beside = [folder, *sorted(each for each in folder.iterdir() if each.is_dir())]
-    roots = [root for root in beside if any((root / name).exists() for name in names[:: len(names) // 20 + 1])]
-    places = [next((root / name for root in roots if (root / name).exists()), folder / name) for name in names]
+    roots = [
+        root
+        for root in beside
+        if any((root / name).exists() for name in names[:: len(names) // 20 + 1])
+    ]
+    places = [
+        next((root / name for root in roots if (root / name).exists()), folder / name)
+        for name in names
+    ]
     identity = [cache.stamp(place) if place.exists() else place for place in places]
     pictures = [*map(file_picture, places, names)]
     return image_samples(ImageSet(pictures, answers, given, identity), data, progress)
 
 
 def _pixel_rows(
-    columns: list[Column], answers: np.ndarray | None, given: np.ndarray, paths: list[Path], data: Data, progress: Progress
+    columns: list[Column],
+    answers: np.ndarray | None,
+    given: np.ndarray,
+    paths: list[Path],
+    data: Data,
+    progress: Progress,
 ) -> Samples:
     shape = guesses.image_shape(len(columns))
     if shape is None:
         raise InputError(f"{len(columns)} columns do not make a square image.")
-    pixels = arrays.as_pixels(np.nan_to_num(_matrix(columns, "pixels")).reshape(-1, *shape), paths[0].name)
+    pixels = arrays.as_pixels(
+        np.nan_to_num(_matrix(columns, "pixels")).reshape(-1, *shape), paths[0].name
+    )
     names = tuple(column.name for column in columns)
     identity = ([*map(cache.stamp, paths)], names, len(pixels), data.table, data.target)
     samples = image_samples(ImageSet(pixels, answers, given, identity), data, progress)
@@ -182,10 +223,18 @@ def _pixel_rows(
 
 
 def _value_rows(
-    columns: list[Column], answers: np.ndarray | None, given: np.ndarray, task: Task, rows: str, channels: int, data: Data
+    columns: list[Column],
+    answers: np.ndarray | None,
+    given: np.ndarray,
+    task: Task,
+    rows: str,
+    channels: int,
+    data: Data,
 ) -> Samples:
     if not columns:
-        raise InputError("No column is left to learn from: all others are ids, free text or unused.")
+        raise InputError(
+            "No column is left to learn from: all others are ids, free text or unused."
+        )
     if rows == "series":
         values = _matrix([_blanked(each, data) for each in columns], "a series")
         values = values.reshape(len(given), -1, channels or 1)

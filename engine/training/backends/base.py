@@ -31,8 +31,10 @@ class Backend(Protocol):
     def loop(self, step: Step, compiled: bool) -> Loop:
         """Runs many steps in one call."""
 
-    def function(self, function: Callable[..., Any], compiled: bool) -> Callable[..., Any]:
+    def function(self, function: Callable[..., Any]) -> Callable[..., Any]:
         """A faster form of a function of batches, that needs no gradients."""
 
-    def fused(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        """The same function, for use inside a step, as one pass over memory where that can be."""
+    def batch_norm(
+        self, values: Tensor, gamma: Any, beta: Any, epsilon: float
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """The normalised values, and the batch's mean and variance as Keras counts them."""

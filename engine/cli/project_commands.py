@@ -1,0 +1,220 @@
+"""Commands that make and inspect projects."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from engine.cli.terminal import Reply, as_text, assignments, do, note, project_path, source_of
+from engine.data.suggest import has_pretrained_weights, suggest, suits_pretrained
+from engine.data.summary import Summary
+from engine.downloads import fetch
+from engine.errors import InputError
+from engine.export.code import IMPORTS, model_lines
+from engine.layers.pretrained import BACKBONES, Pretrained
+from engine.progress import silent
+from engine.project import edits, file, templates
+from engine.project.checks import checked, problems
+from engine.project.data import Data
+from engine.project.document import Document
+from engine.project.graph import trace
+from engine.project.paths import settings_of, with_settings
+from engine.results.tables import layer_table
+from engine.worker import jobs
+
+
+def run_templates(options: Namespace) -> Reply:
+    listed = templates.descriptions()
+    facts = [{"name": name, "description": text} for name, text in listed.items()]
+    return Reply({"templates": facts}, lambda: as_text(list(listed.items())))
+
+
+def run_data(options: Namespace) -> Reply:
+    summary = _describe(_with_data(Document(), options))
+    signature = summary.signature
+    facts = {
+        "samples": signature.samples,
+        "task": signature.task,
+        "kind": signature.kind,
+        "shape": signature.shape,
+        "target": summary.target,
+        "classes": signature.classes,
+        "class_counts": summary.class_counts,
+        "parts": dict(zip(("training", "validation", "test"), summary.parts, strict=True)),
+        "columns": [each.model_dump(exclude={"histogram"}) for each in summary.columns],
+        "findings": [each.model_dump() for each in summary.findings],
+    }
+
+    def text() -> str:
+        lines = [
+            f"{signature.samples:,} samples, for {signature.task}"
+            + f" of {summary.target}" * bool(summary.target)
+        ]
+        lines.append("Training {:,}, validation {:,}, test {:,}".format(*summary.parts))
+        classes = list(zip(signature.classes, summary.class_counts, strict=True))
+        columns = [
+            (
+                c.name,
+                c.type,
+                c.missing,
+                "target" if c.name == summary.target else "input" if c.used else "left out",
+                c.spread,
+            )
+            for c in summary.columns
+        ]
+        lines += ["", as_text([("Class", "Samples"), *classes[:50]])] if classes else []
+        lines += (
+            ["", as_text([("Column", "Type", "Missing", "Role", "Values"), *columns[:50]])]
+            if columns
+            else []
+        )
+        return "\n".join([*lines, "", *(each.message for each in summary.findings)]).rstrip()
+
+    return Reply(facts, text)
+
+
+def run_new(options: Namespace) -> Reply:
+    path = _free_path(options)
+    document = _with_data(
+        templates.template(options.template or "digits")
+        if options.template or not options.data
+        else Document(),
+        options,
+    )
+    if options.data or options.test or options.task or (options.set and document.data.source):
+        summary = _describe(document)
+        document = document.changed(signature=summary.signature)
+        if options.data and not options.template:
+            document = suggest(
+                document,
+                summary,
+                not options.from_scratch and suits_pretrained(summary) and _got_pretrained(),
+            )
+        document = edits.set_data(document, target=summary.target)
+        for finding in summary.findings:
+            note(finding.message)
+    document = with_settings(document, assignments(options.set))
+    file.save(document, path)
+    return _overview(document, path)
+
+
+def run_import(options: Namespace) -> Reply:
+    path = _free_path(options)
+    job = jobs.Import(
+        model=options.model, project=path, source=source_of(options.data), target=options.target
+    )
+    document = do(job, jobs.Imported).document
+    file.save(document, path)
+    return _overview(document, path)
+
+
+def run_set(options: Namespace) -> Reply:
+    path, values = project_path(options.project), assignments(options.set)
+    values |= {
+        name: source_of(str(values[name]))
+        for name in ("data.source", "data.test_source")
+        if name in values
+    }
+    before = file.load(path)
+    document = with_settings(before, values)
+    if document.data != before.data and document.data.source:
+        document = document.changed(signature=_describe(document).signature)
+    file.save(document, path)
+    return _overview(document, path)
+
+
+def run_check(options: Namespace) -> Reply:
+    path = project_path(options.project)
+    document = file.load(path)
+    if options.settings:
+        values = {
+            name: value
+            for name, value in settings_of(document).items()
+            if not isinstance(value, dict)
+        }
+        return Reply(
+            {"settings": values},
+            lambda: as_text([(name, str(value)) for name, value in values.items()]),
+        )
+    if options.code:
+        code = "\n".join([IMPORTS, "", *(line.text for line in model_lines(checked(document)))])
+        return Reply({"code": code}, lambda: code)
+    return _overview(document, path)
+
+
+def _overview(document: Document, path: Path) -> Reply:
+    graph = trace(document)
+    found = [
+        {"severity": p.severity, "message": p.message, "fix": p.fix and p.fix.label}
+        for p in problems(graph)
+    ]
+    for source in (document.data.source, document.data.test_source):
+        if Path(source).is_absolute() and not Path(source).exists():
+            found.insert(
+                0, {"severity": "error", "message": f"There is no data at {source}.", "fix": None}
+            )
+    layers = [
+        {
+            "name": s.node.name or s.id,
+            "type": s.layer.kind,
+            "shape": s.shape,
+            "parameters": s.parameters,
+        }
+        for s in graph.path
+    ]
+    facts = {
+        "project": str(path),
+        "task": document.signature.task,
+        "parameters": graph.parameters,
+        "layers": layers,
+        "problems": found,
+    }
+    lines = [f"{each['severity']}: {each['message']}" for each in found] or ["No problems."]
+    return Reply(facts, lambda: "\n".join([as_text(layer_table(graph)), "", *lines]))
+
+
+def _free_path(options: Namespace) -> Path:
+    path = (
+        options.project
+        if options.project.suffix.lower() == file.SUFFIX
+        else Path(f"{options.project}{file.SUFFIX}")
+    )
+    if path.exists() and not options.force:
+        raise InputError(
+            f"{path} exists already. Choose another name, or pass --force to replace it."
+        )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+def _with_data(document: Document, options: Namespace) -> Document:
+    data = document.data
+    if options.data:  # a template keeps what it is for, but not what it knows of its own data
+        data = Data(
+            source=source_of(options.data), task=data.task, table=data.table, images=data.images
+        )
+    data = data.changed(
+        test_source=source_of(options.test), target=options.target, task=options.task or data.task
+    )
+    own = {
+        name: value for name, value in assignments(options.set).items() if name.startswith("data.")
+    }
+    return with_settings(document.changed(data=data), own)
+
+
+def _describe(document: Document) -> Summary:
+    return do(jobs.Describe(data=document.data), jobs.Described).summary
+
+
+def _got_pretrained() -> bool:
+    """Asking for a suggestion is asking for what it needs."""
+    model = Pretrained().model
+    if not has_pretrained_weights():
+        note(
+            "Downloading a pretrained network, 21 MB, from huggingface.co. --from-scratch does without."
+        )
+    try:
+        return fetch(BACKBONES[model].download, model, silent).exists()
+    except InputError as error:
+        note(
+            f"A pretrained network would do better, but {error} For now, one from scratch is suggested."
+        )
+        return False

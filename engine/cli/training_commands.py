@@ -1,0 +1,160 @@
+"""Commands that train."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from engine.cli.terminal import Reply, as_text, assignments, do, note, project_path
+from engine.errors import InputError
+from engine.project import file
+from engine.project.document import Document
+from engine.project.paths import parse_value, with_settings
+from engine.results.diagnosis import diagnose
+from engine.results.runs import Runs
+from engine.results.tables import evaluation_table
+from engine.studies.plan import Plan, studies_of
+from engine.system import versions
+from engine.worker import jobs
+
+
+def run_train(options: Namespace) -> Reply:
+    path, document = _project(options)
+    runs = Runs.of(path)
+    job: jobs.Job = jobs.Train(
+        project=path,
+        document=with_settings(document, assignments(options.set)),
+        device=options.device,
+        cluster=options.cluster,
+    )
+    if options.run and not options.resume:
+        raise InputError("--run names the run to go on with, so it needs --resume.")
+    if options.resume:
+        if options.set or options.cluster:
+            raise InputError(
+                "A resumed run keeps its settings and trains here, so it takes no --set or --cluster."
+            )
+        if not runs.all():
+            raise InputError("The project has no run to resume.")
+        job = jobs.Resume(
+            project=path,
+            run=options.run or runs.all()[-1].id,
+            data=document.data,
+            epochs=options.epochs,
+            device=options.device,
+        )
+    run = runs.get(do(job, jobs.Trained).run)
+    record, history = run.record(), run.history()
+    troubled = record.status != "finished" and bool(record.message)
+    reading = diagnose(
+        history, run.document(), record.chance_loss, ended=True, diverged="NaN" in record.message
+    )
+    facts = record.model_dump(include={"status", "message", "device", "seconds", "scores"})
+    facts |= {
+        "run": run.id,
+        "epochs": [epoch.model_dump() for epoch in history.epochs],
+        "diagnosis": reading.kind,
+    }
+    if troubled:
+        note(record.message)
+    scores = ", ".join(f"{name} {value:.4g}" for name, value in record.scores.items())
+    lines = [
+        f"Run {run.id} {record.status}. {'' if troubled else record.message}".strip(),
+        f"{reading.title} {reading.sentence}",
+    ]
+    return Reply(
+        facts,
+        lambda: "\n".join(lines + [f"Validation: {scores}"] * bool(scores)),
+        status=int(troubled),
+    )
+
+
+def run_find_rate(options: Namespace) -> Reply:
+    path = project_path(options.project)
+    found = do(
+        jobs.FindRate(project=path, document=file.load(path), device=options.device), jobs.RateFound
+    )
+    return Reply(found.model_dump(), lambda: f"Suggested learning rate: {found.suggested:g}")
+
+
+def run_study(options: Namespace) -> Reply:
+    path, document = _project(options)
+    asked = options.vary or options.search or options.repeats > 1
+    plan = Plan(
+        folds=options.folds or (None if asked else 5),
+        repeats=options.repeats,
+        search=options.search,
+        minutes=options.minutes,
+        vary=assignments(options.vary, _values),
+        ranges=assignments(options.range, lambda text: text.split(":")),
+    )
+    job = jobs.Study(
+        project=path,
+        document=document,
+        plan=None if options.resume else plan,
+        device=options.device,
+        cluster=options.cluster,
+    )
+    studied = do(job, jobs.Studied)
+    findings, tables = studied.findings, [studied.findings.table()]
+    candidates = [
+        {
+            "name": c.name,
+            "settings": c.settings,
+            "scores": c.scores,
+            "mean": c.mean,
+            "std": c.std,
+            "note": c.note,
+        }
+        for c in findings.ranked()
+    ]
+    facts = {
+        "study": studied.study,
+        "metric": findings.metric,
+        "finished": findings.finished,
+        "candidates": candidates,
+    }
+    if options.retrain and findings.finished:
+        winner = findings.winner(studies_of(Runs.of(path)).get(studied.study).document())
+        run = do(
+            jobs.Train(
+                project=path,
+                document=winner,
+                device=options.device,
+                cluster=options.cluster,
+                name=f"Winner of study {studied.study}",
+            ),
+            jobs.Trained,
+        ).run
+        tested = do(
+            jobs.Evaluate(project=path, run=run, parts=("test",)), jobs.Evaluated
+        ).evaluations
+        facts["winner"] = {"run": run, **tested[0].model_dump()}
+        tables.append(evaluation_table(tested))  # type: ignore[arg-type]
+    return Reply(facts, lambda: "\n\n".join(map(as_text, tables)))
+
+
+def run_doctor(options: Namespace) -> Reply:
+    survey = do(jobs.Survey(), jobs.Surveyed)
+    devices = [
+        (each.id, each.name, f"{each.memory / 2**30:.0f} GB" if each.memory else "")
+        for each in survey.devices
+    ]
+    parts = [
+        as_text(devices),
+        survey.why_no_gpu,
+        as_text([("backend", survey.backend), *versions().items()]),
+    ]
+    return Reply(
+        survey.model_dump() | {"versions": versions()}, lambda: "\n\n".join(filter(None, parts))
+    )
+
+
+def _project(options: Namespace) -> tuple[Path, Document]:
+    path = project_path(options.project)
+    given = {"training.epochs": options.epochs, "training.seed": options.seed}
+    return path, with_settings(
+        file.load(path), {name: v for name, v in given.items() if v is not None}
+    )
+
+
+def _values(text: str) -> list[object]:
+    return [None if each == "none" else parse_value(each) for each in text.split(",")]

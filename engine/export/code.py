@@ -1,0 +1,66 @@
+"""The drawn network as Keras source code, as a person would write it."""
+
+from collections import Counter
+from typing import Any, NamedTuple
+
+from engine.layers.calls import Call
+from engine.project.document import INPUT
+from engine.project.graph import Graph
+
+IMPORTS = "import keras\nfrom keras import layers"
+
+
+class Line(NamedTuple):
+    text: str
+    node: str | None = None
+
+
+def source(value: Any) -> str:
+    """Users' text only ever passes through `repr`, so it cannot become code."""
+    if isinstance(value, str) and value.isidentifier():
+        return f'"{value}"'
+    if not isinstance(value, Call):
+        return repr(value)
+    arguments = [
+        *map(source, value.values),
+        *(f"{k}={source(v)}" for k, v in value.keywords.items()),
+    ]
+    prefix = "keras." if "." in value.name and not value.name.startswith("layers.") else ""
+    return f"{prefix}{value.name}({', '.join(arguments)})"
+
+
+def model_lines(graph: Graph) -> list[Line]:
+    """Sequential for a plain stack, functional for branches."""
+    first = f"keras.Input({graph.document.signature.shape})"
+    if all(len(step.inputs) == 1 for step in graph.path):
+        stack = [
+            Line(f"    {source(call)},", step.id)
+            for step in graph.path
+            for call in _named(graph, step.id)
+        ]
+        return [
+            Line("model = keras.Sequential(["),
+            Line(f"    {first},", INPUT),
+            *stack,
+            Line("])"),
+        ]
+    readers = Counter(each for step in graph.path for each in step.inputs)
+    names, lines = {INPUT: "inputs"}, [Line(f"inputs = {first}", INPUT)]
+    for step, following in zip(graph.path, [*graph.path[1:], None], strict=True):
+        passing = following and readers[step.id] == 1 and step.id in following.inputs
+        names[step.id] = "x" if passing else f"{step.id}_out" if following else "outputs"
+        given = ", ".join(names[each] for each in step.inputs)
+        given = f"[{given}]" if len(step.inputs) > 1 else given
+        for call in _named(graph, step.id):
+            lines.append(Line(f"{names[step.id]} = {source(call)}({given})", step.id))
+            given = names[step.id]
+    return [*lines, Line("model = keras.Model(inputs, outputs)")]
+
+
+def _named(graph: Graph, node_id: str) -> list[Call]:
+    """Only pretrained networks need a name, to be found when their weights are loaded."""
+    calls = graph.steps[node_id].calls()
+    return [
+        c if "." in c.name else Call(c.name, c.values, c.keywords | {"name": node_id})
+        for c in calls
+    ]

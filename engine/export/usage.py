@@ -1,0 +1,95 @@
+"""What goes with an exported file: a few lines that run it, and a model card."""
+
+import re
+
+from engine.data.decoding.cells import typed_number
+from engine.data.interface import Interface, ModelInput
+from engine.layers import show_shape
+from engine.results.runs import Run
+from engine.results.stored import Evaluation
+from engine.settings import label_of
+
+CREDITS = {
+    "mnist-5k": "MNIST, by LeCun, Cortes and Burges (CC BY-SA 3.0)",
+    "mnist": "MNIST, by LeCun, Cortes and Burges (CC BY-SA 3.0)",
+    "fashion-mnist": "Fashion-MNIST, by Zalando Research (MIT)",
+    "cifar10": "CIFAR-10, by Krizhevsky, Nair and Hinton",
+}
+
+
+def snippet(interface: Interface, file_name: str) -> str:
+    imports = ["import numpy as np", "import onnxruntime"]
+    lines = [f"model = onnxruntime.InferenceSession({file_name!r})"]
+    if interface.kind == "images":
+        imports.append("from PIL import Image, ImageOps")
+        lines.append('image = ImageOps.exif_transpose(Image.open("image.png")).convert("RGB")')
+        lines.append('inputs = {"image": np.asarray(image)[None]}')
+    elif interface.kind == "series":
+        lines.append(
+            f'series = np.zeros({interface.shape}, "float32")  # your values, oldest first'
+        )
+        lines.append('inputs = {"series": series[None]}')
+    else:
+        lines += [
+            "inputs = {",
+            *(f"    {each.input!r}: {_value(each)}," for each in interface.inputs),
+            "}",
+        ]
+    if interface.task == "classification":
+        imports.insert(0, "import json\n")
+        lines.append('probabilities, familiar = model.run(["probabilities", "familiar"], inputs)')
+        lines.append('labels = json.loads(model.get_modelmeta().custom_metadata_map["labels"])')
+        best = "probabilities[0].argmax()"
+        if interface.threshold not in (None, 0.5):
+            positive = interface.positive
+            best = f"{positive} if probabilities[0, {positive}] >= {interface.threshold} else {1 - positive}"
+        lines += [f"best = {best}", "print(labels[best], probabilities[0, best], familiar[0])"]
+    else:
+        lines.append(
+            f'print(model.run(["{"score" if interface.task == "anomaly" else "prediction"}"], inputs)[0][0])'
+        )
+    return "\n".join([*imports, "", *lines, ""])
+
+
+def model_card(run: Run) -> str:
+    """Markdown."""
+    interface, record, document = run.read("interface", Interface), run.record(), run.document()
+    source = document.data.source
+    lines = [f"# {_text(record.name or f'Run {run.id}')}", ""]
+    lines.append(
+        f"A network for {interface.task}, with {record.parameters:,} parameters, made with Convas on {record.created:%Y-%m-%d}."
+    )
+    origin = CREDITS.get(source) or re.split(r"[/\\]", source)[-1] or "not known"
+    lines += ["", "## Data", "", f"{_text(origin)}: {document.signature.samples:,} samples."]
+    lines += [f"Classes: {_text(', '.join(interface.labels))}."] * bool(interface.labels)
+    lines += ["", "## Scores", ""]
+    for part in (part for part in ("validation", "test") if run.has(f"{part}.json")):
+        scored = run.read(part, Evaluation)
+        scores = ", ".join(
+            f"{label_of(name)} {value:.4g}" for name, value in scored.metrics.items()
+        )
+        lines.append(f"- {part.capitalize()}, {scored.samples:,} samples: {scores}")
+    lines += ["", "## Inputs", ""]
+    lines += [
+        f"- {_text(each.input)}: {each.type}, {each.dtype.replace('object', 'string')}"
+        for each in interface.inputs
+    ]
+    lines += [f"- The network sees {show_shape(interface.shape)} values."]
+    lines += ["", "## Limits", "", "- The scores hold only for data like the training data."]
+    lines += ["- It has not been scored on test data."] * (not run.has("test.json"))
+    lines += [
+        "- When `familiar` is false, the sample is unlike the training data: do not trust the label."
+    ] * (interface.task == "classification")
+    return "\n".join([*lines, ""])
+
+
+def _value(column: ModelInput) -> str:
+    if column.type == "category":
+        return f"np.array([{column.example!r}], object)"
+    if column.type == "date":
+        return f'(np.array([{column.example or "NaT"!r}], "datetime64[s]") - np.datetime64(0, "s")) / np.timedelta64(1, "D")'
+    return f'np.array([{typed_number(column.example or "0"):.10g}], "{column.dtype}")'
+
+
+def _text(words: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>#|!&])", r"\\\1", " ".join(words.split()))

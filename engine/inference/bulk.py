@@ -1,0 +1,122 @@
+"""Predictions for images, folders, strokes and tables, a piece at a time so that memory stays flat."""
+
+import csv
+import os
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import groupby, islice
+from pathlib import Path
+
+import numpy as np
+
+from engine.data.decoding.cells import PLAIN_NUMBER
+from engine.data.decoding.images import is_image
+from engine.data.decoding.strokes import is_strokes, read_drawings
+from engine.data.images import Picture
+from engine.data.sources import drawings, photos
+from engine.errors import InputError
+from engine.inference.model import Answered, Model
+from engine.progress import Progress
+from engine.storage import replacing
+
+PICTURES_AT_ONCE = 32
+
+
+def predict(model: Model, inputs: list[Path], progress: Progress) -> Iterator[Answered]:
+    if missing := next((path for path in inputs if not path.exists()), None):
+        raise InputError(f"There is nothing at {missing}.")
+    done = 0
+    for are_pictures, paths in groupby(inputs, _holds_pictures):
+        if not are_pictures:
+            from engine.inference.tables import predict_table  # pandas takes a while to import
+
+            answers = (each for path in paths for each in predict_table(model, path))
+        elif model.interface.kind == "images":
+            answers = _predict_pictures(model, (each for path in paths for each in _pictures(path)))
+        else:
+            raise InputError(f"This model takes a table, and {next(paths).name} is none.")
+        for done, answered in enumerate(answers, done + 1):  # noqa: B020
+            progress(f"Predicted {done:,}", 0)
+            yield answered
+
+
+def write_csv(answers: Iterable[Answered], path: Path) -> Iterator[Answered]:
+    """Passes the answers on as it writes them. The file appears only when all are written."""
+    # With the mark of UTF-8, which Excel needs to show accents.
+    with replacing(path) as scratch, scratch.open("w", newline="", encoding="utf-8-sig") as file:
+        writer, given, added = csv.writer(file), None, []
+        for answered in answers:
+            if given is None:
+                given, added = list(answered.given), [*answered.columns, "error"]
+                own = [f"predicted_{name}" if name in given else name for name in added]
+                writer.writerow(map(as_cell, given + own))
+            values = [
+                *(answered.given.get(n, "") for n in given),
+                *(answered.prediction.get(n, "") for n in added),
+            ]
+            writer.writerow(map(as_cell, values))
+            yield answered
+
+
+def as_cell(value: object) -> str:
+    """Text that a spreadsheet would run as a formula gets the apostrophe that keeps it text."""
+    text = f"{value:.7g}" if isinstance(value, float) else "" if value is None else str(value)
+    is_formula = text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
+    is_number = PLAIN_NUMBER.fullmatch(text.replace(",", ".")) or text == "-"
+    return f"'{text}" if is_formula and not is_number else text
+
+
+def _holds_pictures(path: Path) -> bool:
+    return (
+        path.is_dir()
+        or is_image(path.name)
+        or is_strokes(path.name)
+        or path.suffix.lower() == ".zip"
+    )
+
+
+def _pictures(path: Path) -> Iterator[Picture]:
+    if is_strokes(path.name):
+        for number, drawing in enumerate(read_drawings(path), 1):
+            yield drawings.picture(f"{path.name}:{number}", drawing)
+    elif is_image(path.name) and not path.is_dir():
+        yield photos.file_picture(path, str(path))
+    else:
+        found = False
+        for _, picture, _ in photos.find(path):
+            found = True
+            yield picture
+        if not found:
+            raise InputError(f"There are no images in {path.name}.")
+
+
+def _predict_pictures(model: Model, pictures: Iterator[Picture]) -> Iterator[Answered]:
+    cores = os.cpu_count() or 1
+    batches = iter(lambda: list(islice(pictures, PICTURES_AT_ONCE)), [])
+    with ThreadPoolExecutor(cores) as pool:
+        while several := list(islice(batches, 4 * cores)):
+            for answers in pool.map(partial(_predict_batch, model), several):
+                yield from answers
+
+
+def _predict_batch(model: Model, pictures: list[Picture]) -> list[Answered]:
+    def decoded(picture: Picture) -> np.ndarray | str:
+        try:
+            return picture.decode(max(model.interface.shape))
+        except InputError as error:
+            return f"{picture.name} cannot be read: {error}."
+
+    predictions = []
+    # Small images of one size go through together, and large ones each as soon as it is decoded.
+    for size, alike in groupby(
+        map(decoded, pictures), lambda p: np.shape(p) if np.size(p) < 100_000 else id(p)
+    ):
+        if size == ():
+            predictions += [model.failure(str(reason)) for reason in alike]
+        else:
+            predictions += model.predict({"image": np.stack(list(alike))})  # type: ignore[arg-type]
+    return [
+        model.answered({"file": p.name}, each)
+        for p, each in zip(pictures, predictions, strict=True)
+    ]

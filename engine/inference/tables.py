@@ -1,0 +1,122 @@
+"""Predictions for a table's rows. Its columns are matched by name, in any order."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from engine.data.decoding.columns import Column, read_column
+from engine.data.decoding.tables import Table, read_in_pieces
+from engine.data.interface import Interface
+from engine.data.series import windows
+from engine.data.sources.arrays import as_pixels
+from engine.data.sources.forecast import in_time
+from engine.data.sources.guesses import image_shape
+from engine.errors import InputError
+from engine.inference.model import Answered, Model, Prediction
+from engine.onnx_graph import Feed
+from engine.project.data import TableReading
+
+CELLS_AT_ONCE = 500_000
+BATCH = 1024
+
+
+def predict_table(model: Model, path: Path) -> Iterator[Answered]:
+    interface = model.interface
+    if interface.kind == "images" and not interface.value_columns:
+        raise InputError(f"This model takes images or strokes, and {path.name} is neither.")
+    is_forecast = interface.task == "forecast"
+    rows = 2**31 if is_forecast else CELLS_AT_ONCE // max(len(interface.table_columns), 1) + 50
+    order = interface.reading.dates
+    for table in read_in_pieces(path, TableReading(), interface.table_columns, rows, as_text=True):
+        _name_by_position(table, interface)
+        mark = (
+            interface.reading.decimal if table.reading.decimal == "auto" else table.reading.decimal
+        )
+        table.reading = table.reading.changed(decimal=mark, dates=order)
+        columns = _columns(table, interface, path.name)
+        order = next((c.date_order for c in columns if c.date_order != "auto"), order)
+        texts = table.frame.astype(object).fillna("")
+        given = [dict(zip(texts.columns, row, strict=True)) for row in texts.to_numpy().tolist()]
+        if is_forecast:
+            yield from _forecast(model, columns, given)
+        else:
+            yield from map(model.answered, given, _predictions(model, columns))
+
+
+def predict_row(model: Model, texts: dict[str, str]) -> Prediction:
+    """For values typed into a form."""
+    table = Table(pd.DataFrame({name: [text] for name, text in texts.items()}, dtype="category"))
+    table.reading = model.interface.reading
+    return _predictions(model, _columns(table, model.interface, "The form"))[0]
+
+
+def _name_by_position(table: Table, interface: Interface) -> None:
+    """A file without a header has the training table's columns, with or without its target."""
+    without_target = tuple(name for name in interface.table_columns if name != interface.target)
+    for names in (interface.table_columns, without_target) if not table.has_header else ():
+        if len(names) == table.frame.shape[1]:
+            table.frame.columns = list(names)
+
+
+def _columns(table: Table, interface: Interface, file_name: str) -> list[Column]:
+    if interface.kind == "table":
+        wanted = {each.name: each.type for each in interface.inputs}
+    else:
+        wanted = dict.fromkeys(interface.value_columns, "number")
+        wanted |= {interface.date_column: "date"} if interface.date_column else {}
+    found = {name: table.find(name) for name in wanted}
+    if missing := [name for name, column in found.items() if column is None]:
+        listed = ", ".join(missing[:10]) + ", …" * (len(missing) > 10)
+        raise InputError(f"{file_name} lacks the column{'s' * (len(missing) > 1)} {listed}.")
+    return [
+        read_column(table.frame[found[name]], kind, table.reading) for name, kind in wanted.items()
+    ]  # type: ignore[arg-type]
+
+
+def _predictions(model: Model, columns: list[Column]) -> list[Prediction]:
+    interface = model.interface
+    if interface.kind == "table":
+        feed = {
+            i.input: c.values.astype(i.dtype)
+            for i, c in zip(interface.inputs, columns, strict=True)
+        }
+    else:
+        values = np.stack([column.values for column in columns], axis=1, dtype=np.float32)
+        if interface.kind == "series":
+            feed = {"series": values.reshape(-1, *interface.shape)}
+        else:
+            images = np.nan_to_num(values).reshape(len(values), *image_shape(len(columns)) or ())
+            feed = {"image": as_pixels(images, "the table")}
+    predictions = _in_batches(model, feed)
+    for column in columns:
+        for row, text in column.unreadable.items():
+            predictions[row] = model.failure(
+                f"{column.name} holds “{text[:40]}”, which is no {column.type}."
+            )
+    return predictions
+
+
+def _in_batches(model: Model, feed: Feed) -> list[Prediction]:
+    size = BATCH * 16 if model.interface.kind == "table" else BATCH // 4
+    starts = range(0, len(next(iter(feed.values()))), size)
+    batches = ({name: values[at : at + size] for name, values in feed.items()} for at in starts)
+    return [each for batch in batches for each in model.predict(batch)]
+
+
+def _forecast(
+    model: Model, columns: list[Column], given: list[dict[str, str]]
+) -> Iterator[Answered]:
+    """For each row that ends a whole window, the value that comes next."""
+    interface, length = model.interface, model.interface.shape[0]
+    order = in_time(columns[-1].values) if interface.date_column else np.arange(len(given))
+    if len(order) < length:
+        raise InputError(
+            f"A forecast needs the last {length} rows, and the table has {len(order)}."
+        )
+    channels = columns[: len(interface.value_columns)]
+    steps = np.stack([column.values[order] for column in channels], axis=1, dtype=np.float32)
+    predictions = _in_batches(model, {"series": windows(steps, length)})
+    for row, prediction in sorted(zip(order[length - 1 :].tolist(), predictions, strict=True)):
+        yield model.answered(given[row], prediction)

@@ -1,0 +1,1 @@
+"""Many runs that answer one question: folds, repeats, variants and searches."""

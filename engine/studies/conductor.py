@@ -1,0 +1,224 @@
+"""Hands a study's runs to a pool, and records what comes back."""
+
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass
+from typing import Any
+
+from engine.data import sources
+from engine.data.dataset import divide
+from engine.errors import InputError
+from engine.events import Controls, EpochEnded, Event, Message, Stepped, Working, reporter
+from engine.project.checks import checked
+from engine.project.data import Data, Split
+from engine.project.document import Document
+from engine.project.paths import with_settings
+from engine.results.runs import Run, Runs
+from engine.studies.plan import Candidate, Findings, Plan, applied, studies_of
+from engine.studies.pools import Pool
+from engine.studies.search import Search
+from engine.studies.trial import Trial, keep, metric_of, run_trial
+
+
+@dataclass
+class Running:
+    number: int
+    slot: int
+    trial: Trial
+    done: float = 0
+
+
+def begin(
+    runs: Runs, document: Document, plan: Plan, emit: Callable[[Event], None], controls: Controls
+) -> Run:
+    dataset = divide(sources.read(document.data, reporter(emit, controls)), document.data)
+    document = document.changed(signature=dataset.signature)
+    checked(document)
+    if not plan.folds and not len(dataset.parts.validation):
+        raise InputError("A study ranks on validation data. Give that part a share, or use folds.")
+    if any(
+        "data.split.test" in path or "data.split.seed" in path
+        for path in [*plan.vary, *plan.ranges]
+    ):
+        raise InputError(
+            "A study must leave the test part as it is, so it cannot vary its share or seed."
+        )
+    findings = Findings(plan=plan, metric=metric_of(dataset.interface.task), data=dataset.identity)
+    if plan.search:
+        Search(findings, document)
+    else:
+        findings.candidates = [Candidate(settings=each) for each in plan.variants(document)]
+    runs.folder.mkdir(exist_ok=True)
+    study = studies_of(runs).create(document, data=dataset.identity)
+    study.write("findings", findings)
+    return study
+
+
+class Conductor:
+    """Goes on from whatever the study's folder holds, so resuming is no special case."""
+
+    def __init__(
+        self,
+        study: Run,
+        runs: Runs,
+        pool: Pool,
+        device: str,
+        emit: Callable[[Event], None],
+        controls: Controls,
+    ) -> None:
+        self.study, self.runs, self.pool, self.device = study, runs, pool, device
+        self.emit, self.controls = emit, controls
+        self.document, self.findings = study.document(), study.read("findings", Findings)
+        self.search = Search(self.findings, self.document) if self.findings.plan.search else None
+        self.shared: dict[str, tuple[Any, Any]] = {}
+        self.running: dict[Future[Any], Running] = {}
+        self.began = time.monotonic() - self.findings.seconds
+
+    def conduct(self, changed: Callable[[Findings], None]) -> Findings:
+        if (
+            divide(self._samples(self.document.data)[0], self.document.data).identity
+            != self.findings.data
+        ):
+            raise InputError("The data has changed since this study began. Start a new one.")
+        waiting = self._waiting()
+        try:
+            while True:
+                while (
+                    len(self.running) < self.pool.workers
+                    and not self.controls.stopped
+                    and (job := next(waiting, None))
+                ):
+                    self._submit(*job)
+                if not self.running:
+                    break
+                finished, _ = wait(self.running, 0.1, FIRST_COMPLETED)
+                self._listen()
+                for future in finished:
+                    self._record(self.running.pop(future), future)
+                    changed(self.findings)
+        finally:
+            for each in self.running.values():
+                each.trial.stop.set()
+        self.findings.finished = not self.controls.stopped
+        self.study.write("findings", self.findings)
+        self.study.update(status="finished" if self.findings.finished else "stopped")
+        return self.findings
+
+    def _waiting(self) -> Iterator[tuple[int, int]]:
+        plan, candidates = self.findings.plan, self.findings.candidates
+        for number in range(plan.search or len(candidates)):
+            if number == len(candidates) and self.search:
+                if plan.minutes and time.monotonic() - self.began > 60 * plan.minutes:
+                    return
+                candidates.append(Candidate(settings=self.search.ask(number)))
+            for slot in range(self.findings.runs_each):
+                if slot not in candidates[number].outcomes and not candidates[number].note:
+                    yield number, slot
+
+    def _samples(self, data: Data) -> tuple[Any, Any]:
+        """Read once, and sent to each worker once, for all runs that differ only in their split."""
+        key = data.changed(split=Split(group=data.split.group)).model_dump_json()
+        if key not in self.shared:
+            samples = sources.read(data, reporter(self.emit, self.controls))
+            self.shared[key] = samples, self.pool.share(samples)
+        return self.shared[key]
+
+    def _submit(self, number: int, slot: int) -> None:
+        candidate, folds = self.findings.candidates[number], self.findings.plan.folds
+        repeat, fold = divmod(slot, folds or 1)
+        document = applied(self.document, candidate.settings)
+        document = with_settings(
+            document,
+            {
+                "training.seed": document.training.seed + repeat,
+                "data.split.fold": (fold, folds) if folds else None,
+            },
+        )
+        samples, shared = self._samples(document.data)
+        document = document.changed(signature=divide(samples, document.data).signature)
+        trial = Trial(
+            document,
+            self.runs.starting_weights(document),
+            self.device,
+            self.pool.make_queue(),
+            self.pool.make_event(),
+            candidate.name,
+        )
+        self.running[self.pool.executor.submit(run_trial, trial, shared)] = Running(
+            number, slot, trial
+        )
+
+    def _listen(self) -> None:
+        for each in self.running.values():
+            for event in (
+                Message.parse(each.trial.events.get()) for _ in range(each.trial.events.qsize())
+            ):
+                if isinstance(event, Stepped):
+                    each.done = event.point.epoch / each.trial.document.training.epochs
+                elif isinstance(event, EpochEnded) and self.search and each.slot == 0:  # noqa: SIM102
+                    if self.search.is_hopeless(
+                        each.number, event.number, event.epoch.val_loss or 0
+                    ):
+                        each.trial.stop.set()
+            if self.controls.stopped:
+                each.trial.stop.set()
+        findings = self.findings
+        total = (findings.plan.search or len(findings.candidates)) * findings.runs_each
+        done = sum(
+            findings.runs_each if each.note else len(each.outcomes) for each in findings.candidates
+        )
+        share = (done + sum(each.done for each in self.running.values())) / total
+        self.emit(
+            Working(doing=f"Study: run {min(done + 1, total)} of {total}", share=min(share, 1))
+        )
+
+    def _record(self, running: Running, future: Future[Any]) -> None:
+        outcome, files = future.result()
+        if outcome.score is None and self.controls.stopped:
+            return  # it is run again when the study is resumed
+        if outcome.score is None and running.trial.stop.is_set():
+            outcome = outcome.changed(note="Pruned: it was behind the others")
+        if files:
+            outcome = outcome.changed(
+                run=keep(files, running.trial.document, Runs(self.study.folder)).id
+            )
+        candidate = self.findings.candidates[running.number]
+        candidate.outcomes[running.slot] = outcome
+        if self.search and (candidate.note or self.findings.is_whole(candidate)):
+            self.search.tell(running.number, candidate, self.findings.is_whole(candidate))
+        self.findings.seconds = time.monotonic() - self.began
+        self.study.write("findings", self.findings)
+
+
+def train_elsewhere(
+    pool: Pool,
+    runs: Runs,
+    document: Document,
+    samples: Any,
+    device: str,
+    emit: Callable[[Event], None],
+    controls: Controls,
+) -> Run:
+    """A single run, with its curves passed on as they come."""
+    trial = Trial(
+        document,
+        runs.starting_weights(document),
+        device,
+        pool.make_queue(),
+        pool.make_event(),
+        keeps_checkpoint=True,
+    )
+    future = pool.executor.submit(run_trial, trial, pool.share(samples))
+    while True:
+        finished = wait([future], 0.1).done
+        for event in (Message.parse(trial.events.get()) for _ in range(trial.events.qsize())):
+            if isinstance(event, Event) and type(event).__name__ != "Halted":
+                emit(event.changed(run="") if hasattr(event, "run") else event)
+        if controls.stopped:
+            trial.stop.set()
+        if finished:
+            outcome, files = future.result()
+            if not files:
+                raise InputError(outcome.note or "The run was cancelled.")
+            return keep(files, document, runs)

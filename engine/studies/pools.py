@@ -1,0 +1,105 @@
+"""Where trials run: in this process, on each of several GPUs, or on a Dask cluster."""
+
+import multiprocessing
+import os
+import queue
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from importlib.util import find_spec
+from typing import Any
+
+from engine.data.images import ImageInputs
+from engine.data.samples import Samples
+from engine.errors import InputError
+from engine.system import nvidia_gpus, source_digest
+
+CONNECT_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Pool:
+    executor: Executor
+    workers: int
+    make_queue: Callable[[], Any]
+    make_event: Callable[[], Any]
+    share: Callable[[Samples], Any]
+    """Gives what to pass to a trial in place of the samples."""
+
+
+@contextmanager
+def open_pool(cluster: str | None, device: str) -> Iterator[Pool]:
+    gpus = (
+        len(nvidia_gpus())
+        if device in ("auto", "gpu") and "CUDA_VISIBLE_DEVICES" not in os.environ
+        else 0
+    )
+    with _cluster(cluster) if cluster else processes(gpus) if gpus > 1 else _this_process() as pool:
+        yield pool
+
+
+@contextmanager
+def _this_process() -> Iterator[Pool]:
+    with ThreadPoolExecutor(1) as executor:
+        yield Pool(executor, 1, queue.Queue, threading.Event, lambda samples: samples)
+
+
+@contextmanager
+def processes(gpus: int) -> Iterator[Pool]:
+    """One for each GPU, which sees only its own."""
+    context = multiprocessing.get_context("spawn")
+    with context.Manager() as manager:
+        free = manager.Queue()
+        for number in range(gpus):
+            free.put(number)
+        with ProcessPoolExecutor(gpus, context, _take_a_gpu, (free,)) as executor:
+            yield Pool(executor, gpus, manager.Queue, manager.Event, _portable)
+
+
+def _take_a_gpu(free: Any) -> None:
+    os.environ["CUDA_VISIBLE_DEVICES"] = str(free.get())
+
+
+@contextmanager
+def _cluster(address: str) -> Iterator[Pool]:
+    if not find_spec("distributed"):
+        raise InputError('A cluster needs Dask. Install Convas with: pip install ".[cluster]"')
+    import distributed
+
+    try:
+        client = distributed.Client(address, timeout=CONNECT_SECONDS)
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise InputError(f"No Dask scheduler answers at {address} ({error}).") from error
+    with client:
+        theirs = client.run(source_digest, on_error="return")
+        if not theirs:
+            raise InputError(
+                f"The cluster at {address} has no workers. Start some with `dask worker`."
+            )
+        for worker, version in theirs.items():
+            if version != source_digest():
+                found = "cannot load Convas" if isinstance(version, Exception) else f"has {version}"
+                raise InputError(
+                    f"The worker {worker} {found}, and this computer has {source_digest()}. Install the same."
+                )
+
+        def share(samples: Samples) -> Any:
+            return client.scatter([_portable(samples)], broadcast=True, hash=False)[0]
+
+        yield Pool(
+            client.get_executor(pure=False),
+            len(theirs),
+            distributed.Queue,
+            distributed.Event,
+            share,
+        )
+
+
+def _portable(samples: Samples) -> Samples:
+    """Another machine cannot open this one's image files, so it gets the prepared pixels."""
+    inputs = samples.inputs
+    return (
+        replace(samples, inputs=inputs.in_memory()) if isinstance(inputs, ImageInputs) else samples
+    )

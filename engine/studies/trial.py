@@ -1,0 +1,86 @@
+"""One run that can be sent anywhere: all it needs comes with it, and its folder goes back whole."""
+
+import tempfile
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from engine.data.dataset import divide
+from engine.data.samples import Samples
+from engine.errors import InputError
+from engine.events import Controls, Event
+from engine.progress import Cancelled
+from engine.project.document import Document
+from engine.results.runs import Run, Runs
+from engine.storage import write_file
+from engine.studies.plan import Outcome
+
+_ONE_AT_A_TIME = threading.Lock()
+"""Keras's seeds are global, and a Dask worker may have several threads."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    document: Document
+    start_from: dict[str, np.ndarray]
+    device: str
+    events: Any
+    """Has `put`, as a queue does."""
+    stop: Any
+    """Has `is_set`, as a threading event does."""
+    name: str = ""
+    keeps_checkpoint: bool = False
+
+
+def metric_of(task: str) -> str:
+    return {"classification": "accuracy", "regression": "r2", "forecast": "r2"}.get(task, "loss")
+
+
+def run_trial(trial: Trial, samples: Samples) -> tuple[Outcome, dict[str, bytes]]:
+    with _ONE_AT_A_TIME, tempfile.TemporaryDirectory() as folder:
+        from engine.training import runner  # imports Keras
+
+        controls = Controls()
+
+        def emit(event: Event) -> None:
+            trial.events.put(event.line())
+            if trial.stop.is_set():
+                controls.stop()
+
+        try:
+            dataset = divide(samples, trial.document.data)
+            run = runner.begin(Runs(Path(folder, "runs")), trial.document, dataset, trial.name)
+            trainer = runner.train(
+                run, dataset, trial.start_from, trial.device, emit, controls, examines=False
+            )
+        except (InputError, Cancelled) as error:
+            return Outcome(note=str(error)), {}
+        record, outcome = run.record(), Outcome(note=run.record().message or "Stopped")
+        if record.status == "finished":
+            metric = metric_of(dataset.interface.task)
+            scores = trainer.validation.scores([metric, "loss"], lambda: None)
+            scores = {"loss": scores.get("val_loss")} | scores.get("metrics", {})
+            outcome = Outcome(
+                score=scores.get(metric), loss=scores["loss"], best_epoch=trainer.place.best_epoch
+            )
+        left_out = {".lock", "project.convas", "" if trial.keeps_checkpoint else "checkpoint.npz"}
+        files = {
+            file.name: file.read_bytes()
+            for file in run.folder.iterdir()
+            if file.name not in left_out
+        }
+        del trainer
+        runner.release_memory()
+        return outcome, files
+
+
+def keep(files: dict[str, bytes], document: Document, runs: Runs) -> Run:
+    """Makes an ordinary run folder of what came back."""
+    staged = Run(runs.staging_folder())
+    staged.save_document(document)
+    for name, content in files.items():
+        write_file(staged.folder / Path(name).name, content)
+    return runs.adopt(staged.folder)

@@ -1,0 +1,1 @@
+"""The jobs of the engine, and the process that does them for the window."""

@@ -1,0 +1,81 @@
+"""Writing a run in the form that a file's suffix asks for."""
+
+from collections.abc import Callable
+
+from engine.errors import InputError
+from engine.export import report, script, usage, variants
+from engine.project.checks import checked
+from engine.results.stored import Proof
+from engine.results.tables import epoch_table
+from engine.storage import replacing, write_file
+from engine.worker import jobs
+from engine.worker.context import Context, handle
+from engine.worker.run_jobs import Opened
+
+Facts = dict[str, str]
+
+
+@handle.register
+def _export(job: jobs.Export, context: Context) -> jobs.Exported:
+    suffix, opened = job.path.suffix.lower(), Opened(job, context)
+    if suffix not in _WRITERS:
+        raise InputError(f"The name {job.path.name} must end in one of {', '.join(_WRITERS)}.")
+    if suffix != ".onnx" and job.form != "whole":
+        raise InputError("Only an .onnx file can be the bare network, or in 8 bits.")
+    if str(job.path.resolve()) in (
+        opened.run.document().data.source,
+        opened.run.document().data.test_source,
+    ):
+        raise InputError(f"{job.path.name} is the project's data. Choose another name.")
+    facts = _WRITERS[suffix](job, opened)
+    size = {"Size": f"{job.path.stat().st_size / 1000:,.0f} kB"}
+    return jobs.Exported(run=opened.run.id, path=job.path, facts=size | facts)
+
+
+def _onnx(job: jobs.Export, opened: Opened) -> Facts:
+    run = opened.published
+    if job.form == "int8":
+        content, facts = variants.quantised(run, opened.dataset)
+    elif job.form == "network":
+        content, facts = variants.network_only(run, job.batch), {}
+    else:
+        content, facts = run.model_file.read_bytes(), run.read("proof", Proof).facts()
+    write_file(job.path, content)
+    return facts
+
+
+def _keras(job: jobs.Export, opened: Opened) -> Facts:
+    run = opened.run
+    from engine.training.publish import restore
+
+    with replacing(job.path) as scratch:
+        restore(run).model.save(scratch.with_suffix(".keras"))
+        scratch.with_suffix(".keras").replace(scratch)
+    return {}
+
+
+def _script(job: jobs.Export, opened: Opened) -> Facts:
+    return {
+        "Samples beside it": script.write_script(
+            checked(opened.run.document()), opened.dataset, job.path
+        ).name
+    }
+
+
+def _text(content: Callable[[Opened], str | bytes]) -> Callable[[jobs.Export, Opened], Facts]:
+    def write(job: jobs.Export, opened: Opened) -> Facts:
+        write_file(job.path, content(opened))
+        return {}
+
+    return write
+
+
+_WRITERS: dict[str, Callable[[jobs.Export, Opened], Facts]] = {
+    ".onnx": _onnx,
+    ".keras": _keras,
+    ".py": _script,
+    ".ipynb": _script,
+    ".html": _text(lambda opened: report.report(opened.published)),
+    ".md": _text(lambda opened: usage.model_card(opened.published)),
+    ".csv": _text(lambda opened: report.as_csv(epoch_table(opened.run.history()))),
+}

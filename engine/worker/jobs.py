@@ -1,0 +1,199 @@
+"""What the window and the command line can ask of the engine, and what they get back."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from engine.data.summary import Summary
+from engine.devices import Device
+from engine.events import Event, Message
+from engine.project.data import Data, Part
+from engine.project.document import Document
+from engine.results.runs import Status
+from engine.results.stored import Evaluation
+from engine.studies.plan import Findings, Plan
+
+ExportForm = Literal["whole", "network", "int8"]
+
+
+class Job(Message):
+    pass
+
+
+class Result(Event):
+    """The last event of a job."""
+
+
+class Failed(Result):
+    message: str
+    kind: Literal["input", "missing_data", "cancelled", "crash"]
+
+
+class Steer(Message):
+    """Acts on the job that is running."""
+
+    stop: bool = False
+    pause: bool | None = None
+    learning_rate: float | None = None
+
+
+class Describe(Job):
+    data: Data
+
+
+class Previewed(Event):
+    summary: Summary
+
+
+class Described(Result):
+    summary: Summary
+
+
+class Survey(Job):
+    """Loads Keras, and finds the devices that work."""
+
+    warm_up: bool = False
+
+
+class Surveyed(Result):
+    backend: str
+    devices: list[Device]
+    why_no_gpu: str
+
+
+class Train(Job):
+    project: Path
+    document: Document
+    device: str = "auto"
+    cluster: str | None = None
+    name: str = ""
+
+
+class Resume(Job):
+    project: Path
+    run: str
+    data: Data
+    epochs: int | None = None
+    device: str = "auto"
+
+
+class Trained(Result):
+    run: str
+    status: Status
+    message: str
+
+
+class FindRate(Job):
+    project: Path
+    document: Document
+    device: str = "auto"
+
+
+class RateFound(Result):
+    rates: list[float]
+    losses: list[float]
+    suggested: float
+
+
+class Study(Job):
+    project: Path
+    document: Document
+    plan: Plan | None
+    """None resumes the latest study."""
+    device: str = "auto"
+    cluster: str | None = None
+
+
+class StudyAdvanced(Event):
+    findings: Findings
+
+
+class Studied(Result):
+    study: str
+    findings: Findings
+
+
+class RunJob(Job):
+    project: Path
+    run: str | None = None
+    """None is the latest run that kept a model."""
+    data: Data | None = None
+    """Where the project has its data now, in case it has moved."""
+
+
+class Publish(RunJob):
+    """Makes the run's ONNX model, if it has none."""
+
+
+class Published(Result):
+    run: str
+
+
+class Evaluate(RunJob):
+    parts: tuple[Part, ...] = ()
+    """None means the test part, or validation if there is none."""
+
+
+class Evaluated(Result):
+    run: str
+    evaluations: list[Evaluation]
+
+
+class Weigh(RunJob):
+    """Stores each column's importance in the run."""
+
+
+class SetThreshold(RunJob):
+    threshold: float
+
+
+class Illustrate(RunJob):
+    """Shows some of a run's samples, by their rows."""
+
+    rows: list[int]
+
+
+class Illustrated(Result):
+    summary: Summary
+    texts: dict[int, str]
+
+
+class Export(RunJob):
+    path: Path
+    form: ExportForm = "whole"
+    batch: int | None = None
+
+
+class Exported(Result):
+    run: str
+    path: Path
+    facts: dict[str, str]
+
+
+class Import(Job):
+    model: Path
+    project: Path
+    source: str = ""
+    target: str | None = None
+
+
+class Imported(Result):
+    document: Document
+
+
+class Predict(Job):
+    model: Path
+    inputs: list[Path]
+    output: Path | None = None
+    most_kept: int | None = None
+    """Only so many predictions come back. The output file gets them all."""
+
+
+class PredictRow(Job):
+    model: Path
+    texts: dict[str, str]
+
+
+class Predicted(Result):
+    predictions: list[dict[str, Any]]
+    total: int = 1
+    failed: int = 0

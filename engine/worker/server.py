@@ -1,0 +1,82 @@
+"""The worker process: jobs come on stdin and events leave on stdout, one JSON line each."""
+
+import os
+import queue
+import signal
+import sys
+import threading
+import traceback
+from pathlib import Path
+
+from engine.errors import InputError, MissingDataError, explain
+from engine.events import Controls, Event, Message
+from engine.progress import Cancelled
+from engine.worker.jobs import Failed, Job, Result, Steer
+
+GRACE_SECONDS = 5
+"""How long a run has to save itself once the window is gone."""
+
+
+def main() -> None:
+    if "--convert" in sys.argv:
+        from engine.results.runs import Run
+        from engine.training.publish import write_network
+
+        return write_network(Run(Path(sys.argv[-1])))
+    # Ctrl+C in the window's terminal is the window's to handle.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    channel, orders = os.fdopen(os.dup(1), "wb"), os.fdopen(os.dup(0), "rb")
+    os.dup2(2, 1)  # whatever a library prints must not break a message
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    waiting: queue.Queue[tuple[Job, Controls] | None] = queue.Queue()
+
+    def emit(event: Event) -> None:
+        try:
+            channel.write(event.line())
+            channel.flush()
+        except OSError:
+            pass  # the window is gone, which the reader is about to notice
+
+    def read() -> None:
+        controls = Controls()
+        for message in map(Message.parse, orders):
+            if isinstance(message, Steer):
+                _steer(controls, message)
+            elif isinstance(message, Job):
+                waiting.put((message, controls := Controls()))
+        controls.stop()
+        waiting.put(None)
+        threading.Event().wait(GRACE_SECONDS)
+        os._exit(0)
+
+    threading.Thread(target=read, daemon=True).start()
+    from engine.worker.perform import Context, perform
+
+    for job, controls in iter(waiting.get, None):
+        try:
+            result: Result = perform(job, Context(emit, controls))
+        except Exception as error:
+            result = failure(error)
+        emit(result)
+    return os._exit(0)  # TensorFlow takes long to wind down, and has nothing to save
+
+
+def failure(error: Exception) -> Failed:
+    if isinstance(error, Cancelled):
+        return Failed(message="Cancelled.", kind="cancelled")
+    if isinstance(error, InputError):
+        return Failed(
+            message=str(error),
+            kind="missing_data" if isinstance(error, MissingDataError) else "input",
+        )
+    traceback.print_exception(error)
+    return Failed(message=explain(error), kind="crash")
+
+
+def _steer(controls: Controls, order: Steer) -> None:
+    if order.stop:
+        controls.stop()
+    if order.pause is not None:
+        controls.pause(order.pause)
+    if order.learning_rate:
+        controls.set_rate(order.learning_rate)

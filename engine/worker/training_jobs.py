@@ -1,0 +1,124 @@
+"""Jobs that need Keras."""
+
+import os
+
+import psutil
+
+from engine.data.dataset import Dataset, load
+from engine.devices import CPU
+from engine.errors import InputError
+from engine.events import Halted, Working
+from engine.project.checks import checked
+from engine.project.document import Document
+from engine.results.evaluation import dataset_of
+from engine.results.runs import Run, Runs
+from engine.studies.plan import studies_of
+from engine.system import nvidia_gpus, why_no_gpu
+from engine.worker import jobs
+from engine.worker.context import Context, handle
+
+
+@handle.register
+def _survey(job: jobs.Survey, context: Context) -> jobs.Surveyed:
+    from engine.training import devices, warm_up
+
+    if job.warm_up:
+        warm_up.warm_up()
+    backend, (gpus, failures) = os.environ["KERAS_BACKEND"], devices.probe()
+    memories = {each.name: each.memory for each in nvidia_gpus()}
+    gpus = [each.changed(memory=each.memory or memories.get(each.name)) for each in gpus]
+    reason = " ".join(failures) or ("" if gpus else why_no_gpu(backend))
+    cpu = CPU.changed(memory=psutil.virtual_memory().total)
+    return jobs.Surveyed(backend=backend, devices=[cpu, *gpus], why_no_gpu=reason)
+
+
+@handle.register
+def _train(job: jobs.Train, context: Context) -> jobs.Trained:
+    runs, (document, dataset) = Runs.of(job.project), _ready(job.document, context)
+    start_from = runs.starting_weights(document)
+    if job.cluster:
+        from engine.studies.conductor import train_elsewhere
+        from engine.studies.pools import open_pool
+
+        with open_pool(job.cluster, job.device) as pool:
+            run = train_elsewhere(
+                pool, runs, document, dataset.samples, job.device, context.emit, context.controls
+            )
+        context.emit(Halted(run=run.id, status=run.record().status, message=run.record().message))
+        return _finish(run, dataset, context)
+    from engine.training import runner
+
+    run = runner.begin(runs, document, dataset, job.name)
+    with runner.discarded_if_it_never_starts(run):
+        runner.train(run, dataset, start_from, job.device, context.emit, context.controls)
+    return _finish(run, dataset, context)
+
+
+@handle.register
+def _resume(job: jobs.Resume, context: Context) -> jobs.Trained:
+    runs = Runs.of(job.project)
+    run = runs.get(job.run)
+    run.check_resumable(job.epochs)
+    dataset, start_from = (
+        dataset_of(run, job.data, context.progress),
+        runs.starting_weights(run.document()),
+    )
+    from engine.training import runner
+
+    runner.train(
+        run, dataset, start_from, job.device, context.emit, context.controls, epochs=job.epochs
+    )
+    return _finish(run, dataset, context)
+
+
+@handle.register
+def _find_rate(job: jobs.FindRate, context: Context) -> jobs.RateFound:
+    document, dataset = _ready(job.document, context)
+    start_from = Runs.of(job.project).starting_weights(document)
+    from engine.training.rate_finder import find_rate
+
+    rates, losses, suggested = find_rate(
+        checked(document), dataset, start_from, job.device, context.progress
+    )
+    return jobs.RateFound(rates=rates, losses=losses, suggested=suggested)
+
+
+@handle.register
+def _study(job: jobs.Study, context: Context) -> jobs.Studied:
+    from engine.studies import conductor
+    from engine.studies.pools import open_pool
+
+    runs = Runs.of(job.project)
+    if not job.plan and not studies_of(runs).all():
+        raise InputError("The project has no study to resume.")
+    with open_pool(job.cluster, job.device) as pool:
+        study = (
+            conductor.begin(runs, job.document, job.plan, context.emit, context.controls)
+            if job.plan
+            else studies_of(runs).all()[-1]
+        )
+        with study.claimed():
+            leader = conductor.Conductor(
+                study, runs, pool, job.device, context.emit, context.controls
+            )
+            findings = leader.conduct(
+                lambda found: context.emit(jobs.StudyAdvanced(findings=found))
+            )
+    return jobs.Studied(study=study.id, findings=findings)
+
+
+def _ready(document: Document, context: Context) -> tuple[Document, Dataset]:
+    dataset = load(document.data, context.progress)
+    return checked(document.changed(signature=dataset.signature)).document, dataset
+
+
+def _finish(run: Run, dataset: Dataset, context: Context) -> jobs.Trained:
+    from engine.training.publish import publish
+    from engine.training.runner import release_memory
+
+    record = run.record()
+    if record.status != "failed":
+        context.emit(Working(doing="Making the ONNX model", share=0))
+        publish(run, dataset)
+    release_memory()
+    return jobs.Trained(run=run.id, status=record.status, message=record.message)
