@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, ClassVar
 
 from engine.progress import Cancelled, Progress
@@ -65,6 +66,13 @@ class HealthSeen(Event):
     layers: tuple[LayerHealth, ...]
 
 
+class Snapshot(Event):
+    """The model as it stands is in this folder."""
+
+    folder: Path
+    epoch: float
+
+
 class Paused(Event):
     paused: bool
 
@@ -83,6 +91,7 @@ class Controls:
     def __init__(self) -> None:
         self.stopped = False
         self.paused = False
+        self.watched = False
         self._rate: float | None = None
         self._changed = threading.Condition()
 

@@ -1,24 +1,17 @@
-"""Writing and running small ONNX graphs."""
+"""Writing and joining small ONNX graphs."""
 
-import os
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 import onnx
-import onnxruntime
 from numpy.typing import DTypeLike
 from onnx import helper, numpy_helper
 
 OPSET = 18
 IR_VERSION = 8
-Feed = dict[str, np.ndarray]
 Dimensions = Sequence[int | str]
-
-# Nothing leaves the computer unasked.
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-onnxruntime.disable_telemetry_events()
 
 
 class Builder:
@@ -103,24 +96,10 @@ def chain(models: Sequence[onnx.ModelProto], outputs: Sequence[str]) -> onnx.Mod
     return joined
 
 
-def session(model: onnx.ModelProto | bytes, threads: int = 0) -> onnxruntime.InferenceSession:
-    options = onnxruntime.SessionOptions()
-    options.log_severity_level = 4
-    options.intra_op_num_threads = threads
-    # Idle threads that spin would take cores from training and from the window.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    content = model if isinstance(model, bytes) else model.SerializeToString()
-    return onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
-
-
-def run(runner: onnxruntime.InferenceSession, feed: Feed) -> Feed:
-    names = [output.name for output in runner.get_outputs()]
-    wanted = {each.name: feed[each.name] for each in runner.get_inputs()}
-    return dict(zip(names, runner.run(names, wanted), strict=True))
-
-
-def concatenate(feeds: Sequence[Feed]) -> Feed:
-    return {name: np.concatenate([feed[name] for feed in feeds]) for name in feeds[0]}
+def opened_at(model: onnx.ModelProto, name: str) -> onnx.ModelProto:
+    """The part of a model that leads to one of its inner float tensors."""
+    model.graph.output.append(helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None))
+    return chain([model], [name])
 
 
 def _reads(node: onnx.NodeProto) -> set[str]:

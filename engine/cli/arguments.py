@@ -2,7 +2,7 @@
 
 import argparse
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 TASKS = ("classification", "regression", "forecast", "denoising", "anomaly")
 COMMANDS = {
@@ -48,9 +48,9 @@ def parser() -> Parser:
         for name, text in COMMANDS.items()
     }
 
-    def option(names: str, *flags: str, **settings: object) -> None:
+    def option(names: str, *flags: str, **settings: Any) -> None:
         for name in names.split() or COMMANDS:
-            commands[name].add_argument(*flags, **settings)  # type: ignore[arg-type]
+            commands[name].add_argument(*flags, **settings)
 
     option(
         "", "--json", action="store_true", default=argparse.SUPPRESS, help="print one JSON object"

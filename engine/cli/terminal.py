@@ -14,7 +14,9 @@ from engine.project import file
 from engine.project.data import BUILT_IN_TITLES
 from engine.project.paths import parse_value
 from engine.results.tables import Table, shown
+from engine.worker.context import Context
 from engine.worker.jobs import Job, Result
+from engine.worker.perform import perform
 
 Expected = TypeVar("Expected", bound=Result)
 
@@ -28,8 +30,6 @@ class Reply:
 
 def do(job: Job, expected: type[Expected]) -> Expected:
     """The first Ctrl+C stops as the window's Stop does. The second gives up at once."""
-    from engine.worker.perform import Context, perform
-
     controls = Controls()
 
     def stop(*_: object) -> None:

@@ -7,7 +7,7 @@ from engine.cli.terminal import Reply, as_text, assignments, do, note, project_p
 from engine.errors import InputError
 from engine.project import file
 from engine.project.document import Document
-from engine.project.paths import parse_value, with_settings
+from engine.project.paths import parse_values, with_settings
 from engine.results.diagnosis import diagnose
 from engine.results.runs import Runs
 from engine.results.tables import evaluation_table
@@ -83,7 +83,7 @@ def run_study(options: Namespace) -> Reply:
         repeats=options.repeats,
         search=options.search,
         minutes=options.minutes,
-        vary=assignments(options.vary, _values),
+        vary=assignments(options.vary, parse_values),
         ranges=assignments(options.range, lambda text: text.split(":")),
     )
     job = jobs.Study(
@@ -128,7 +128,7 @@ def run_study(options: Namespace) -> Reply:
             jobs.Evaluate(project=path, run=run, parts=("test",)), jobs.Evaluated
         ).evaluations
         facts["winner"] = {"run": run, **tested[0].model_dump()}
-        tables.append(evaluation_table(tested))  # type: ignore[arg-type]
+        tables.append(evaluation_table(tested))
     return Reply(facts, lambda: "\n\n".join(map(as_text, tables)))
 
 
@@ -154,7 +154,3 @@ def _project(options: Namespace) -> tuple[Path, Document]:
     return path, with_settings(
         file.load(path), {name: v for name, v in given.items() if v is not None}
     )
-
-
-def _values(text: str) -> list[object]:
-    return [None if each == "none" else parse_value(each) for each in text.split(",")]

@@ -13,7 +13,7 @@ from engine.data.preparation import Preparation
 from engine.data.samples import Samples
 from engine.data.splits import Parts, split
 from engine.errors import InputError
-from engine.onnx_graph import Feed
+from engine.onnx_runner import Feed
 from engine.progress import Progress, silent
 from engine.project.data import Data, Signature
 
@@ -101,7 +101,7 @@ class Dataset:
 
     def class_weights(self, strength: str) -> np.ndarray | None:
         """They average 1 over the training samples."""
-        if strength == "none" or self.interface.task != "classification":
+        if strength == "equal" or self.interface.task != "classification":
             return None
         counts = self.class_counts(self.parts.training)
         weights = np.maximum(counts, 1) ** (-1.0 if strength == "balanced" else -0.5)

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -14,30 +14,24 @@ from pathlib import Path
 import numpy as np
 
 from engine.data import cache, labels
+from engine.data.decoding.images import Picture
 from engine.data.interface import IMAGE_INPUT, Interface
-from engine.data.preparation import PACKED, Preparation
+from engine.data.preparation import Preparation
 from engine.data.preparation.images import prepare_images
 from engine.data.samples import Samples, in_chunks
 from engine.data.summary import Finding
 from engine.errors import InputError
 from engine.layers.base import count
 from engine.layers.fields import per_axis
-from engine.onnx_graph import Feed, chain, run, session
+from engine.onnx_graph import chain
+from engine.onnx_runner import Feed, run, session
 from engine.progress import Progress
 from engine.project.data import Data
 from engine.storage import replacing, write_file
+from engine.tensor_names import PACKED
 
 PHOTO_SIDE = 64
 DRAWING_SIDE = 28
-
-
-@dataclass(frozen=True)
-class Picture:
-    """An image that is yet to be decoded."""
-
-    name: str
-    decode: Callable[[int], np.ndarray]
-    """Takes the side that the network sees. Raises InputError."""
 
 
 @dataclass

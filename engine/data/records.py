@@ -11,7 +11,7 @@ from engine.data.interface import ModelInput
 from engine.data.preparation import Preparation
 from engine.data.preparation.columns import MOST_CATEGORIES, prepare_columns
 from engine.data.samples import in_chunks, pack
-from engine.onnx_graph import Feed
+from engine.onnx_runner import Feed
 from engine.project.data import Data
 
 _OUTPUT_NAMES = {"probabilities", "familiar", "prediction", "score", "anomalous", "threshold"}

@@ -7,9 +7,11 @@ from typing import Protocol
 import numpy as np
 
 from engine.data.interface import Interface
-from engine.data.preparation import PACKED, Preparation
+from engine.data.preparation import Preparation
 from engine.data.summary import ColumnSummary, Finding
-from engine.onnx_graph import Feed, chain, run, session
+from engine.onnx_graph import chain
+from engine.onnx_runner import Feed, run, session
+from engine.tensor_names import PACKED
 
 FREE, TRAINING, VALIDATION, TEST = -1, 0, 1, 2
 

@@ -9,7 +9,7 @@ import numpy as np
 from engine.data.preparation import Preparation
 from engine.data.preparation.series import prepare_series
 from engine.data.samples import in_chunks, pack
-from engine.onnx_graph import Feed
+from engine.onnx_runner import Feed
 
 
 @dataclass

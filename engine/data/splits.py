@@ -40,7 +40,7 @@ def split(samples: Samples, groups: np.ndarray, settings: Split) -> Parts:
             part[free[hands == index]] = VALIDATION
             part[free[(hands < index) & in_time]] = FREE - 1  # never learn from the future
         elif held_out not in part:
-            free, hands = deal([share * total / max(np.count_nonzero(part == FREE), 1)])
+            free, hands = deal([share * total / (np.count_nonzero(part == FREE) or 1)])
             part[free[hands == 0]] = held_out
     training = np.flatnonzero((part == FREE) | (part == TRAINING))
     if settings.subset and settings.subset < len(training):

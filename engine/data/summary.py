@@ -1,5 +1,7 @@
 """What is shown about data. These travel from the worker to the window."""
 
+import numpy as np
+
 from engine.project.data import ColumnType, Signature
 from engine.settings import Settings
 
@@ -24,6 +26,9 @@ class Pixels(Settings):
 
     path: str
     shape: tuple[int, ...]
+
+    def open(self) -> np.ndarray:
+        return np.memmap(self.path, np.uint8, "r", shape=self.shape)
 
 
 class Summary(Settings):

@@ -3,16 +3,12 @@
 import numpy as np
 import onnx
 
-from engine.data.preparation import FEATURES, Preparation
+from engine.data.preparation import Preparation
 from engine.onnx_graph import Builder
 from engine.project.graph import Graph
+from engine.tensor_names import FEATURES, LAST_LAYER
 
-OUTPUT = "network/output"
 THRESHOLD = "answer/threshold"
-
-
-def layer_output(node_id: str) -> str:
-    return f"network/{node_id}"
 
 
 def answers(
@@ -24,7 +20,7 @@ def answers(
 ) -> onnx.ModelProto:
     signature, shape = graph.document.signature, graph.shapes[graph.output]
     g = Builder("answer")
-    output = g.input(OUTPUT, np.float32, ["batch", *shape])
+    output = g.input(LAST_LAYER, np.float32, ["batch", *shape])
     if signature.task == "classification":
         chances = _probabilities(g, output, graph)
         if temperature != 1:

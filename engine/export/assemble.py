@@ -7,7 +7,8 @@ from engine.data.dataset import Dataset
 from engine.data.interface import Interface
 from engine.export import familiarity
 from engine.export.answers import THRESHOLD, answers
-from engine.onnx_graph import Feed, chain, concatenate, run, session
+from engine.onnx_graph import chain
+from engine.onnx_runner import Feed, concatenate, run, session
 from engine.project.graph import Graph
 from engine.results.metrics import tradeoff
 

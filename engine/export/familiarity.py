@@ -10,12 +10,12 @@ from math import prod
 import numpy as np
 import onnx
 
-from engine.data.preparation import FEATURES
-from engine.export.answers import layer_output
 from engine.layers import Family
-from engine.onnx_graph import Builder, Feed
+from engine.onnx_graph import Builder
+from engine.onnx_runner import Feed
 from engine.project.document import INPUT
 from engine.project.graph import Graph
+from engine.tensor_names import FEATURES, layer_output
 
 DIRECTIONS = 48
 WIDEST = 1024
@@ -66,7 +66,7 @@ def verdict(held_out: np.ndarray) -> onnx.ModelProto:
 
 
 def by_confidence() -> onnx.ModelProto:
-    """For an imported model whose training data is not at hand."""
+    """For a model that is still learning, or whose training data is not at hand."""
     g = Builder("verdict")
     best = g.ReduceMax(g.input("probabilities", np.float32, ["batch", "classes"]), [1], keepdims=0)
     g.output("familiar", g.Greater(best, 0.5), bool, ["batch"])

@@ -8,13 +8,13 @@ import onnx
 from PIL import Image
 
 from engine.data.dataset import Dataset
-from engine.data.preparation import FEATURES, PACKED
 from engine.errors import InputError
-from engine.export.answers import OUTPUT, layer_output
-from engine.onnx_graph import Feed, chain, concatenate, run, session
+from engine.onnx_graph import chain
+from engine.onnx_runner import Feed, concatenate, run, session
 from engine.project.document import INPUT
 from engine.project.graph import Graph
 from engine.results.stored import Proof
+from engine.tensor_names import FEATURES, LAST_LAYER, PACKED, layer_output
 
 SAMPLES = 48
 TOLERANCE = 1e-3
@@ -40,7 +40,7 @@ def prove(
     feeds = list(_trials(dataset))
     prepared = concatenate([run(prepare, feed) for feed in feeds])
     layers = reference(prepared[PACKED])
-    expected = run(session(ending), {OUTPUT: layers[graph.output], FEATURES: layers[INPUT]})
+    expected = run(session(ending), {LAST_LAYER: layers[graph.output], FEATURES: layers[INPUT]})
     actual = concatenate([run(whole, feed) for feed in feeds])
     name = ending.graph.output[0].name
     largest = difference(actual[name], expected[name])

@@ -1,12 +1,10 @@
 """A run as one self-contained HTML page, and its tables as CSV."""
 
-import csv
-import io
 from collections.abc import Sequence
 from html import escape
 
 from engine.export import pictures
-from engine.inference.bulk import as_cell
+from engine.project.data import PARTS
 from engine.project.graph import trace
 from engine.project.paths import settings_of
 from engine.results.diagnosis import diagnose
@@ -41,8 +39,8 @@ def report(run: Run) -> str:
         f"<p>{escape(record.notes)}</p>",
     ]
     body += ["<h2>Scores</h2>", _html(score_table(run))]
-    part = next((name for name in ("test", "validation") if run.has(f"{name}.npz")), None)
-    if part and (scored := stored_answers(run, part)).classifies:  # type: ignore[arg-type]
+    part = next((name for name in PARTS[:0:-1] if run.has(f"{name}.npz")), None)
+    if part and (scored := stored_answers(run, part)).classifies:
         body += [f"<h2>Classes, on the {part} part</h2>", _html(class_table(scored))]
         body += [_html(confusion_table(scored))] * (len(scored.labels) <= 30)
     if history.epochs:
@@ -69,12 +67,6 @@ def report(run: Run) -> str:
         + "\n".join(body)
         + "\n</body></html>\n"
     )
-
-
-def as_csv(table: Sequence[Sequence[object]]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text).writerows([map(as_cell, row) for row in table])
-    return text.getvalue().encode("utf-8-sig")
 
 
 def _html(table: Table) -> str:

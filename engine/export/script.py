@@ -7,6 +7,7 @@ import json
 from importlib.resources import files
 from pathlib import Path
 from string import Template
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from engine.data.decoding.cells import spelling, typed_number
 from engine.export.code import IMPORTS, model_lines, source
 from engine.layers.calls import Call
 from engine.layers.pretrained import BACKBONES, Pretrained
-from engine.onnx_graph import Feed, concatenate
+from engine.onnx_runner import Feed, concatenate
 from engine.project.data import PARTS
 from engine.project.graph import Graph
 from engine.project.keras_calls import loss_call, optimizer_call
@@ -28,7 +29,7 @@ def write_script(graph: Graph, dataset: Dataset, path: Path) -> Path:
     samples = path.with_suffix(".samples.npz")
     cells = _cells(graph, dataset, samples.name, is_notebook=path.suffix.lower() == ".ipynb")
     with replacing(samples) as scratch:
-        np.savez_compressed(scratch, **_samples(dataset))  # type: ignore[arg-type]
+        np.savez_compressed(scratch, **_samples(dataset))
     if path.suffix.lower() == ".py":
         write_file(path, "\n\n".join(f"# %% {title}\n{code}\n" for title, code in cells))
         return samples
@@ -52,7 +53,7 @@ def write_script(graph: Graph, dataset: Dataset, path: Path) -> Path:
     return samples
 
 
-def _piece(name: str, **values: object) -> str:
+def _piece(name: str, /, **values: object) -> str:
     text = (RESOURCES / "script" / f"{name}.txt").read_text(encoding="utf-8")
     return Template(text).substitute({key: source(value) for key, value in values.items()}).strip()
 
@@ -173,7 +174,7 @@ def _augmentation(graph: Graph) -> list[Call]:
     return [call for wanted, call in calls if wanted]
 
 
-def _samples(dataset: Dataset) -> Feed:
+def _samples(dataset: Dataset) -> dict[str, Any]:
     everything = np.arange(len(dataset.samples))
     arrays = dataset.parts._asdict()
     if dataset.samples.targets is not None:

@@ -9,14 +9,14 @@ import onnx
 import onnxruntime
 
 from engine.data.dataset import Dataset
-from engine.data.preparation import FEATURES
-from engine.export.answers import OUTPUT
 from engine.export.proof import TOLERANCE, MismatchError, difference, latency
 from engine.inference.model import Model
-from engine.onnx_graph import Builder, Feed, chain, concatenate, run, session
+from engine.onnx_graph import Builder, chain
+from engine.onnx_runner import Feed, concatenate, run, session
 from engine.results.metrics import Scored, headline
 from engine.results.runs import Run
 from engine.settings import label_of
+from engine.tensor_names import FEATURES, LAST_LAYER
 
 CALIBRATED_ON, COMPARED_ON = 256, 3000
 
@@ -25,13 +25,15 @@ def network_only(trained: Run, batch: int | None) -> bytes:
     """Takes prepared floats as `input`, and gives the last layer's `output`."""
     network = onnx.load_from_string(trained.network_file.read_bytes())
     shape = trained.document().signature.shape
-    last = next(each for each in network.graph.output if each.name == OUTPUT).type.tensor_type.shape
+    last = next(
+        each for each in network.graph.output if each.name == LAST_LAYER
+    ).type.tensor_type.shape
     before, after = Builder("in"), Builder("out")
     before.output(
         FEATURES, before.input("input", np.float32, [batch or "batch", *shape]), np.float32, []
     )
     after.output(
-        "output", OUTPUT, np.float32, [batch or "batch", *(d.dim_value for d in last.dim[1:])]
+        "output", LAST_LAYER, np.float32, [batch or "batch", *(d.dim_value for d in last.dim[1:])]
     )
     with tempfile.TemporaryDirectory() as folder:
         # The basic level folds shape arithmetic away, and keeps to standard operators.
@@ -44,7 +46,7 @@ def network_only(trained: Run, batch: int | None) -> bytes:
     del folded.opset_import[:]
     folded.opset_import.extend(joined.opset_import)
     values = np.random.default_rng(0).random((batch or 3, *shape), np.float32)
-    expected = run(session(chain([network], [OUTPUT])), {FEATURES: values})[OUTPUT]
+    expected = run(session(chain([network], [LAST_LAYER])), {FEATURES: values})[LAST_LAYER]
     if not difference(run(session(folded), {"input": values})["output"], expected) <= TOLERANCE:
         raise MismatchError(
             "The bare network disagrees with the trained one, so nothing was written."

@@ -24,7 +24,7 @@ def import_model(path: Path) -> tuple[Document, dict[str, np.ndarray]]:
         raise InputError(
             f"{path.name} is damaged: its layers cannot be read ({error!r})."
         ) from error
-    graph, weights = trace(document), {}
+    graph, weights = trace(document), dict[str, np.ndarray]()
     for name, node_id in ids.items():
         arrays = stored.get(name, [])
         if sum(each.size for each in arrays) != graph.steps[node_id].parameters:
@@ -108,7 +108,7 @@ def _with_likely_data(document: Document) -> Document:
     if kind == "images":
         images = ImageReading(
             size=shape[:2], colour="grey" if shape[2] == 1 else "colour", fit="stretch"
-        )  # type: ignore[arg-type]
+        )
     return document.changed(
         signature=signature, data=Data(scale=kind == "images" and not rescales, images=images)
     )

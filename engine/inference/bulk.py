@@ -10,14 +10,14 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.data.decoding.cells import PLAIN_NUMBER
-from engine.data.decoding.images import is_image
+from engine.data.decoding import image_files
+from engine.data.decoding.images import Picture, is_image
 from engine.data.decoding.strokes import is_strokes, read_drawings
-from engine.data.images import Picture
-from engine.data.sources import drawings, photos
 from engine.errors import InputError
+from engine.inference import writing
 from engine.inference.model import Answered, Model
 from engine.progress import Progress
+from engine.spreadsheet import as_cell
 from engine.storage import replacing
 
 PICTURES_AT_ONCE = 32
@@ -27,15 +27,19 @@ def predict(model: Model, inputs: list[Path], progress: Progress) -> Iterator[An
     if missing := next((path for path in inputs if not path.exists()), None):
         raise InputError(f"There is nothing at {missing}.")
     done = 0
-    for are_pictures, paths in groupby(inputs, _holds_pictures):
-        if not are_pictures:
+    for kind, paths in groupby(inputs, _kind):
+        if kind == "table":
             from engine.inference.tables import predict_table  # pandas takes a while to import
 
-            answers = (each for path in paths for each in predict_table(model, path))
-        elif model.interface.kind == "images":
-            answers = _predict_pictures(model, (each for path in paths for each in _pictures(path)))
-        else:
+            answers: Iterable[Answered] = (
+                each for path in paths for each in predict_table(model, path)
+            )
+        elif model.interface.kind != "images":
             raise InputError(f"This model takes a table, and {next(paths).name} is none.")
+        elif kind == "strokes":
+            answers = (each for path in paths for each in _predict_drawings(model, path))
+        else:
+            answers = _predict_pictures(model, (each for path in paths for each in _pictures(path)))
         for done, answered in enumerate(answers, done + 1):  # noqa: B020
             progress(f"Predicted {done:,}", 0)
             yield answered
@@ -59,32 +63,25 @@ def write_csv(answers: Iterable[Answered], path: Path) -> Iterator[Answered]:
             yield answered
 
 
-def as_cell(value: object) -> str:
-    """Text that a spreadsheet would run as a formula gets the apostrophe that keeps it text."""
-    text = f"{value:.7g}" if isinstance(value, float) else "" if value is None else str(value)
-    is_formula = text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
-    is_number = PLAIN_NUMBER.fullmatch(text.replace(",", ".")) or text == "-"
-    return f"'{text}" if is_formula and not is_number else text
+def _kind(path: Path) -> str:
+    if path.is_dir() or is_image(path.name) or path.suffix.lower() == ".zip":
+        return "pictures"
+    return "strokes" if is_strokes(path.name) else "table"
 
 
-def _holds_pictures(path: Path) -> bool:
-    return (
-        path.is_dir()
-        or is_image(path.name)
-        or is_strokes(path.name)
-        or path.suffix.lower() == ".zip"
-    )
+def _predict_drawings(model: Model, path: Path) -> Iterator[Answered]:
+    for number, drawing in enumerate(read_drawings(path), 1):
+        yield model.answered(
+            {"file": f"{path.name}:{number}"}, writing.joined(writing.read(model, drawing.strokes))
+        )
 
 
 def _pictures(path: Path) -> Iterator[Picture]:
-    if is_strokes(path.name):
-        for number, drawing in enumerate(read_drawings(path), 1):
-            yield drawings.picture(f"{path.name}:{number}", drawing)
-    elif is_image(path.name) and not path.is_dir():
-        yield photos.file_picture(path, str(path))
+    if is_image(path.name) and not path.is_dir():
+        yield image_files.file_picture(path, str(path))
     else:
         found = False
-        for _, picture, _ in photos.find(path):
+        for _, picture, _ in image_files.find(path):
             found = True
             yield picture
         if not found:
@@ -115,7 +112,7 @@ def _predict_batch(model: Model, pictures: list[Picture]) -> list[Answered]:
         if size == ():
             predictions += [model.failure(str(reason)) for reason in alike]
         else:
-            predictions += model.predict({"image": np.stack(list(alike))})  # type: ignore[arg-type]
+            predictions += model.predict({"image": np.stack(list(alike))})
     return [
         model.answered({"file": p.name}, each)
         for p, each in zip(pictures, predictions, strict=True)

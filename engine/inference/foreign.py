@@ -6,10 +6,11 @@ import onnxruntime
 
 from engine.data.decoding.strokes import render
 from engine.data.interface import IMAGE_INPUT, Interface
-from engine.data.preparation import FEATURES
 from engine.data.preparation.images import prepare_images
 from engine.errors import InputError
-from engine.onnx_graph import OPSET, Builder, chain, run, session
+from engine.onnx_graph import OPSET, Builder, chain
+from engine.onnx_runner import run, session
+from engine.tensor_names import FEATURES
 
 _TYPES = {"tensor(float)": np.float32, "tensor(double)": np.float64, "tensor(uint8)": np.uint8}
 _PROBES = {

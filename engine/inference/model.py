@@ -8,11 +8,10 @@ from pydantic import ValidationError
 
 from engine.data.interface import Interface
 from engine.errors import InputError
-from engine.inference.foreign import adapt
-from engine.onnx_graph import Feed, concatenate, run, session
+from engine.onnx_runner import Feed, concatenate, run, session
 from resources import RESOURCES
 
-BUILT_IN = RESOURCES / "models" / "digits.onnx"
+BUILT_IN = RESOURCES / "models" / "digits" / "model.onnx"
 Prediction = dict[str, Any]
 
 
@@ -31,13 +30,16 @@ class Model:
         if isinstance(source, Path) and not source.is_file():
             raise InputError(f"There is no model at {source}.")
         # As bytes, so that a file cannot make onnxruntime read other files.
-        content = source.read_bytes() if isinstance(source, Path) else source
+        self.content = content = source.read_bytes() if isinstance(source, Path) else source
         try:
             self.runner = session(content, threads)
         except Exception as error:  # onnxruntime's errors share no base class
             raise InputError(f"{name} is damaged, or no ONNX model that can be run.") from error
         if "convas" not in self.runner.get_modelmeta().custom_metadata_map:
-            self.runner = session(adapt(content, self.runner, name), threads)
+            from engine.inference.foreign import adapt  # onnx takes a while to import
+
+            self.content = adapt(content, self.runner, name).SerializeToString()
+            self.runner = session(self.content, threads)
         try:
             described = self.runner.get_modelmeta().custom_metadata_map["convas"]
             self.interface = Interface.model_validate_json(described)
@@ -64,7 +66,9 @@ class Model:
         return dict.fromkeys(self.columns) | {"error": reason}
 
     def predict(self, feed: Feed) -> list[Prediction]:
-        answers = self.run(feed)
+        return self.predictions(self.run(feed))
+
+    def predictions(self, answers: Feed) -> list[Prediction]:
         if "probabilities" in answers:
             best = self.interface.best_labels(answers["probabilities"])
             confidence = answers["probabilities"][np.arange(len(best)), best]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ from engine.data.sources.forecast import in_time
 from engine.data.sources.guesses import image_shape
 from engine.errors import InputError
 from engine.inference.model import Answered, Model, Prediction
-from engine.onnx_graph import Feed
+from engine.onnx_runner import Feed
 from engine.project.data import TableReading
 
 CELLS_AT_ONCE = 500_000
@@ -28,7 +29,7 @@ def predict_table(model: Model, path: Path) -> Iterator[Answered]:
         raise InputError(f"This model takes images or strokes, and {path.name} is neither.")
     is_forecast = interface.task == "forecast"
     rows = 2**31 if is_forecast else CELLS_AT_ONCE // max(len(interface.table_columns), 1) + 50
-    order = interface.reading.dates
+    order: str = interface.reading.dates
     for table in read_in_pieces(path, TableReading(), interface.table_columns, rows, as_text=True):
         _name_by_position(table, interface)
         mark = (
@@ -47,7 +48,7 @@ def predict_table(model: Model, path: Path) -> Iterator[Answered]:
 
 def predict_row(model: Model, texts: dict[str, str]) -> Prediction:
     """For values typed into a form."""
-    table = Table(pd.DataFrame({name: [text] for name, text in texts.items()}, dtype="category"))
+    table = Table(pd.DataFrame({name: [text] for name, text in texts.items()}, dtype=object))
     table.reading = model.interface.reading
     return _predictions(model, _columns(table, model.interface, "The form"))[0]
 
@@ -62,7 +63,7 @@ def _name_by_position(table: Table, interface: Interface) -> None:
 
 def _columns(table: Table, interface: Interface, file_name: str) -> list[Column]:
     if interface.kind == "table":
-        wanted = {each.name: each.type for each in interface.inputs}
+        wanted: dict[str, Any] = {each.name: each.type for each in interface.inputs}
     else:
         wanted = dict.fromkeys(interface.value_columns, "number")
         wanted |= {interface.date_column: "date"} if interface.date_column else {}
@@ -72,7 +73,7 @@ def _columns(table: Table, interface: Interface, file_name: str) -> list[Column]
         raise InputError(f"{file_name} lacks the column{'s' * (len(missing) > 1)} {listed}.")
     return [
         read_column(table.frame[found[name]], kind, table.reading) for name, kind in wanted.items()
-    ]  # type: ignore[arg-type]
+    ]
 
 
 def _predictions(model: Model, columns: list[Column]) -> list[Prediction]:

@@ -1,5 +1,5 @@
 from math import prod
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
@@ -13,7 +13,7 @@ DepthMultiplier = Annotated[int, Field(ge=1, le=64, description="Filters for eac
 
 class Convolution(Spatial, Weighted):
     family = Family.CONVOLUTION
-    positional = ("filters", "kernel_size")
+    positional: ClassVar[tuple[str, ...]] = ("filters", "kernel_size")
 
     kernel_size: Sizes = Field(3, description="The size of each filter's window")
     padding: Literal["same", "valid"] = Field(

@@ -34,9 +34,8 @@ def checked(document: Document) -> Graph:
 
 
 def _misfit(graph: Graph, node_id: str, error: ShapeError) -> Problem:
-    severity = "error" if node_id in graph.used else "advice"
-    message = f"{graph.label(node_id)} {error}."
-    return Problem(severity, node_id, message, _remedy(graph, node_id, error))  # type: ignore[arg-type]
+    message, fix = f"{graph.label(node_id)} {error}.", _remedy(graph, node_id, error)
+    return Problem("error" if node_id in graph.used else "advice", node_id, message, fix)
 
 
 def _remedy(graph: Graph, node_id: str, error: ShapeError) -> Fix:

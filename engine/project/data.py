@@ -90,6 +90,8 @@ class Data(Settings):
     source: str = ""
     """A built-in name, or a path: absolute here, relative to the project in its file."""
     test_source: str = ""
+    drawings: str = ""
+    """A strokes file that joins the training part."""
     target: Annotated[str | None, Unset("Auto")] = Field(
         None, title="Predict", description="The column to predict"
     )

@@ -43,7 +43,7 @@ def save(document: Document, path: Path) -> None:
 
 
 def _with_paths(document: Document, convert: Callable[[str], str]) -> Document:
-    sources = {"source": document.data.source, "test_source": document.data.test_source}
+    sources = {name: getattr(document.data, name) for name in ("source", "test_source", "drawings")}
     paths = {key: convert(v) for key, v in sources.items() if v and v not in BUILT_IN_TITLES}
     return edits.set_data(document, **paths)
 

@@ -11,6 +11,8 @@ from engine.project import edits
 from engine.project.document import Document
 from engine.settings import Settings
 
+_TEXT_SETTINGS = ("target", "positive", "group", "sheet", "start_from")
+
 
 def settings_of(document: Document) -> dict[str, Any]:
     found = {**dict(_leaves("training", document.training)), **dict(_leaves("data", document.data))}
@@ -26,6 +28,7 @@ def with_settings(document: Document, values: Mapping[str, Any]) -> Document:
                 f"There is no setting {path}. `convas check --settings` lists them all."
             )
         owner, *names = path.split(".")
+        value = _as_text(value) if names[-1] in _TEXT_SETTINGS else value
         try:
             if owner in ("training", "data"):
                 document = document.changed(
@@ -43,9 +46,13 @@ def with_settings(document: Document, values: Mapping[str, Any]) -> Document:
 def parse_value(text: str) -> Any:
     """JSON where it is, such as 0.5, true or [3, 5]. Otherwise the text itself."""
     try:
-        return json.loads({"off": "false", "on": "true"}.get(text, text))
+        return json.loads({"off": "false", "on": "true", "none": "null"}.get(text, text))
     except ValueError:
         return text
+
+
+def parse_values(text: str) -> list[Any]:
+    return [parse_value(each.strip()) for each in text.split(",")]
 
 
 def differences(first: Document, second: Document) -> dict[str, tuple[Any, Any]]:
@@ -64,6 +71,11 @@ def differences(first: Document, second: Document) -> dict[str, tuple[Any, Any]]
     if nodes[0].keys() == nodes[1].keys() and set(first.wires()) != set(second.wires()):
         found["wiring"] = (", ".join(nodes[0]), ", ".join(nodes[1]))
     return found
+
+
+def _as_text(value: Any) -> Any:
+    """For a column, class or run whose name looks like a number."""
+    return value if value is None or isinstance(value, str) else json.dumps(value)
 
 
 def _leaves(path: str, settings: Settings) -> Iterator[tuple[str, Any]]:

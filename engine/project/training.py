@@ -56,8 +56,8 @@ class Training(Settings):
     label_smoothing: Annotated[float, MORE] = Field(
         0.0, ge=0, lt=1, description="Softens the labels, to curb overconfidence"
     )
-    class_weights: Annotated[Literal["none", "mild", "balanced"], MORE] = Field(
-        "none", description="Makes rare classes count more. Mild goes half of the way"
+    class_weights: Annotated[Literal["equal", "mild", "balanced"], MORE] = Field(
+        "equal", description="Makes rare classes count more. Mild goes half of the way"
     )
     patience: Annotated[int | None, MORE, Unset("Off")] = Field(
         None,

@@ -5,9 +5,9 @@ import warnings
 import numpy as np
 
 from engine.data.dataset import Dataset
-from engine.data.preparation import FEATURES
-from engine.onnx_graph import Feed, concatenate, run, session
+from engine.onnx_runner import Feed, concatenate, run, session
 from engine.results.metrics import Scored
+from engine.tensor_names import FEATURES
 
 MOST_VALUES = 5_000_000
 

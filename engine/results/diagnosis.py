@@ -167,7 +167,7 @@ def _against_validation(
         )
         sentence = "Both losses improve, but a wide gap stays. More data would help most."
         return Reading("wide_gap", "Training part too small.", sentence, late, more)
-    noisy = document.training.augmentation.active or document.training.class_weights != "none"
+    noisy = document.training.augmentation.active or document.training.class_weights != "equal"
     noisy |= any(step.layer.family is Family.REGULARISE for step in trace(document).path)
     if (
         not noisy

@@ -9,7 +9,7 @@ from engine.data.dataset import Dataset, load
 from engine.data.generated import generated
 from engine.errors import InputError, MissingDataError
 from engine.inference.model import Model
-from engine.onnx_graph import Feed, concatenate
+from engine.onnx_runner import Feed, concatenate
 from engine.progress import Progress, silent
 from engine.project.data import Data, Part
 from engine.results.baselines import baselines
@@ -93,8 +93,6 @@ def _with_noise(dataset: Dataset, rows: np.ndarray) -> Feed:
     noisy = add_noise(clean, dataset.data.noise, np.random.default_rng(dataset.data.split.seed))
     if clean.dtype == np.uint8:
         return {"clean": clean, "noisy": noisy}
-    mean, deviation = (
-        np.float32(dataset.preparation.mean),
-        np.float32(dataset.preparation.deviation),
-    )
+    mean = np.array(dataset.preparation.mean, np.float32)
+    deviation = np.array(dataset.preparation.deviation, np.float32)
     return {"clean": clean * deviation + mean, "noisy": noisy * deviation + mean}

@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.data.dataset import Dataset
 from engine.inference.model import Model
-from engine.onnx_graph import concatenate
+from engine.onnx_runner import concatenate
 from engine.progress import Progress
 from engine.results.metrics import Scored
 from engine.results.runs import Run

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.data.interface import Interface
-from engine.onnx_graph import Feed
+from engine.onnx_runner import Feed
 
 TINY = 1e-7
 

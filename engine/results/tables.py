@@ -81,7 +81,7 @@ def layer_table(graph: Graph) -> Table:
         )
         for s in graph.path
     ]
-    totals = [sum(row[column] for row in rows) for column in (3, 4, 5)]  # type: ignore[misc]
+    totals = map(sum, zip(*(row[3:] for row in rows), (0, 0, 0), strict=True))
     return [
         ("Layer", "Type", "Output", "Parameters", "FLOPs", "Bytes"),
         *rows,

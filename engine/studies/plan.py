@@ -1,5 +1,6 @@
 """What a study is to try, and what it has found. It is stored after every run."""
 
+from collections.abc import Sequence
 from itertools import product
 from statistics import fmean, stdev
 from typing import Annotated, Any
@@ -139,7 +140,7 @@ class Findings(BaseModel):
 
         return sorted(self.candidates, key=badness)
 
-    def table(self) -> list[tuple[object, ...]]:
+    def table(self) -> Sequence[Sequence[object]]:
         rows = [
             (c.name, c.mean, c.std, f"{len(c.scores)} of {self.runs_each}", c.note)
             for c in self.ranked()

@@ -3,29 +3,37 @@
 import logging
 from typing import Any
 
+import keras
 import numpy as np
 import onnx
 import tensorflow as tf
 import tf2onnx
 
-from engine.data.preparation import FEATURES
-from engine.export.answers import OUTPUT, layer_output
 from engine.onnx_graph import OPSET, Builder, chain
+from engine.tensor_names import FEATURES, LAST_LAYER, layer_output
 from engine.training.network import Network
 
 logging.getLogger("tf2onnx").setLevel(logging.CRITICAL)
 
 
-def to_onnx(network: Network) -> onnx.ModelProto:
-    """Takes FEATURES. Gives OUTPUT, and each layer's output too."""
+def to_onnx(network: Network, open_weights: bool = False) -> onnx.ModelProto:
+    """Takes FEATURES. Gives LAST_LAYER, and each layer's output too.
+
+    With `open_weights` it takes the weights as further inputs, to be filled in again and again.
+    """
+    weights = list(network.variables().values()) if open_weights else []
     graph = network.graph
     shape = graph.document.signature.shape
 
-    def layers(features: tf.Tensor) -> list[tf.Tensor]:
-        values = network.forward(features, training=False)
+    def layers(features: tf.Tensor, *given: tf.Tensor) -> list[tf.Tensor]:
+        with keras.StatelessScope(list(zip(weights, given, strict=True))):
+            values = network.forward(features, training=False)
         return [values[step.id] for step in graph.path]
 
     signature = [tf.TensorSpec([None, *shape], tf.float32, name="features")]
+    signature += [
+        tf.TensorSpec(each.shape, tf.float32, f"weight_{i}") for i, each in enumerate(weights)
+    ]
     converted, _ = tf2onnx.convert.from_function(
         tf.function(layers, autograph=False),
         signature,
@@ -39,7 +47,7 @@ def to_onnx(network: Network) -> onnx.ModelProto:
     for step, output in zip(graph.path, converted.graph.output, strict=True):
         after.output(layer_output(step.id), output.name, np.float32, ["batch", *step.shape])
         if step.id == graph.output:
-            after.output(OUTPUT, output.name, np.float32, ["batch", *step.shape])
+            after.output(LAST_LAYER, output.name, np.float32, ["batch", *step.shape])
     names = [each.name for each in after.graph.output]
     return chain([before.model(), converted, after.model()], names)
 

@@ -63,7 +63,7 @@ class Network:
         changed = {
             n.split("/")[0]
             for n, v in variables.items()
-            if np.shape(weights.get(n)) != tuple(v.shape)
+            if n not in weights or weights[n].shape != tuple(v.shape)
         }
         for name, variable in variables.items():
             if name.split("/")[0] not in changed:

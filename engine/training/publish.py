@@ -14,7 +14,7 @@ from engine.devices import CPU
 from engine.errors import InputError
 from engine.export.assemble import assemble
 from engine.export.proof import prove
-from engine.onnx_graph import Feed
+from engine.onnx_runner import Feed
 from engine.processes import worker_command
 from engine.project.checks import checked
 from engine.results.baselines import fit_linear
@@ -50,6 +50,7 @@ def publish(run: Run, dataset: Dataset) -> None:
     if linear := fit_linear(dataset):
         run.write_arrays("linear", linear)
     write_file(run.network_file, converted.SerializeToString())
+    write_file(run.folder / "preparation.onnx", dataset.preparation.model.SerializeToString())
     write_file(run.model_file, model.SerializeToString())
     if len(dataset.parts.validation) and dataset.data.source:
         run.update(scores=evaluate(run, dataset, "validation").metrics)

@@ -21,7 +21,7 @@ def find_rate(
     graph: Graph, dataset: Dataset, start_from: Weights, wanted_device: str, progress: Progress
 ) -> tuple[list[float], list[float], float]:
     """The rates tried, the smoothed loss at each, and the rate to suggest."""
-    device, losses = devices.choose(wanted_device, graph), []
+    device, losses = devices.choose(wanted_device, graph), list[float]()
     with backend().placement(device):
         start = starting_weights(graph, start_from, progress)
         graph, dataset, _ = without_frozen_base(graph, dataset, start, progress)

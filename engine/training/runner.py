@@ -109,6 +109,7 @@ def train(
                 outdated.unlink()
             run.write_arrays("weights", frozen | trainer.steps.network.weights())
         run.write("history", history)
+        shutil.rmtree(trainer.live.folder, ignore_errors=True)
         seconds = sum(epoch.seconds for epoch in history.epochs)
         run.update(
             status=ended.status,

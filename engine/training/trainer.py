@@ -9,7 +9,16 @@ from keras import ops
 
 from engine.data.dataset import Dataset
 from engine.devices import Device
-from engine.events import Controls, EpochEnded, Event, HealthSeen, Paused, RateChanged, Stepped
+from engine.events import (
+    Controls,
+    EpochEnded,
+    Event,
+    HealthSeen,
+    Paused,
+    RateChanged,
+    Snapshot,
+    Stepped,
+)
 from engine.project.graph import Graph
 from engine.results.history import Epoch, Point, RateChange
 from engine.results.runs import Run, Status
@@ -18,6 +27,7 @@ from engine.training.backends import backend
 from engine.training.checkpoint import Place
 from engine.training.feed import Block, Feed
 from engine.training.health import examine
+from engine.training.live import LiveModel
 from engine.training.network import Weights
 from engine.training.schedule import PLATEAU_FACTOR, PLATEAU_PATIENCE, rate_factors
 from engine.training.steps import Steps, no_sums
@@ -62,6 +72,7 @@ class Trainer:
             variable.assign(value)
         self.feed = Feed(graph, dataset, self.place.strategy.compiled)
         self.validation = Validation(graph, dataset, self.steps, self.feed)
+        self.live = LiveModel(self.steps.network, dataset, run)
         self.step_seconds = np.inf
         self.plotted = np.array(self.place.sums, np.float32)
         self.plotted_at = 0.0
@@ -149,6 +160,10 @@ class Trainer:
             self._plot(sums, now)
         if now - self.saved_at >= CHECKPOINT_SECONDS:
             self._save()
+        if self.controls.watched and self.live.is_due():
+            self.emit(
+                Snapshot(folder=self.live.write(), epoch=place.epoch + place.step / self.feed.steps)
+            )
         if now >= self.health_due:
             self.emit(HealthSeen(layers=examine(self.steps, self.feed)))
             self.health_due = now + max(5, (time.perf_counter() - now) / HEALTH_SHARE)

@@ -9,10 +9,11 @@ import onnxruntime
 from keras import ops
 
 from engine.data.dataset import Dataset
-from engine.export.answers import OUTPUT, answers
-from engine.onnx_graph import run, session
+from engine.export.answers import answers
+from engine.onnx_runner import run, session
 from engine.project.graph import Graph
 from engine.results.metrics import Scored
+from engine.tensor_names import LAST_LAYER
 from engine.training.feed import Feed
 from engine.training.steps import Steps
 
@@ -45,7 +46,7 @@ class Validation:
         if self.steps.objective.classifies:
             scores["val_accuracy"] = right / len(rows)
         if chosen and self.dataset.samples.targets is not None:
-            answered = run(self.ending, {OUTPUT: np.concatenate(outputs)})
+            answered = run(self.ending, {LAST_LAYER: np.concatenate(outputs)})
             metrics = Scored(
                 self.dataset.interface, answered, self.dataset.samples.targets[rows]
             ).metrics()

@@ -1,16 +1,21 @@
 """Jobs that read data or models from outside."""
 
+import os
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
+
+from engine.data import cache
+from engine.data.augment import augment
 from engine.data.dataset import load
 from engine.data.describe import describe
+from engine.data.summary import Pixels
 from engine.errors import InputError
-from engine.inference import bulk
-from engine.inference.model import Model
 from engine.layers import show_shape
 from engine.project import edits
 from engine.results.runs import Runs
+from engine.storage import write_file
 from engine.worker import jobs
 from engine.worker.context import Context, handle
 
@@ -50,25 +55,11 @@ def _import(job: jobs.Import, context: Context) -> jobs.Imported:
 
 
 @handle.register
-def _predict(job: jobs.Predict, context: Context) -> jobs.Predicted:
-    if job.output and any(job.output.resolve() == each.resolve() for each in job.inputs):
-        raise InputError(
-            f"The predictions would replace their own input, {job.output.name}. Choose another name."
-        )
-    answers = bulk.predict(Model(job.model, threads=1), job.inputs, context.progress)
-    kept, errors, total, failed = [], [], 0, 0
-    for given, prediction, _ in bulk.write_csv(answers, job.output) if job.output else answers:
-        total, failed = total + 1, failed + ("error" in prediction)
-        errors += [prediction["error"]] if "error" in prediction and not errors else []
-        if job.most_kept is None or len(kept) < job.most_kept:
-            kept.append(prediction | ({"file": given["file"]} if list(given) == ["file"] else {}))
-    if failed == total:
-        raise InputError(errors[0] if errors else "There is nothing to predict in the input.")
-    return jobs.Predicted.model_construct(predictions=kept, total=total, failed=failed)
-
-
-@handle.register
-def _predict_row(job: jobs.PredictRow, context: Context) -> jobs.Predicted:
-    from engine.inference.tables import predict_row
-
-    return jobs.Predicted(predictions=[predict_row(Model(job.model), job.texts)])
+def _preview_augmentation(job: jobs.PreviewAugmentation, context: Context) -> jobs.Augmented:
+    images, rng = job.pixels.open(), np.random.default_rng(job.seed)
+    few = np.repeat(images[np.linspace(0, len(images) - 1, 2, dtype=int)], 8, axis=0)
+    changed = augment(few, job.augmentation, rng)
+    changed[::8] = few[::8]
+    path = cache.entry("preview", os.getpid(), job.seed % 2)
+    write_file(path, changed.tobytes())
+    return jobs.Augmented(pixels=Pixels(path=str(path), shape=changed.shape))

@@ -7,6 +7,7 @@ from engine.export import report, script, usage, variants
 from engine.project.checks import checked
 from engine.results.stored import Proof
 from engine.results.tables import epoch_table
+from engine.spreadsheet import as_csv
 from engine.storage import replacing, write_file
 from engine.worker import jobs
 from engine.worker.context import Context, handle
@@ -77,5 +78,5 @@ _WRITERS: dict[str, Callable[[jobs.Export, Opened], Facts]] = {
     ".ipynb": _script,
     ".html": _text(lambda opened: report.report(opened.published)),
     ".md": _text(lambda opened: usage.model_card(opened.published)),
-    ".csv": _text(lambda opened: report.as_csv(epoch_table(opened.run.history()))),
+    ".csv": _text(lambda opened: as_csv(epoch_table(opened.run.history()))),
 }

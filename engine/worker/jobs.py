@@ -1,13 +1,14 @@
 """What the window and the command line can ask of the engine, and what they get back."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
-from engine.data.summary import Summary
+from engine.data.summary import Pixels, Summary
 from engine.devices import Device
 from engine.events import Event, Message
 from engine.project.data import Data, Part
 from engine.project.document import Document
+from engine.project.training import Augmentation
 from engine.results.runs import Status
 from engine.results.stored import Evaluation
 from engine.studies.plan import Findings, Plan
@@ -16,7 +17,8 @@ ExportForm = Literal["whole", "network", "int8"]
 
 
 class Job(Message):
-    pass
+    handlers: ClassVar[str] = "training_jobs"
+    """The module that does it."""
 
 
 class Result(Event):
@@ -34,9 +36,12 @@ class Steer(Message):
     stop: bool = False
     pause: bool | None = None
     learning_rate: float | None = None
+    watch: bool | None = None
+    """Whether somebody wants to try the model while it learns."""
 
 
 class Describe(Job):
+    handlers = "data_jobs"
     data: Data
 
 
@@ -46,6 +51,17 @@ class Previewed(Event):
 
 class Described(Result):
     summary: Summary
+
+
+class PreviewAugmentation(Job):
+    handlers = "data_jobs"
+    pixels: Pixels
+    augmentation: Augmentation
+    seed: int = 0
+
+
+class Augmented(Result):
+    pixels: Pixels
 
 
 class Survey(Job):
@@ -113,6 +129,7 @@ class Studied(Result):
 
 
 class RunJob(Job):
+    handlers = "run_jobs"
     project: Path
     run: str | None = None
     """None is the latest run that kept a model."""
@@ -158,6 +175,7 @@ class Illustrated(Result):
 
 
 class Export(RunJob):
+    handlers = "export_jobs"
     path: Path
     form: ExportForm = "whole"
     batch: int | None = None
@@ -170,6 +188,7 @@ class Exported(Result):
 
 
 class Import(Job):
+    handlers = "data_jobs"
     model: Path
     project: Path
     source: str = ""
@@ -181,6 +200,7 @@ class Imported(Result):
 
 
 class Predict(Job):
+    handlers = "prediction_jobs"
     model: Path
     inputs: list[Path]
     output: Path | None = None
@@ -189,8 +209,20 @@ class Predict(Job):
 
 
 class PredictRow(Job):
+    handlers = "prediction_jobs"
     model: Path
     texts: dict[str, str]
+
+
+class Adapt(Job):
+    """Makes a folder that the Try panel can open, from any ONNX file."""
+
+    handlers = "prediction_jobs"
+    model: Path
+
+
+class Adapted(Result):
+    folder: Path
 
 
 class Predicted(Result):

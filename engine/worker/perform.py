@@ -1,7 +1,12 @@
-"""Doing a job. A handler imports Keras only after its input has passed, since that takes seconds."""
+"""Doing a job. Only its own handlers are imported, and they import Keras only after their input
+has passed, so that quick commands stay quick and bad input is refused at once."""
 
-from engine.worker import data_jobs, export_jobs, run_jobs, training_jobs  # noqa: F401
-from engine.worker.context import Context
-from engine.worker.context import handle as perform
+from importlib import import_module
 
-__all__ = ["Context", "perform"]
+from engine.worker.context import Context, handle
+from engine.worker.jobs import Job, Result
+
+
+def perform(job: Job, context: Context) -> Result:
+    import_module(f"engine.worker.{job.handlers}")
+    return handle(job, context)

@@ -11,7 +11,9 @@ from pathlib import Path
 from engine.errors import InputError, MissingDataError, explain
 from engine.events import Controls, Event, Message
 from engine.progress import Cancelled
+from engine.worker.context import Context
 from engine.worker.jobs import Failed, Job, Result, Steer
+from engine.worker.perform import perform
 
 GRACE_SECONDS = 5
 """How long a run has to save itself once the window is gone."""
@@ -22,7 +24,8 @@ def main() -> None:
         from engine.results.runs import Run
         from engine.training.publish import write_network
 
-        return write_network(Run(Path(sys.argv[-1])))
+        write_network(Run(Path(sys.argv[-1])))
+        return
     # Ctrl+C in the window's terminal is the window's to handle.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     channel, orders = os.fdopen(os.dup(1), "wb"), os.fdopen(os.dup(0), "rb")
@@ -50,15 +53,13 @@ def main() -> None:
         os._exit(0)
 
     threading.Thread(target=read, daemon=True).start()
-    from engine.worker.perform import Context, perform
-
     for job, controls in iter(waiting.get, None):
         try:
             result: Result = perform(job, Context(emit, controls))
         except Exception as error:
             result = failure(error)
         emit(result)
-    return os._exit(0)  # TensorFlow takes long to wind down, and has nothing to save
+    os._exit(0)  # TensorFlow takes long to wind down, and has nothing to save
 
 
 def failure(error: Exception) -> Failed:
@@ -78,5 +79,7 @@ def _steer(controls: Controls, order: Steer) -> None:
         controls.stop()
     if order.pause is not None:
         controls.pause(order.pause)
+    if order.watch is not None:
+        controls.watched = order.watch
     if order.learning_rate:
         controls.set_rate(order.learning_rate)

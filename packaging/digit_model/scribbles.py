@@ -31,7 +31,10 @@ def sticks(rng: Rng) -> Strokes:
 
 
 def arcs(rng: Rng) -> Strokes:
-    return [curve(rng.random(2) + rng.random((4, 2)) * rng.uniform(0.3, 1.5)) for _ in range(rng.integers(3, 7))]
+    return [
+        curve(rng.random(2) + rng.random((4, 2)) * rng.uniform(0.3, 1.5))
+        for _ in range(rng.integers(3, 7))
+    ]
 
 
 def zigzag(rng: Rng) -> Strokes:
@@ -41,11 +44,27 @@ def zigzag(rng: Rng) -> Strokes:
 
 
 def dash(rng: Rng) -> Strokes:
-    return [curve(np.stack([np.linspace(0, 1, 4), rng.normal(0, 0.06, 4) + np.linspace(0, rng.normal(0, 0.2), 4)], axis=1))]
+    return [
+        curve(
+            np.stack(
+                [
+                    np.linspace(0, 1, 4),
+                    rng.normal(0, 0.06, 4) + np.linspace(0, rng.normal(0, 0.2), 4),
+                ],
+                axis=1,
+            )
+        )
+    ]
 
 
 def cross(rng: Rng) -> Strokes:
-    return _turned([np.array(line) + rng.normal(0, 0.1, (2, 2)) for line in ([[-1, 0], [1, 0]], [[0, -1], [0, 1]])], rng)
+    return _turned(
+        [
+            np.array(line) + rng.normal(0, 0.1, (2, 2))
+            for line in ([[-1, 0], [1, 0]], [[0, -1], [0, 1]])
+        ],
+        rng,
+    )
 
 
 def dots(rng: Rng) -> Strokes:
@@ -59,7 +78,14 @@ def spiral(rng: Rng) -> Strokes:
 
 def star(rng: Rng) -> Strokes:
     tips = rng.choice([5, 7])
-    return _turned([_around(rng.normal(1, 0.1, tips + 1), np.arange(tips + 1) * 2 * np.pi * (tips // 2) / tips)], rng)
+    return _turned(
+        [
+            _around(
+                rng.normal(1, 0.1, tips + 1), np.arange(tips + 1) * 2 * np.pi * (tips // 2) / tips
+            )
+        ],
+        rng,
+    )
 
 
 def grid(rng: Rng) -> Strokes:
@@ -70,7 +96,10 @@ def grid(rng: Rng) -> Strokes:
 
 def coil(rng: Rng) -> Strokes:
     angles = np.linspace(0, rng.integers(3, 6) * 2 * np.pi, 90)
-    return [_around(np.ones(90), angles) * [1, rng.uniform(1, 2.5)] + np.outer(angles, [rng.uniform(0.15, 0.35), 0])]
+    return [
+        _around(np.ones(90), angles) * [1, rng.uniform(1, 2.5)]
+        + np.outer(angles, [rng.uniform(0.15, 0.35), 0])
+    ]
 
 
 def wander(rng: Rng) -> Strokes:
@@ -78,5 +107,14 @@ def wander(rng: Rng) -> Strokes:
     return [np.cumsum(_around(np.ones(len(heading)), heading), axis=0)]
 
 
-TRAINED_ON: list[Callable[[Rng], Strokes]] = [tangle, jagged, sticks, arcs, zigzag, dash, cross, dots]
+TRAINED_ON: list[Callable[[Rng], Strokes]] = [
+    tangle,
+    jagged,
+    sticks,
+    arcs,
+    zigzag,
+    dash,
+    cross,
+    dots,
+]
 SET_ASIDE: list[Callable[[Rng], Strokes]] = [spiral, star, grid, coil, wander]

@@ -1,6 +1,8 @@
 """An image file as upright 8-bit pixels."""
 
 import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
@@ -18,6 +20,15 @@ MOST_PIXELS = 250_000_000
 pi_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = MOST_PIXELS // 2  # Pillow refuses at twice this
 warnings.simplefilter("ignore", Image.DecompressionBombWarning)
+
+
+@dataclass(frozen=True)
+class Picture:
+    """An image that is yet to be decoded."""
+
+    name: str
+    decode: Callable[[int], np.ndarray]
+    """Takes the side that the network sees. Raises InputError."""
 
 
 def is_image(name: str) -> bool:

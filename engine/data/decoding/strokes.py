@@ -12,6 +12,7 @@ from PIL import Image, ImageDraw
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from engine.errors import InputError, explain
+from engine.storage import write_file
 
 SIDE = 96
 MARGIN = 12
@@ -69,3 +70,8 @@ def render(strokes: Sequence[Stroke], pen: float = PEN) -> np.ndarray:
             for point in placed:
                 canvas.circle(point, radius - 0.5, 255)
     return np.asarray(image)[:, :, None]
+
+
+def append_drawing(path: Path, drawing: Drawing) -> None:
+    earlier = path.read_bytes().rstrip() + b"\n" if path.exists() else b""
+    write_file(path, earlier + drawing.model_dump_json(exclude_none=True).encode() + b"\n")

@@ -31,7 +31,7 @@ _SUMMARY_ROW = re.compile(
 @dataclass
 class Table:
     frame: pd.DataFrame
-    """Columns of plain numbers hold numbers. All others hold their text, as categories."""
+    """Columns of plain numbers hold numbers. All others hold their text."""
     has_header: bool = True
     reading: TableReading = field(default_factory=TableReading)
     """As it was asked for, with the decimal mark that the file shows."""
@@ -137,7 +137,7 @@ def _parse(
         names=range(width),
         decimal=mark,
         skipinitialspace=True,
-        dtype={index: "category" for index in range(width) if index not in numeric},
+        dtype={index: object for index in range(width) if index not in numeric},
         keep_default_na=False,
         na_values={index: gaps if index in numeric else [""] for index in range(width)},
         low_memory=False,
@@ -146,7 +146,7 @@ def _parse(
     for frame in frames:
         for index in numeric:
             if frame[index].dtype.kind not in "if":  # text turned up further down
-                frame[index] = frame[index].astype("str").astype("category")
+                frame[index] = frame[index].astype("str")
         yield frame
 
 

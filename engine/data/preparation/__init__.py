@@ -2,18 +2,15 @@
 front of the exported network, so the two cannot disagree."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-import onnx
-
-PACKED = "prepared/packed"
-"""The compact form that training keeps in memory: bytes for pixels, indices for categories."""
-FEATURES = "prepared/features"
-"""What the network takes."""
+if TYPE_CHECKING:
+    import onnx
 
 
 @dataclass(frozen=True)
 class Preparation:
-    model: onnx.ModelProto
+    model: "onnx.ModelProto"
     shape: tuple[int, ...]
     scale: float = 1.0
     """From packed values to features: multiply by this."""

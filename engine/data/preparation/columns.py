@@ -8,8 +8,10 @@ import pandas as pd
 
 from engine.data.decoding import cells
 from engine.data.interface import ModelInput
-from engine.data.preparation import FEATURES, PACKED, Preparation
-from engine.onnx_graph import Builder, Feed
+from engine.data.preparation import Preparation
+from engine.onnx_graph import Builder
+from engine.onnx_runner import Feed
+from engine.tensor_names import FEATURES, PACKED
 
 MOST_CATEGORIES = 100
 """Rarer ones, like those never seen, become a row of zeros."""

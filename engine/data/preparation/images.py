@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from engine.data.preparation import FEATURES, PACKED, Preparation
+from engine.data.preparation import Preparation
 from engine.onnx_graph import Builder
+from engine.tensor_names import FEATURES, PACKED
 
 LUMA = [0.299, 0.587, 0.114]
 FRAME = 1.4
@@ -43,10 +44,10 @@ def _resized(g: Builder, image: str, size: list[int], fit: str) -> str:
         return g.cast(g.Max(g.Round(sides), 1.0), np.int64)
 
     own = g.Shape(image, start=1, end=3)
-    ratios = g.Div(g.cast(own), np.float32(size))
+    ratios = g.Div(g.cast(own), np.array(size, np.float32))
     inner = g.constant(size)
     if fit == "crop":
-        kept = rounded(g.Mul(g.ReduceMin(ratios), np.float32(size)))
+        kept = rounded(g.Mul(g.ReduceMin(ratios), np.array(size, np.float32)))
         start = g.Div(g.Sub(own, kept), 2)
         image = g.Slice(image, start, g.Add(start, kept), [1, 2])
     elif fit == "pad":

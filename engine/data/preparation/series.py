@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from engine.data.preparation import FEATURES, PACKED, Preparation
+from engine.data.preparation import Preparation
 from engine.onnx_graph import Builder
+from engine.tensor_names import FEATURES, PACKED
 
 
 def prepare_series(training: np.ndarray, scale: bool) -> Preparation:

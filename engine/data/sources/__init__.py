@@ -22,7 +22,10 @@ def read(data: Data, progress: Progress, most_rows: int | None = None) -> Sample
     found = [_find(source, data, progress) for source in sources]
     images = [each for each in found if isinstance(each, ImageSet)]
     if len(images) == len(found):
-        return image_samples(_with_test(*images) if images[1:] else images[0], data, progress)
+        joined = _with_test(*images) if images[1:] else images[0]
+        if data.drawings:
+            joined = drawings.taught(joined, Path(data.drawings))
+        return image_samples(joined, data, progress)
     if images:
         raise InputError("The test data must be of the same kind as the training data.")
     from engine.data.sources import tables  # pandas takes a while to import
@@ -57,7 +60,10 @@ def _with_test(main: ImageSet, test: ImageSet) -> ImageSet:
         labels = None
     else:
         labels = np.concatenate([main.labels, test.labels], dtype=object)
-    if isinstance(main.images, np.ndarray) and np.shape(test.images[0]) == main.images.shape[1:]:
+    if (
+        isinstance(main.images, np.ndarray)
+        and getattr(test.images, "shape", ())[1:] == main.images.shape[1:]
+    ):
         images: np.ndarray | list = np.concatenate([main.images, np.asarray(test.images)])
     else:
         images = [*main.pictures(), *test.pictures()]

@@ -5,6 +5,7 @@ import re
 import struct
 import zipfile
 import zlib
+from collections.abc import Sequence
 from math import prod
 from pathlib import Path
 
@@ -135,7 +136,7 @@ def as_pixels(x: np.ndarray, name: str) -> np.ndarray:
     return np.rint(x * np.float32(255 if x.max() <= 1 else 1)).astype(np.uint8)
 
 
-def _joined(parts: list[tuple[np.ndarray, np.ndarray | None, int]], name: str) -> Arrays:
+def _joined(parts: Sequence[tuple[np.ndarray, np.ndarray | None, int]], name: str) -> Arrays:
     targets = []
     for x, y, _ in parts:
         if (

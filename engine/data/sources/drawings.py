@@ -1,5 +1,6 @@
 """Strokes files."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -7,16 +8,22 @@ import numpy as np
 
 from engine.data import cache
 from engine.data.decoding import strokes
-from engine.data.images import ImageSet, Picture
-from engine.data.samples import FREE
+from engine.data.decoding.images import Picture
+from engine.data.images import ImageSet
+from engine.data.preparation.images import prepare_images
+from engine.data.samples import FREE, TRAINING
 from engine.errors import InputError
+from engine.onnx_runner import run, session
+from engine.tensor_names import PACKED
+
+TAUGHT_SHARE = 0.03
 
 
 def read(path: Path) -> ImageSet:
     drawings = [each for each in strokes.read_drawings(path) if each.label]
     if not drawings:
         raise InputError(f"{path.name} has no drawing with a label.")
-    pictures = [picture(path.name, drawing) for drawing in drawings]
+    pictures = [Picture(path.name, partial(_render, drawing)) for drawing in drawings]
     labels = np.array([drawing.label for drawing in drawings], object)
     # A model is only known to read new hands if its held-out writers are new.
     writers, groups = np.unique([drawing.writer or "" for drawing in drawings], return_inverse=True)
@@ -27,8 +34,31 @@ def read(path: Path) -> ImageSet:
     )
 
 
-def picture(name: str, drawing: strokes.Drawing) -> Picture:
-    return Picture(name, partial(_render, drawing))
+def taught(main: ImageSet, path: Path) -> ImageSet:
+    """Adds a user's few drawings to the training part, repeated so that they are not drowned out."""
+    own = read(path)
+    assert own.labels is not None
+    if main.labels is None:
+        raise InputError("Drawings can only be added to images that have classes.")
+    times = int(np.clip(TAUGHT_SHARE * len(main.images) / len(own.images), 1, 100))
+    images: np.ndarray | list[Picture]
+    if isinstance(main.images, np.ndarray):
+        normalise = session(prepare_images(main.images.shape[1:], "ink", True).model)
+        drawn = [run(normalise, {"image": each.decode(0)[None]})[PACKED] for each in own.images]
+        images = np.concatenate([main.images, *drawn * times])
+    else:
+        images = [*main.images, *list(own.images) * times]
+    known = np.array(main.names, object)[main.labels] if main.names else main.labels
+    added = len(own.images) * times
+    return replace(
+        main,
+        images=images,
+        labels=np.concatenate([known, np.tile(own.labels, times)], dtype=object),
+        given=np.append(main.given, np.full(added, TRAINING)),
+        groups=None if main.groups is None else np.append(main.groups, np.full(added, -1)),
+        identity=(main.identity, own.identity),
+        names=(),
+    )
 
 
 def _render(drawing: strokes.Drawing, side: int) -> np.ndarray:

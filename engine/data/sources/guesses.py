@@ -72,7 +72,7 @@ def image_shape(values: int) -> tuple[int, int, int] | None:
 def file_column(columns: dict[str, Column], target: Column | None) -> Column | None:
     """The column that names an image file in each row, if the table is little more than that."""
     for column in columns.values() if len(columns) <= 4 else ():
-        few = [] if column.numeric or column is target else column.values[:50]
+        few = column.values[: 0 if column.numeric or column is target else 50]
         if len(few) and np.mean([*map(is_image, few)]) > 0.8:
             return column
     return None

@@ -9,6 +9,7 @@ import pandas as pd
 from engine.data import cache, labels
 from engine.data.column_audit import audit_columns, summarise
 from engine.data.decoding.columns import Column, read_column
+from engine.data.decoding.image_files import file_picture
 from engine.data.decoding.images import is_image
 from engine.data.decoding.tables import Table, read_table
 from engine.data.images import ImageSet, image_samples
@@ -18,7 +19,6 @@ from engine.data.samples import FREE, TEST, Samples
 from engine.data.series import SeriesInputs
 from engine.data.sources import arrays, guesses
 from engine.data.sources.forecast import forecast_samples
-from engine.data.sources.photos import file_picture
 from engine.data.summary import Finding
 from engine.errors import InputError
 from engine.layers.base import count
@@ -100,7 +100,7 @@ def read(paths: list[Path], data: Data, progress: Progress, most_rows: int | Non
 
 def _open(paths: list[Path], data: Data, most_rows: int | None) -> tuple[Table, np.ndarray, int]:
     """The table with any test rows below it, each row's given part, and a series' channels."""
-    tables, parts, channels = [], [], 0
+    tables, parts, channels = list[Table](), [], 0
     for path in paths:
         if path.suffix.lower() == ".npz":
             x, y, given = arrays.read_npz(path)
@@ -108,11 +108,7 @@ def _open(paths: list[Path], data: Data, most_rows: int | None) -> tuple[Table, 
                 columns=lambda i: f"column_{i + 1}"
             )
             if y is not None:
-                frame["target"] = (
-                    y.astype(float)
-                    if y.dtype.kind in "biuf"
-                    else pd.Categorical(labels.as_texts(y))
-                )
+                frame["target"] = y.astype(float) if y.dtype.kind in "biuf" else labels.as_texts(y)
             table, channels = Table(frame), x.shape[2] if x.ndim == 3 else 0
         else:
             table = read_table(path, data.table, list(tables[0].frame) if tables else (), most_rows)
@@ -128,7 +124,7 @@ def _open(paths: list[Path], data: Data, most_rows: int | None) -> tuple[Table, 
             [main.frame, test.frame.rename(columns=names)[list(main.frame)]], ignore_index=True
         )
         for name in main.frame.columns[main.frame.dtypes.map(lambda each: each.kind not in "if")]:
-            main.frame[name] = main.frame[name].astype("str").astype("category")
+            main.frame[name] = main.frame[name].astype("str")
     return main, np.concatenate(parts), channels
 
 

@@ -1,0 +1,84 @@
+"""Finding the image files in a folder or a zip."""
+
+import io
+import os
+import zipfile
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+
+from engine.data import cache
+from engine.data.decoding.cells import natural_order
+from engine.data.decoding.images import Picture, decode_image, is_image
+from engine.errors import InputError
+
+MOST_IMAGES = 5_000_000
+LARGEST_MEMBER = 500_000_000
+_Found = tuple[tuple[str, ...], Picture, object]
+"""The folders above an image, the image, and what changes when it does."""
+
+
+def find(path: Path) -> Iterator[_Found]:
+    """Every image in a folder or zip, in natural order."""
+    for number, each in enumerate(_in_folder(path) if path.is_dir() else _in_zip(path)):
+        if number == MOST_IMAGES:
+            raise InputError(f"{path.name} has more than the limit of {MOST_IMAGES:,} images.")
+        yield each
+
+
+def file_picture(path: Path, name: str) -> Picture:
+    return Picture(name, partial(decode_image, path))
+
+
+def _in_folder(root: Path) -> Iterator[_Found]:
+    seen = set()
+    for folder, below, names in os.walk(root, followlinks=True):
+        if (real := os.path.realpath(folder)) in seen:  # a link that leads back up
+            below.clear()
+            continue
+        seen.add(real)
+        below[:] = sorted((name for name in below if not _is_hidden(name)), key=natural_order)
+        above = Path(folder).relative_to(root).parts
+        for name in sorted(names, key=natural_order):
+            if is_image(name) and not _is_hidden(name):
+                path = Path(folder, name)
+                stamp = cache.stamp(path) if path.exists() else name
+                yield above, file_picture(path, "/".join([*above, name])), stamp
+
+
+def _in_zip(path: Path) -> Iterator[_Found]:
+    try:
+        archive = zipfile.ZipFile(path)
+    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
+        raise InputError(f"{path.name} is damaged or no zip file.") from error
+    stamp = cache.stamp(path)
+    for member in sorted(archive.infolist(), key=lambda each: natural_order(each.filename)):
+        parts = PurePosixPath(_member_name(member)).parts
+        if is_image(member.filename) and not member.is_dir() and not any(map(_is_hidden, parts)):
+            picture = Picture("/".join(parts), partial(_decode_member, archive, member))
+            yield parts[:-1], picture, (stamp, member.header_offset)
+
+
+def _member_name(member: zipfile.ZipInfo) -> str:
+    name = member.filename.replace("\\", "/")
+    if member.flag_bits & 0x800:
+        return name
+    # macOS writes UTF-8 without saying so.
+    meant = name.encode("cp437", "replace").decode(errors="replace")
+    return name if "\ufffd" in meant else meant
+
+
+def _decode_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, side: int) -> np.ndarray:
+    if member.file_size > LARGEST_MEMBER:
+        raise InputError("it is larger than 500 MB")
+    try:
+        content = archive.read(member)
+    except Exception as error:  # damage, a password, or an unknown compression
+        raise InputError(f"it cannot be unpacked: {error}") from error
+    return decode_image(io.BytesIO(content), side)
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith(".") or name == "__MACOSX"

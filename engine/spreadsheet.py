@@ -1,0 +1,20 @@
+"""CSV that is safe to open in a spreadsheet."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+
+
+def as_csv(table: Sequence[Sequence[object]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows([map(as_cell, row) for row in table])
+    return text.getvalue().encode("utf-8-sig")
+
+
+def as_cell(value: object) -> str:
+    """Text that a spreadsheet would run as a formula gets the apostrophe that keeps it text."""
+    text = f"{value:.7g}" if isinstance(value, float) else "" if value is None else str(value)
+    is_formula = text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
+    is_number = re.fullmatch(r"[-+][\d.,]*([eE][-+]?\d+)?%?", text.strip())
+    return f"'{text}" if is_formula and not is_number else text

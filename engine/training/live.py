@@ -1,0 +1,68 @@
+"""The model as it stands during training, for the pad to try."""
+
+import copy
+import time
+from functools import cached_property
+from pathlib import Path
+
+import keras
+import onnx
+
+from engine.data.dataset import Dataset
+from engine.devices import CPU
+from engine.export.answers import answers
+from engine.export.familiarity import by_confidence
+from engine.onnx_graph import chain
+from engine.results.runs import Run
+from engine.storage import write_file
+from engine.training.backends import backend
+from engine.training.network import Network
+
+SHARE_OF_TIME = 0.01
+SHORTEST_WAIT = 1.0
+
+
+class LiveModel:
+    """It is converted once. After that a snapshot only fills the weights in."""
+
+    def __init__(self, network: Network, dataset: Dataset, run: Run) -> None:
+        self.network, self.dataset, self.folder = network, dataset, run.folder / "live"
+        signature = network.graph.document.signature
+        # Behind a frozen base the network takes features, not the image that the pad has.
+        possible = signature.task == "classification" and len(signature.shape) == 3
+        self.due = 0.0 if possible and keras.backend.backend() == "tensorflow" else float("inf")
+
+    def is_due(self) -> bool:
+        return time.perf_counter() >= self.due
+
+    def write(self) -> Path:
+        network = copy.deepcopy(self._converted)
+        began = time.perf_counter()
+        del network.graph.input[1:]
+        for index, value in enumerate(self.network.weights().values()):
+            network.graph.initializer.append(
+                onnx.numpy_helper.from_array(value, f"keras/weight_{index}")
+            )
+        preparation = self.dataset.preparation
+        ending = answers(self.network.graph, preparation, self.dataset.target_scale)
+        model = chain(
+            [preparation.model, network, ending, by_confidence()], ["probabilities", "familiar"]
+        )
+        onnx.helper.set_model_props(model, self.dataset.interface.metadata())
+        self.folder.mkdir(exist_ok=True)
+        for name, content in (
+            ("preparation", preparation.model),
+            ("network", network),
+            ("model", model),
+        ):
+            write_file(self.folder / f"{name}.onnx", content.SerializeToString())
+        now = time.perf_counter()
+        self.due = now + max(SHORTEST_WAIT, (now - began) / SHARE_OF_TIME)
+        return self.folder
+
+    @cached_property
+    def _converted(self) -> onnx.ModelProto:
+        from engine.training.conversion import to_onnx
+
+        with backend().placement(CPU):
+            return to_onnx(Network(self.network.graph, portable=True), open_weights=True)

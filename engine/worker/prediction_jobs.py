@@ -1,0 +1,52 @@
+"""Jobs that run an ONNX model."""
+
+import hashlib
+
+from engine.errors import InputError
+from engine.inference import bulk
+from engine.inference.model import Model, Prediction
+from engine.storage import cache_folder, write_file
+from engine.tensor_names import FEATURES
+from engine.worker import jobs
+from engine.worker.context import Context, handle
+
+
+@handle.register
+def _predict(job: jobs.Predict, context: Context) -> jobs.Predicted:
+    if job.output and any(job.output.resolve() == each.resolve() for each in job.inputs):
+        raise InputError(
+            f"The predictions would replace their own input, {job.output.name}. Choose another name."
+        )
+    answers = bulk.predict(Model(job.model, threads=1), job.inputs, context.progress)
+    kept, errors, total, failed = list[Prediction](), list[str](), 0, 0
+    for given, prediction, _ in bulk.write_csv(answers, job.output) if job.output else answers:
+        total, failed = total + 1, failed + ("error" in prediction)
+        errors += [prediction["error"]] if "error" in prediction and not errors else []
+        if job.most_kept is None or len(kept) < job.most_kept:
+            kept.append(prediction | ({"file": given["file"]} if list(given) == ["file"] else {}))
+    if failed == total:
+        raise InputError(errors[0] if errors else "There is nothing to predict in the input.")
+    return jobs.Predicted.model_construct(predictions=kept, total=total, failed=failed)
+
+
+@handle.register
+def _predict_row(job: jobs.PredictRow, context: Context) -> jobs.Predicted:
+    from engine.inference.tables import predict_row
+
+    return jobs.Predicted(predictions=[predict_row(Model(job.model), job.texts)])
+
+
+@handle.register
+def _adapt(job: jobs.Adapt, context: Context) -> jobs.Adapted:
+    import onnx  # takes a while to import
+
+    from engine.onnx_graph import opened_at
+
+    model = Model(job.model)
+    folder = cache_folder(f"models/{hashlib.sha256(model.content).hexdigest()[:16]}")
+    write_file(folder / "model.onnx", model.content)
+    write_file(
+        folder / "preparation.onnx",
+        opened_at(onnx.load_from_string(model.content), FEATURES).SerializeToString(),
+    )
+    return jobs.Adapted(folder=folder)

@@ -1,0 +1,76 @@
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QSplitter, QWidget
+
+from engine.export.code import IMPORTS, model_lines
+from engine.results.tables import layer_table
+from gui.build.inspector import Inspector
+from gui.build.training_panel import TrainingPanel
+from gui.canvas.palette import Palette
+from gui.canvas.view import Canvas
+from gui.state.selection import Selection
+from gui.state.training import TrainingState
+from gui.trying.panel import TryPanel
+from gui.widgets.basics import STRETCH, Tabs, button, column, holder, row, rule, scrolled
+from gui.widgets.code import CodeView
+from gui.widgets.table import TableView
+
+
+class BuildPage(QSplitter):
+    def __init__(self, selection: Selection, training: TrainingState) -> None:
+        super().__init__()
+        self.selection, self.project = selection, selection.project
+        self.layers, self.canvas = Palette(), Canvas(selection, training)
+        self.inspector, self.training_panel = Inspector(selection), TrainingPanel(training)
+        self.trying = TryPanel(training)
+        self.code, self.summary = CodeView("Keras code"), TableView("Layers")
+        self.views = Tabs(["Diagram", "Summary", "Code"])
+        self.copy = button(
+            "Copy", lambda: QGuiApplication.clipboard().setText(self.code.toPlainText()), "tab"
+        )
+        middle = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
+        for each in (self.canvas, self.summary, self.code):
+            middle.addWidget(each)
+        bar = row(
+            self.views,
+            STRETCH,
+            self.copy,
+            button("Fit", self.canvas.fit, "tab", "Show the whole network"),
+            margin=4,
+            spacing=0,
+        )
+        settings = column(self.inspector, rule(), self.training_panel, spacing=0)
+        settings.setStretch(2, 1)
+        self.layers.setMinimumWidth(170)
+        panes: list[QWidget] = [
+            self.layers,
+            holder(column(middle, rule(), bar, spacing=0)),
+            scrolled(settings, 310),
+            scrolled(column(self.trying), 250),
+        ]
+        for index, pane in enumerate(panes):
+            self.addWidget(pane)
+            self.setStretchFactor(index, index == 1)
+        self.setHandleWidth(1)
+        self.setChildrenCollapsible(False)
+        self.setSizes([204, 456, 342, 275])
+        self.layers.picked.connect(selection.add)
+        self.trying.mapped.connect(self.canvas.show_maps)
+        for signal in (self.views.switched, self.project.changed, selection.changed):
+            signal.connect(self._show_view)
+
+    def _show_view(self) -> None:
+        view, graph = self.views.current, self.project.graph
+        self.summary.setVisible(view == "Summary")
+        self.code.setVisible(view == "Code")
+        self.copy.setVisible(view == "Code")
+        if view == "Summary":
+            self.summary.show_table(layer_table(graph))
+        elif view == "Code" and graph.misfits.keys() & graph.used:
+            self.code.show_code("  # Fix the error on the canvas, and the code appears here.")
+        elif view == "Code":
+            lines = model_lines(graph)
+            marked = [
+                number for number, line in enumerate(lines, 3) if line.node in self.selection.ids
+            ]
+            self.code.show_code("\n".join([IMPORTS, "", *(line.text for line in lines)]), marked)

@@ -1,0 +1,1 @@
+"""The layers as cards on wires, and the gestures that edit them."""

@@ -1,0 +1,117 @@
+"""A table's columns: what each holds, and the user's say in its type, role and gaps."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, get_args
+
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import QLineEdit, QStyledItemDelegate, QStyleOptionViewItem, QWidget
+
+from engine.data.summary import ColumnSummary, Summary
+from engine.project import edits
+from engine.project.data import ColumnChoice, ColumnType
+from engine.settings import label_of
+from gui.state.notice import Notice
+from gui.state.project import Project
+from gui.theme import theme
+from gui.widgets.basics import Choice, column, label, row
+from gui.widgets.table import Index, TableView
+
+DISTRIBUTION = 4
+
+
+class Histograms(QStyledItemDelegate):
+    columns: Sequence[ColumnSummary] = ()
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        super().paint(painter, option, index)
+        described, area = self.columns[index.row()], QRectF(option.rect).adjusted(8, 5, -8, -5)
+        colour = QColor(theme.colours.accent if described.used else theme.colours.faint)
+        for place, times in enumerate(described.histogram):
+            height = max(area.height() * times / max(described.histogram), bool(times))
+            painter.fillRect(
+                QRectF(area.left() + 5 * place, area.bottom() - height, 4, height), colour
+            )
+
+
+class Columns(QWidget):
+    def __init__(self, project: Project) -> None:
+        super().__init__()
+        self.project = project
+        self.target: str | None = None
+        self.table, self.histograms = TableView("Columns"), Histograms(self)
+        self.table.setItemDelegateForColumn(DISTRIBUTION, self.histograms)
+        self.table.setSelectionMode(TableView.SelectionMode.SingleSelection)
+        self.table.horizontalHeader().setStretchLastSection(True)
+        self.table.selectionModel().currentRowChanged.connect(self._show_column)
+        self.name, self.type, self.role, self.missing = (
+            label(role="heading"),
+            Choice("Type"),
+            Choice("Role"),
+            QLineEdit(),
+        )
+        self.name.setMaximumWidth(160)
+        self.missing.setPlaceholderText("Values that mean missing, such as 0; -999")
+        self.missing.setAccessibleName("Values that mean missing")
+        self.type.chosen.connect(lambda kind: self._choose(type=kind))
+        self.role.chosen.connect(self._choose_role)
+        self.missing.editingFinished.connect(self._mark_missing)
+        for choice in (self.type, self.role):
+            choice.setMinimumWidth(104)
+        self.setLayout(column(self.table, row(self.name, self.type, self.role, self.missing)))
+
+    @property
+    def current(self) -> ColumnSummary:
+        return self.histograms.columns[max(self.table.currentIndex().row(), 0)]
+
+    def show_columns(self, summary: Summary) -> None:
+        chosen = self.table.currentIndex().row()
+        self.target, self.histograms.columns = summary.target, summary.columns
+        rows = [
+            (c.name, label_of(c.type), self._role(c), c.missing, "", c.spread)
+            for c in summary.columns
+        ]
+        self.table.show_table(
+            [("Column", "Type", "Role", "Missing", "Distribution", "Values"), *rows]
+        )
+        self.table.selectRow(chosen if 0 <= chosen < len(rows) else 0)
+
+    def _role(self, described: ColumnSummary) -> str:
+        return (
+            "Target" if described.name == self.target else "Input" if described.used else "Left out"
+        )
+
+    def _show_column(self) -> None:
+        described = self.current
+        self.name.setText(described.name)
+        self.type.offer([(label_of(each), each) for each in get_args(ColumnType)], described.type)
+        self.role.offer(
+            [(each, each) for each in ("Input", "Target", "Left out")], self._role(described)
+        )
+        self.missing.setText("; ".join(self._choice().missing))
+
+    def _choice(self) -> ColumnChoice:
+        return self.project.document.data.columns.get(self.current.name) or ColumnChoice()
+
+    def _choose(self, **values: Any) -> None:
+        columns = self.project.document.data.columns | {
+            self.current.name: self._choice().changed(**values)
+        }
+        self.project.edit(partial(edits.set_data, columns=columns))
+
+    def _choose_role(self, role: str) -> None:
+        if role == "Target":
+            self.project.edit(partial(edits.set_data, target=self.current.name, positive=None))
+        elif self.current.name == self.target:
+            self.project.noticed.emit(Notice("Make another column the target first.", "advice"))
+            self._show_column()
+        else:
+            self._choose(used=role == "Input")
+
+    def _mark_missing(self) -> None:
+        if self.missing.isModified():
+            self.missing.setModified(False)
+            self._choose(
+                missing=tuple(filter(None, map(str.strip, self.missing.text().split(";"))))
+            )

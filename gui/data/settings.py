@@ -1,0 +1,130 @@
+"""The forms of the Data page. Each shows only what matters for this kind of data."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QWidget
+
+from engine.project import edits
+from engine.project.data import BUILT_IN_TITLES, Data, ImageReading, Split, TableReading
+from engine.project.training import Augmentation
+from gui.state.data import DataState
+from gui.widgets.basics import ask_to_open, button, column, holder, label, row, rule
+from gui.widgets.form import Form
+
+
+class DataSettings(QWidget):
+    def __init__(self, data: DataState) -> None:
+        super().__init__()
+        self.data, self.project = data, data.project
+        self.task, self.table = (
+            Form(Data, chosen=["target", "positive"]),
+            Form(TableReading, chosen=["sheet"]),
+        )
+        self.images, self.split, self.augmentation = (
+            Form(ImageReading),
+            Form(Split, chosen=["group"]),
+            Form(Augmentation),
+        )
+        self.task.edited.connect(self._edit_task)
+        for form, name in ((self.table, "table"), (self.images, "images"), (self.split, "split")):
+            form.edited.connect(
+                lambda value, name=name: self.project.edit(partial(edits.set_data, **{name: value}))
+            )
+        self.augmentation.edited.connect(
+            lambda value: self.project.edit(partial(edits.set_training, augmentation=value))
+        )
+        self.test = button("", self._choose_test, "link")
+        titles = {
+            self.task: "Task",
+            self.table: "Reading the table",
+            self.images: "Images",
+            self.split: "Split",
+            self.augmentation: "Augmentation",
+        }
+        self.sections = {
+            form: holder(
+                column(
+                    rule(),
+                    label(title, "heading"),
+                    form,
+                    *[row(self.test, None)] * (form is self.split),
+                    spacing=10,
+                )
+            )
+            for form, title in titles.items()
+        }
+        self.setLayout(column(*self.sections.values(), spacing=10))
+
+    def refresh(self) -> None:
+        document, summary = self.project.document, self.data.summary
+        data, signature = document.data, summary.signature if summary else document.signature
+        source = Path(data.source)
+        is_table = (
+            bool(summary.columns)
+            if summary
+            else data.source not in BUILT_IN_TITLES and source.is_file()
+        )
+        columns = (
+            [(each.name, each.name) for each in summary.columns]
+            if summary
+            else [(each, each) for each in [data.target] if each]
+        )
+        classes = (
+            list(zip(signature.classes, summary.original_labels, strict=True)) if summary else []
+        )
+        wanted = {
+            "target": is_table,
+            "positive": len(classes) == 2 or (bool(classes) and signature.task == "anomaly"),
+            "window": signature.task == "forecast",
+            "noise": signature.task == "denoising",
+        }
+        # What was guessed is shown as if it had been chosen, so that it can be confirmed at a glance.
+        guessed = (
+            data.changed(target=data.target or summary.target, task=data.task or signature.task)
+            if summary
+            else data
+        )
+        self.task.show_values(
+            guessed,
+            [name for name in wanted if not wanted[name]],
+            {"target": columns, "positive": classes},
+        )
+        sheets = summary.sheets if summary else tuple(filter(None, [data.table.sheet]))
+        self.table.show_values(
+            data.table, [] if sheets else ["sheet"], {"sheet": [(each, each) for each in sheets]}
+        )
+        self.images.show_values(data.images)
+        self.split.show_values(data.split, [] if is_table else ["group"], {"group": columns})
+        self.augmentation.show_values(document.training.augmentation)
+        self.test.setText(
+            f"Stop testing on {Path(data.test_source).name[:24]}".replace("&", "&&")
+            if data.test_source
+            else "Use separate test data…"
+        )
+        are_images = signature.kind == "images" and (summary is not None or not is_table)
+        for form, shown in (
+            (self.table, is_table),
+            (self.images, are_images),
+            (self.augmentation, are_images),
+        ):
+            self.sections[form].setVisible(shown)
+
+    def _edit_task(self, edited: Data) -> None:
+        """Only what the user changed is stored, so that the rest is guessed anew."""
+        assert self.task.settings is not None
+        changes = {
+            name: value for name, value in edited if value != getattr(self.task.settings, name)
+        }
+        changes |= {"positive": None} if "target" in changes else {}
+        self.project.edit(lambda document: edits.set_data(document, **changes))
+        self.refresh()
+
+    def _choose_test(self) -> None:
+        data = self.project.document.data
+        path = (
+            None
+            if data.test_source
+            else ask_to_open(self, "Choose test data", None if Path(data.source).is_dir() else "")
+        )
+        self.project.edit(partial(edits.set_data, test_source=str(path or "")))

@@ -1,0 +1,178 @@
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from PySide6.QtGui import QGuiApplication, QIntValidator, QShowEvent
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from engine.data.interface import Interface
+from engine.errors import InputError
+from engine.export.usage import snippet
+from engine.results.runs import Run
+from engine.results.stored import Proof
+from engine.worker import jobs
+from gui.state.notice import Notice
+from gui.state.workspace import Workspace
+from gui.widgets.basics import (
+    STRETCH,
+    Choice,
+    ask_to_save,
+    button,
+    column,
+    holder,
+    label,
+    row,
+    rule,
+    scrolled,
+)
+from gui.widgets.callout import Callout
+from gui.widgets.code import CodeView
+
+
+class Format(NamedTuple):
+    title: str
+    text: str
+    ending: str
+    form: jobs.ExportForm = "whole"
+
+
+ONNX = Format(
+    "ONNX model",
+    "One file that needs only onnxruntime. It takes raw values, and prepares them as training did.",
+    ".onnx",
+)
+OTHERS = (
+    Format(
+        "Bare network",
+        "ONNX with float input and standard operators, for strict runtimes such as OpenCV's.",
+        "-network.onnx",
+        "network",
+    ),
+    Format(
+        "8-bit ONNX",
+        "Smaller. Its size, speed and score are measured beside the original's.",
+        "-int8.onnx",
+        "int8",
+    ),
+    Format("Keras model", "Loads in plain Keras, and takes prepared tensors.", ".keras"),
+    Format(
+        "Python script",
+        "Trains the same design in plain Keras. A copy of the samples goes beside it.",
+        ".py",
+    ),
+    Format("Notebook", "The same script, in cells.", ".ipynb"),
+    Format("Report", "One HTML page with the diagram, data, curves and scores.", ".html"),
+    Format("Model card", "The data, scores, inputs and limits, in Markdown.", ".md"),
+)
+
+
+class ExportPage(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.workspace, self.project = workspace, workspace.project
+        self.run: Run | None = None
+        self.runs, self.proof, self.code = (
+            Choice("Run to export"),
+            Callout(),
+            CodeView("Code that runs the model"),
+        )
+        self.runs.setMinimumWidth(150)
+        self.runs.chosen.connect(self._show_run)
+        self.batch = QLineEdit()
+        self.batch.setPlaceholderText("Any batch")
+        self.batch.setAccessibleName("Fixed batch size of the bare network")
+        self.batch.setValidator(QIntValidator(1, 4096, self))
+        self.batch.setFixedWidth(90)
+        self.export = button("Export ONNX…", partial(self.save, ONNX), "primary")
+        copy = button(
+            "Copy", lambda: QGuiApplication.clipboard().setText(self.code.toPlainText()), "link"
+        )
+        main = column(
+            row(label(ONNX.title, "title"), STRETCH, self.runs, self.export), label(ONNX.text, "note", wrap=True), self.proof,
+            row(label("Run it anywhere", "heading"), STRETCH, copy), self.code, margin=20, spacing=10,
+        )  # fmt: skip
+        others = column(label("Other forms", "title"), margin=20, spacing=12)
+        for each in OTHERS:
+            words = column(
+                label(each.title, "heading"), label(each.text, "note", wrap=True), spacing=1
+            )
+            save = button("Save…", partial(self.save, each))
+            save.setAccessibleName(f"Save the {each.title}")
+            line = row(words, *[self.batch] * (each.form == "network"), save, spacing=10)
+            line.setStretch(0, 1)
+            others.addWidget(rule())
+            others.addLayout(line)
+        others.addStretch(1)
+        side = scrolled(others)
+        side.setFixedWidth(500)
+        self.content = holder(row(main, rule(upright=True), side, spacing=0))
+        self.empty = holder(
+            row(
+                STRETCH,
+                label("Nothing to export yet. Press Train, and the model appears here.", "field"),
+                STRETCH,
+            )
+        )
+        self.setLayout(column(self.content, self.empty))
+        workspace.runs_changed.connect(self.refresh)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()
+
+    def refresh(self) -> None:
+        if not self.isVisible():
+            return
+        runs = [run for run in self.project.runs.all()[::-1] if run.has("weights.npz")]
+        self.content.setVisible(bool(runs))
+        self.empty.setVisible(not runs)
+        if runs:
+            chosen = self.run if self.run in runs and runs[:1] == self.runs.values[:1] else runs[0]
+            self.runs.offer([(f"Run {run.id}", run) for run in runs], chosen)
+            self._show_run(chosen or runs[0])
+
+    def save(self, form: Format, path: Path | None = None) -> None:
+        suggested = self.project.folder / f"{self.project.path.stem}{form.ending}"
+        if self.run and (
+            path := path
+            or ask_to_save(
+                self, f"Save the {form.title}", suggested, f"{form.title} (*{suggested.suffix})"
+            )
+        ):
+            batch = (
+                int(self.batch.text())
+                if self.batch.hasAcceptableInput() and self.batch.text().isdecimal()
+                else None
+            )
+            self.workspace.tell(Notice(f"Writing {path.name}…"))
+            self.workspace.ask(
+                jobs.Export(
+                    **self.workspace.about(self.run), path=path, form=form.form, batch=batch
+                ),
+                self._saved,
+            )
+
+    def _saved(self, done: jobs.Exported) -> None:
+        facts = " ".join(f"{name}: {value}." for name, value in done.facts.items())
+        self.workspace.tell(Notice(facts, "good", title=f"Wrote {done.path.name}."))
+        self.refresh()
+
+    def _show_run(self, run: Run) -> None:
+        self.run = run
+        try:
+            facts, interface = run.read("proof", Proof).facts(), run.read("interface", Interface)
+        except InputError:
+            self.proof.say(
+                Notice(
+                    "This run is converted, and compared with Keras, when you export it.", "plain"
+                )
+            )
+            self.code.show_code("")
+            return
+        self.proof.say(
+            Notice(
+                "\n".join(f"{name}: {value}" for name, value in facts.items()),
+                "good",
+                title="✓ It agrees with the trained network.",
+            )
+        )
+        self.code.show_code(snippet(interface, f"{self.project.path.stem}.onnx"))

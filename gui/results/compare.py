@@ -1,0 +1,86 @@
+"""Several runs: their curves, their classes, what differs between them, and whether it matters."""
+
+import numpy as np
+from PySide6.QtWidgets import QWidget
+
+from engine.project.paths import differences
+from engine.results.comparison import verdict
+from engine.results.runs import Run
+from engine.results.stored import stored_answers
+from gui.state.notice import Notice
+from gui.state.training import TrainingState
+from gui.theme import SERIES_COLOURS
+from gui.widgets.basics import STRETCH, column, label, row, scrolled
+from gui.widgets.callout import Callout
+from gui.widgets.curves import validation_curve
+from gui.widgets.plot import Legend, Plot, Series
+from gui.widgets.table import TableView
+
+
+class Comparison(QWidget):
+    def __init__(self, training: TrainingState) -> None:
+        super().__init__()
+        self.plots = {
+            "loss": Plot("Epoch", "Validation loss", 190),
+            "accuracy": Plot("Epoch", "Validation accuracy", 190),
+        }
+        self.classes, self.legend, self.verdict = Plot("Class", "F1", 170), Legend(), Callout()
+        self.table = TableView("Differences", fitted=True)
+        top = row(label("Comparison", "title"), STRETCH, self.legend)
+        content = column(
+            top,
+            self.verdict,
+            row(*self.plots.values()),
+            self.classes,
+            label("What differs", "heading"),
+            self.table,
+            STRETCH,
+            margin=16,
+        )
+        self.setLayout(column(scrolled(content)))
+
+    def show_runs(self, runs: list[Run]) -> None:
+        runs = runs[: len(SERIES_COLOURS)][::-1]
+        names, histories = (
+            [run.record().name or f"Run {run.id}" for run in runs],
+            [run.history() for run in runs],
+        )
+        for metric, plot in self.plots.items():
+            lines = [
+                Series(name, *validation_curve(each, metric), colour)
+                for name, each, colour in zip(names, histories, SERIES_COLOURS, strict=False)
+            ]
+            plot.draw(lines)
+            plot.setVisible(any(len(line.x) for line in lines))
+        self.legend.name(self.plots["loss"].series)
+        self._compare_answers(runs, names)
+        first, *others = (run.document() for run in runs)
+        changes = [differences(first, other) for other in others]
+        rows = []
+        for path, (own, _) in {
+            path: pair for each in changes for path, pair in each.items()
+        }.items():
+            values = [own, *(each[path][1] if path in each else own for each in changes)]
+            rows.append((path, *("—" if value is None else str(value) for value in values)))
+        self.table.show_table([("Setting", *names), *(rows or [("Nothing", *[""] * len(names))])])
+
+    def _compare_answers(self, runs: list[Run], names: list[str]) -> None:
+        scored = [stored_answers(run, "validation") for run in runs if run.has("validation.npz")]
+        whole = len(scored) == len(runs)
+        same_data = runs[0].record().data == runs[-1].record().data
+        self.verdict.say(
+            Notice(verdict(scored[0], scored[-1], (names[0], names[-1]), same_data))
+            if whole
+            else None
+        )
+        alike = whole and all(
+            each.classifies and each.labels == scored[0].labels for each in scored
+        )
+        self.classes.setVisible(alike)
+        if alike:
+            width, places = 0.8 / len(runs), np.arange(len(scored[0].labels))
+            self.classes.draw([
+                Series(name, places + width * (index + 0.5) - 0.4, each.per_class()["f1"], SERIES_COLOURS[index], "bars", width * 0.9)
+                for index, (name, each) in enumerate(zip(names, scored, strict=True))
+            ])  # fmt: skip
+            self.classes.name_ticks(scored[0].labels)

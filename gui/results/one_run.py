@@ -1,0 +1,172 @@
+"""How good one run is, and why. All of it is on validation data until Test is pressed."""
+
+from functools import partial
+
+from PySide6.QtWidgets import QLineEdit, QStackedWidget, QWidget
+
+from engine.project.data import PARTS
+from engine.results.diagnosis import diagnose
+from engine.results.history import History
+from engine.results.runs import Run
+from engine.results.stored import Evaluation, stored_answers
+from engine.results.tables import epoch_table, score_table
+from engine.worker import jobs
+from gui.build.training_panel import as_notice
+from gui.results import details
+from gui.results.classes import ClassesView
+from gui.results.threshold import ThresholdView
+from gui.state.notice import Notice
+from gui.state.training import TrainingState
+from gui.widgets.basics import STRETCH, Tabs, button, column, label, row, scrolled
+from gui.widgets.callout import Callout
+from gui.widgets.curves import Curves
+from gui.widgets.table import TableView
+
+DETAILS = {
+    "Classes": ClassesView,
+    "Threshold": ThresholdView,
+    "Errors": details.ErrorsView,
+    "Before and after": details.DenoisingView,
+    "Scores": details.AnomalyView,
+    "Columns": details.ImportanceView,
+}
+
+
+class RunView(QWidget):
+    def __init__(self, training: TrainingState) -> None:
+        super().__init__()
+        self.training, self.workspace = training, training.workspace
+        self.title, self.headline, self.name, self.notes = (
+            label(role="title"),
+            label(wrap=True),
+            QLineEdit(),
+            QLineEdit(),
+        )
+        for line, field in ((self.name, "name"), (self.notes, "notes")):
+            line.setPlaceholderText(field.capitalize())
+            line.setAccessibleName(f"The run's {field}")
+            line.editingFinished.connect(partial(self._annotate, line, field))
+        self.name.setMaximumWidth(200)
+        self.more = button("Train on", self._train_on, tip="Go on from where this run ended")
+        self.test = button(
+            "Test",
+            self._test,
+            tip="Score the test part. Do that last: choices made after it spoil the score.",
+        )
+        self.scores, self.epochs = TableView("Scores", fitted=True), TableView("Epochs")
+        self.curves, self.verdict = Curves(side_by_side=True, height=200), Callout()
+        overview = column(
+            self.headline, self.scores, self.verdict, row(STRETCH, self.curves.legend), self.curves
+        )
+        overview.setStretch(4, 1)
+        self.views: dict[str, QWidget] = {"Overview": scrolled(overview), "Epochs": self.epochs}
+        self.tabs, self.stack = Tabs(["Overview", *DETAILS, "Epochs"]), QStackedWidget()
+        for view in self.views.values():
+            self.stack.addWidget(view)
+        self.tabs.switched.connect(self._show_tab)
+        self.setLayout(
+            column(
+                row(self.title, self.name, self.notes, self.more, self.test, spacing=10),
+                row(self.tabs, STRETCH),
+                self.stack,
+                margin=16,
+                spacing=10,
+            )
+        )
+
+    def show_runs(self, runs: list[Run]) -> None:
+        self.run = run = runs[0]
+        record, signature = run.record(), run.document().signature
+        self.title.setText(f"Run {run.id}")
+        self.name.setText(record.name)
+        self.notes.setText(record.notes)
+        self.more.setVisible(run.has("checkpoint.npz") and not self.training.busy)
+        self.more.setText("Train on" if record.status == "finished" else "Resume")
+        self.test.setVisible(run.has("weights.npz"))
+        anomaly = signature.task == "anomaly"
+        suits = {
+            "Classes": bool(signature.classes),
+            "Threshold": len(signature.classes) == 2 or (anomaly and bool(signature.classes)),
+            "Errors": signature.task in ("regression", "forecast"),
+            "Before and after": signature.task == "denoising",
+            "Scores": anomaly,
+            "Columns": signature.kind == "table",
+        }
+        self.tabs.offer(
+            [
+                "Overview",
+                *(name for name in suits if suits[name] and run.has("validation.json")),
+                "Epochs",
+            ]
+        )
+        self._show_tab()
+
+    def _show_tab(self) -> None:
+        name = self.tabs.current
+        if name not in self.views:
+            self.views[name] = DETAILS[name](self.workspace)
+            self.stack.addWidget(self.views[name])
+        self.stack.setCurrentWidget(self.views[name])
+        if name == "Overview":
+            self._show_overview()
+        elif name == "Epochs":
+            self.epochs.show_table(epoch_table(self.run.history()))
+        else:
+            self.views[name].show_run(self.run, stored_answers(self.run, "validation"))  # type: ignore[attr-defined]
+
+    def _show_overview(self) -> None:
+        run, record, history, document = (
+            self.run,
+            self.run.record(),
+            self.run.history(),
+            self.run.document(),
+        )
+        words = [
+            f"{record.parameters:,} parameters, {record.epochs} epochs in {record.seconds:.0f} s on the {record.device or 'CPU'}.",
+            record.message,
+        ]
+        for scored in (
+            run.read(part, Evaluation) for part in ("test", "validation") if run.has(f"{part}.json")
+        ):
+            if scored.interval:
+                low, high = scored.interval
+                words.insert(
+                    0,
+                    f"{scored.part.capitalize()} accuracy is {scored.metrics['accuracy']:.1%} (95% interval: {low:.1%} to {high:.1%}).",
+                )
+        self.headline.setText(" ".join(words))
+        self.scores.show_table(score_table(run))
+        reading = diagnose(
+            history,
+            document,
+            record.chance_loss,
+            record.status != "running",
+            "NaN" in record.message,
+        )
+        self.verdict.say(as_notice(reading, self.workspace.project))
+        self.curves.show_history(
+            history,
+            History(),
+            len(history.epochs),
+            document.signature.task == "classification",
+            reading,
+        )
+
+    def _annotate(self, line: QLineEdit, field: str) -> None:
+        if line.isModified():
+            line.setModified(False)
+            self.run.update(**{field: line.text()})
+            self.workspace.runs_changed.emit()
+
+    def _test(self) -> None:
+        def tested(result: jobs.Evaluated) -> None:
+            if result.evaluations[-1].part != "test":
+                self.workspace.tell(Notice("This run's data has no test part.", "advice"))
+            self.tabs.switch("Overview")
+
+        self.workspace.ask(jobs.Evaluate(**self.workspace.about(self.run), parts=PARTS), tested)
+
+    def _train_on(self) -> None:
+        record = self.run.record()
+        more = record.epochs + self.workspace.project.document.training.epochs
+        self.training.resume(self.run, more if record.status == "finished" else None)

@@ -1,0 +1,136 @@
+"""The list of runs, and beside it one run, a comparison of several, or the studies."""
+
+from contextlib import suppress
+from typing import Any
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QStackedWidget, QWidget
+from send2trash import send2trash
+
+from engine.errors import InputError
+from engine.results.metrics import headline
+from engine.results.runs import Run
+from gui.results.compare import Comparison
+from gui.results.one_run import RunView
+from gui.results.study import StudyView
+from gui.state.notice import Notice
+from gui.state.training import TrainingState
+from gui.widgets.basics import STRETCH, Tabs, button, column, holder, label, row, rule
+from gui.widgets.table import TableView
+
+
+class ResultsPage(QWidget):
+    def __init__(self, training: TrainingState) -> None:
+        super().__init__()
+        self.training, self.workspace, self.project = training, training.workspace, training.project
+        self.runs: list[Run] = []
+        self.tabs, self.list, self.stack = (
+            Tabs(["Runs", "Studies"]),
+            TableView("Runs"),
+            QStackedWidget(),
+        )
+        self.list.horizontalHeader().setStretchLastSection(True)
+        self.note = label(role="field")
+        self.stack.addWidget(holder(row(STRETCH, self.note, STRETCH)))
+        self.views: dict[type, Any] = {}
+        restore = button(
+            "Restore its design",
+            self.restore,
+            tip="Put this run's network and settings on the canvas. Undo takes it back.",
+        )
+        hint = label("Select several, with Ctrl or Shift, to compare them.", "note", wrap=True)
+        left = holder(
+            column(
+                row(self.tabs, STRETCH),
+                self.list,
+                hint,
+                row(restore, button("Delete", self.delete, tip="Move to the trash")),
+                margin=12,
+            )
+        )
+        left.setFixedWidth(310)
+        self.setLayout(row(left, rule(upright=True), self.stack, spacing=0))
+        self.tabs.switched.connect(self._show_chosen)
+        self.list.selectionModel().selectionChanged.connect(self._show_chosen)
+        self.list.clicked.connect(
+            lambda: self.tabs.switch("Runs") if self.tabs.current != "Runs" else None
+        )
+        self.workspace.runs_changed.connect(self.refresh)
+
+    @property
+    def chosen(self) -> list[Run]:
+        return [
+            self.runs[row]
+            for row in sorted(each.row() for each in self.list.selectionModel().selectedRows())
+        ]
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.refresh()
+
+    def refresh(self) -> None:
+        if not self.isVisible():
+            return
+        runs, chosen = self.project.runs.all()[::-1], self.chosen[:1]
+        keeps = chosen and chosen[0] in runs and runs[:1] == self.runs[:1]
+        self.runs = runs
+        self.list.show_table([("Run", "Score", "Name"), *map(_row, runs)])
+        self.list.selectRow(runs.index(chosen[0]) if keeps else 0)
+        if not runs:
+            self._show_chosen()
+
+    def view(self, kind: type) -> Any:
+        """Made when it is first needed."""
+        if kind not in self.views:
+            self.views[kind] = kind(self.training)
+            self.stack.addWidget(self.views[kind])
+        self.stack.setCurrentWidget(self.views[kind])
+        return self.views[kind]
+
+    def restore(self) -> None:
+        if (chosen := self.chosen) and self.project.edit(lambda _: chosen[0].document()):
+            text = f"The canvas now has the design of run {chosen[0].id}."
+            self.workspace.tell(Notice(text, "good", {"Undo": self.project.undo}))
+
+    def delete(self) -> None:
+        for run in self.chosen:
+            if self.training.busy and run == self.training.run:
+                self.workspace.tell(
+                    Notice(f"Run {run.id} is still training. Stop it first.", "advice")
+                )
+            else:
+                send2trash(run.folder)
+                self.workspace.tell(Notice(f"Run {run.id} is in the trash."))
+        self.workspace.runs_changed.emit()
+
+    def _show_chosen(self) -> None:
+        chosen = self.chosen
+        self.note.setText(
+            "Select a run."
+            if self.runs
+            else "No runs yet. Press Train, and the results appear here."
+        )
+        try:
+            if self.tabs.current == "Studies":
+                self.view(StudyView).refresh()
+            elif chosen:
+                self.view(RunView if len(chosen) == 1 else Comparison).show_runs(chosen)
+            else:
+                self.stack.setCurrentIndex(0)
+        except InputError as error:
+            self.note.setText(str(error))
+            self.stack.setCurrentIndex(0)
+
+
+def _row(run: Run) -> tuple[str, str, str]:
+    with suppress(InputError):
+        record = run.record()
+        name = headline(record.scores)
+        score = (
+            {"accuracy": "{:.1%}", "r2": "R² {:.3f}", "loss": "{:.4g}"}[name].format(
+                record.scores[name]
+            )
+            if name
+            else record.status
+        )
+        return run.id, score, record.name or f"{record.created:%d %b, %H:%M}"
+    return run.id, "damaged", ""

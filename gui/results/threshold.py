@@ -1,0 +1,90 @@
+"""ROC and precision-recall curves, with a threshold to move along them."""
+
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSlider, QWidget
+
+from engine.results.metrics import Scored, tradeoff
+from engine.results.runs import Run
+from engine.worker import jobs
+from gui.state.notice import Notice
+from gui.state.workspace import Workspace
+from gui.widgets.basics import button, column, label, row
+from gui.widgets.plot import Plot, Series
+
+NOTCHES = 200
+
+
+class ThresholdView(QWidget):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.workspace, self.slider, self.words = (
+            workspace,
+            QSlider(Qt.Orientation.Horizontal),
+            label(wrap=True),
+        )
+        self.roc, self.precision = Plot("False alarm rate", "Recall"), Plot("Recall", "Precision")
+        self.slider.setRange(0, NOTCHES)
+        self.slider.setAccessibleName("Threshold")
+        self.slider.valueChanged.connect(lambda notch: self._move(float(self.notches[notch])))
+        keep = button(
+            "Keep in the model", self._keep, tip="Predictions and exports then use this threshold"
+        )
+        layout = column(
+            self.words,
+            row(self.slider, keep, spacing=16),
+            row(self.roc, self.precision),
+            spacing=12,
+        )
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
+
+    def show_run(self, run: Run, scored: Scored) -> None:
+        self.run, self.scored = run, scored
+        shares = np.linspace(0, 1, NOTCHES + 1)
+        self.notches = (
+            np.quantile(scored.evidence, shares**0.5)
+            if "score" in scored.answers
+            else shares.round(3)
+        )
+        self.positive = scored.true == scored.positive
+        _, self.hits, self.alarms = tradeoff(self.positive, scored.evidence)
+        self.slider.setValue(int(np.abs(self.notches - (scored.interface.threshold or 0)).argmin()))
+        self._move(scored.interface.threshold or 0)
+
+    def _move(self, threshold: float) -> None:
+        self.threshold = threshold
+        moved = replace(self.scored, interface=self.scored.interface.changed(threshold=threshold))
+        scores, few = moved.metrics(), slice(None, None, len(self.hits) // 500 + 1)
+        positives, negatives = max(self.positive.sum(), 1), max((~self.positive).sum(), 1)
+        false_alarms = (moved.predicted[~self.positive] == moved.positive).sum() / negatives
+        recall = self.hits[few] / positives
+        self.roc.draw([
+            Series("chance", [0, 1], [0, 1], "faint", "dashed"),
+            Series("ROC", np.append(0, self.alarms[few] / negatives), np.append(0, recall), "accent"),
+            Series("threshold", [false_alarms], [scores["recall"]], "second", "marked"),
+        ])  # fmt: skip
+        self.precision.draw([
+            Series("curve", recall, (self.hits / (self.hits + self.alarms))[few], "accent"),
+            Series("threshold", [scores["recall"]], [scores["precision"]], "second", "marked"),
+        ])  # fmt: skip
+        self.precision.setRange(xRange=(0, 1), yRange=(0, 1))
+        self.words.setText(
+            f"From {threshold:.3g} up, the answer is {moved.labels[moved.positive]}: precision {scores['precision']:.1%}, "
+            f"recall {scores['recall']:.1%}, accuracy {scores['accuracy']:.1%}. AUC is {scores.get('auc', np.nan):.3f}."
+        )
+
+    def _keep(self) -> None:
+        def kept(_: object) -> None:
+            self.workspace.tell(
+                Notice(
+                    "The model now has this threshold. Export it again to take that along.", "good"
+                )
+            )
+            self.workspace.runs_changed.emit()
+
+        self.workspace.ask(
+            jobs.SetThreshold(**self.workspace.about(self.run), threshold=self.threshold), kept
+        )

@@ -1,0 +1,1 @@
+"""All that a window knows. Widgets draw it, and hold none of it themselves."""

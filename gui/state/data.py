@@ -1,0 +1,116 @@
+"""What is known of the project's data, kept up with the document by the helper."""
+
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+
+from engine.data.suggest import suggest, suits_pretrained
+from engine.data.summary import Summary
+from engine.events import Event
+from engine.project import edits
+from engine.project.data import BUILT_IN_TITLES, Data
+from engine.project.document import Document
+from engine.project.templates import template
+from engine.worker import jobs
+from gui.state.workspace import Workspace
+
+
+class DataState(QObject):
+    changed = Signal()
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.workspace, self.project = workspace, workspace.project
+        self.summary: Summary | None = None
+        self.failure: jobs.Failed | None = None
+        self.reading = False
+        self.described = Data()
+        self._suggested: Document | None = None
+        self._may_suggest = False
+        self.project.changed.connect(self._follow)
+        self.project.replaced.connect(self._forget_suggestion)
+
+    def choose(self, source: str) -> None:
+        """A network that the user has not touched makes way for one that suits the new data."""
+        document = self.project.document
+        untouched = not document.nodes or any(
+            _alike(document, each) for each in (self._suggested, template("digits")) if each
+        )
+        self._may_suggest = untouched and bool(document.nodes or source not in BUILT_IN_TITLES)
+        self._may_suggest &= not source.startswith("mnist") or not _alike(
+            document, template("digits")
+        )
+        # A design of the user's own keeps what it is for, and a template what it expects.
+        task = document.data.task if document.signature.reconstructs and not untouched else None
+        data = (
+            Data(source=source, task=task)
+            if document.data.source
+            else document.data.changed(source=source)
+        )
+        self.project.edit(lambda each: each.changed(data=data))
+        if self.failure and not self.reading:
+            self.read()
+
+    def use_suggestion(self, pretrained: bool = True, undoable: bool = True) -> None:
+        if self.summary:
+            self.project.edit(
+                partial(suggest, summary=self.summary, pretrained=pretrained), undoable
+            )
+            self._suggested = self.project.document
+
+    def read(self) -> None:
+        data = self.project.document.data
+        if data.source != self.described.source:
+            self.summary = None
+        self.described, self.failure, self.reading = data, None, bool(data.source)
+        self.workspace.helper.cancel(jobs.Describe)
+        if data.source:
+            heard = partial(self._heard, data)
+            self.workspace.ask(jobs.Describe(data=data), heard, heard, heard)
+        self.changed.emit()
+
+    def _follow(self) -> None:
+        if self.project.document.data != self.described:
+            self.read()
+
+    def _forget_suggestion(self) -> None:
+        self._suggested, self._may_suggest = None, False
+
+    def _heard(self, data: Data, event: Event) -> None:
+        if data is not self.described:
+            return
+        if isinstance(event, jobs.Failed):
+            self.failure, self.reading = event, False
+            if event.kind == "missing_data":
+                self.workspace.report(event)
+        elif isinstance(event, jobs.Previewed):
+            self.summary = event.summary
+        elif isinstance(event, jobs.Described):
+            self.reading = False
+            self._take(event.summary)
+        else:
+            return
+        self.changed.emit()
+
+    def _take(self, summary: Summary) -> None:
+        """As part of the edit that changed the data, so that one undo takes both back."""
+        document, self.summary = self.project.document, summary
+        follows = (
+            self._suggested
+            and _alike(document, self._suggested)
+            and document.signature != summary.signature
+        )
+        self.project.edit(lambda each: each.changed(signature=summary.signature), undoable=False)
+        if self._may_suggest or follows:
+            pretrained = suits_pretrained(summary) and (
+                self._may_suggest or document.nodes[0].layer.kind == "Pretrained"
+            )
+            self._may_suggest = False
+            self.use_suggestion(pretrained, undoable=False)
+
+    def relocate(self, source: str) -> None:
+        self.project.edit(partial(edits.set_data, source=source))
+
+
+def _alike(first: Document, second: Document) -> bool:
+    return (first.nodes, first.training) == (second.nodes, second.training)

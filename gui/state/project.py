@@ -1,0 +1,243 @@
+"""The open document, its undo history, and its file, to which every edit is saved."""
+
+import hashlib
+import shutil
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from pydantic import ValidationError
+from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
+
+from engine.errors import InputError, explain
+from engine.project import file
+from engine.project.checks import problems
+from engine.project.document import Document
+from engine.project.graph import Graph, trace
+from engine.project.problem import Problem
+from engine.results.runs import Runs
+from engine.storage import user_folder
+from gui.state.notice import Notice
+
+SAVE_DELAY_MS = 150
+
+
+def untitled_projects() -> list[Path]:
+    return sorted(user_folder("untitled").glob(f"*/*{file.SUFFIX}"), reverse=True)
+
+
+class Project(QObject):
+    changed = Signal()
+    replaced = Signal()
+    """Another project is open, or this one has another place."""
+    saved = Signal()
+    noticed = Signal(object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.document = Document()
+        self.past: list[Document] = []
+        self.future: list[Document] = []
+        self.path = Path()
+        self.unsaved = False
+        self._on_disk: bytes | None = None
+        self._lock: FileLock | None = None
+        self._timer = QTimer(self, singleShot=True, interval=SAVE_DELAY_MS)
+        self._timer.timeout.connect(self.save)
+        self._watcher = QFileSystemWatcher(self)
+        self._watcher.fileChanged.connect(lambda: self._timer.start())
+
+    @cached_property
+    def graph(self) -> Graph:
+        return trace(self.document)
+
+    @cached_property
+    def problems(self) -> list[Problem]:
+        return problems(self.graph)
+
+    @property
+    def runs(self) -> Runs:
+        return Runs.of(self.path)
+
+    @property
+    def untitled(self) -> bool:
+        return self.path.parent.parent == user_folder("untitled")
+
+    @property
+    def folder(self) -> Path:
+        """Where dialogs should start."""
+        return Path.home() if self.untitled else self.path.parent
+
+    def edit(self, change: Callable[[Document], Document], undoable: bool = True) -> bool:
+        """Whether it was done. A refusal is told in words."""
+        try:
+            document = change(self.document)
+        except (InputError, ValidationError) as error:
+            self.noticed.emit(Notice(explain(error), "advice"))
+            return False
+        if document != self.document:
+            if undoable:
+                self.past.append(self.document)
+                self.future.clear()
+            self._become(document)
+        return True
+
+    def undo(self) -> None:
+        if self.past:
+            self.future.append(self.document)
+            self._become(self.past.pop())
+
+    def redo(self) -> None:
+        if self.future:
+            self.past.append(self.document)
+            self._become(self.future.pop())
+
+    def start(self, document: Document, name: str = "Untitled") -> None:
+        """It is written to the user's data folder once it is edited or trained."""
+        self.close()
+        self._settle(self.untitled_place(name), None)
+        self._begin(document)
+
+    def open(self, path: Path) -> None:
+        path = path.resolve()
+        if path == self.path:
+            return
+        document = file.load(path)
+        if lock := _claim(path):
+            self.close()
+            self._settle(path, path.read_bytes(), lock)
+            self._begin(document)
+        else:
+            self.start(document, f"{path.stem} copy")
+            self.noticed.emit(
+                Notice(
+                    f"{path.name} is open in another window, so this is an untitled copy.", "advice"
+                )
+            )
+
+    def save(self) -> None:
+        self._timer.stop()
+        try:
+            if (
+                self._on_disk is not None
+                and self.path.exists()
+                and self.path.read_bytes() != self._on_disk
+            ):
+                self._take_outside_change()
+            elif self.unsaved:
+                self._write(self.path)
+        except (InputError, OSError) as error:
+            self._save_aside(explain(error))
+        if self.path.exists() and not self._watcher.files():
+            self._watcher.addPath(str(self.path))  # replacing a file ends the watch on it
+        self.saved.emit()
+
+    def keep(self) -> None:
+        """Makes sure that the file exists, as before a run."""
+        self.unsaved |= not self.path.exists()
+        self.save()
+
+    def save_as(self, path: Path) -> None:
+        path = path.resolve()
+        if path == self.path:
+            return self.keep()
+        lock = _claim(path)
+        if not lock:
+            raise InputError(
+                f"{path.name} is open in another window. Close it there, or choose another name."
+            )
+        old, was_untitled = self.path, self.untitled
+        self._write(path)
+        self.runs.copy_to(Runs.of(path))
+        self._settle(path, self._on_disk, lock)
+        if was_untitled:
+            shutil.rmtree(old.parent, ignore_errors=True)
+        self.replaced.emit()
+        return self.save()
+
+    def close(self) -> None:
+        if self._lock:
+            self.save()
+            self._lock.release()
+            self._lock = None
+            if self.untitled:
+                with suppress(OSError):
+                    self.path.parent.rmdir()  # only if nothing was ever written
+
+    def _begin(self, document: Document) -> None:
+        self.past, self.future = [], []
+        self._set(document)
+        self.unsaved = False
+        self.replaced.emit()
+        self.changed.emit()
+        self.save()
+
+    def _become(self, document: Document) -> None:
+        self._set(document)
+        self.unsaved = True
+        self._timer.start()
+        self.changed.emit()
+
+    def _set(self, document: Document) -> None:
+        self.document = document
+        for derived in ("graph", "problems"):
+            vars(self).pop(derived, None)
+
+    def _settle(self, path: Path, content: bytes | None, lock: FileLock | None = None) -> None:
+        if self._lock:
+            self._lock.release()
+        if watched := self._watcher.files():
+            self._watcher.removePaths(watched)
+        self.path, self._on_disk, self._lock = path, content, lock or _claim(path)
+
+    def _write(self, path: Path) -> None:
+        file.save(self.document, path)
+        self._on_disk, self.unsaved = path.read_bytes(), False
+
+    def _take_outside_change(self) -> None:
+        content, theirs = self.path.read_bytes(), file.load(self.path)
+        self._on_disk = content
+        if theirs != self.document:
+            self.edit(lambda _: theirs)
+            text = f"{self.path.name} was changed by another program, and that version is shown."
+            self.noticed.emit(Notice(text, "advice", {"Keep mine": self.undo}))
+        self.unsaved = False
+
+    def _save_aside(self, reason: str) -> None:
+        """The file cannot or must not be written, so the edits go on in an untitled copy."""
+        try:
+            place = self.untitled_place(f"{self.path.stem} copy")
+            self._write(place)
+        except (InputError, OSError):
+            self.noticed.emit(Notice(f"Your edits are not saved. {reason}", "error"))
+            return
+        self._settle(place, self._on_disk)
+        self.replaced.emit()
+        self.noticed.emit(Notice(f"{reason} Your edits are safe in this untitled copy.", "advice"))
+
+    @staticmethod
+    def untitled_place(name: str) -> Path:
+        folder = tempfile.mkdtemp(
+            prefix=f"{datetime.now():%Y-%m-%d %H.%M} ", dir=user_folder("untitled")
+        )
+        return Path(folder, f"{name}{file.SUFFIX}")
+
+
+def is_open_elsewhere(path: Path) -> bool:
+    if lock := _claim(path):
+        lock.release()
+    return lock is None
+
+
+def _claim(path: Path) -> FileLock | None:
+    name = hashlib.sha256(bytes(path.resolve())).hexdigest()[:24]
+    lock = FileLock(user_folder("locks") / name, timeout=0)
+    try:
+        lock.acquire()
+    except Timeout:
+        return None
+    return lock

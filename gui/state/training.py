@@ -1,0 +1,225 @@
+"""The run in progress, or the last one, and the orders that steer it."""
+
+from contextlib import suppress
+from functools import partial
+from typing import Literal
+
+from PySide6.QtCore import QObject, Signal
+
+from engine import events
+from engine.errors import InputError
+from engine.project import edits
+from engine.project.document import Document
+from engine.results.diagnosis import Reading, diagnose
+from engine.results.history import History
+from engine.results.runs import Run
+from engine.results.stored import LayerHealth
+from engine.worker import jobs
+from gui.state.notice import Notice
+from gui.state.worker import Errand
+from gui.state.workspace import Workspace
+
+Phase = Literal["idle", "starting", "training", "paused", "stopping", "finishing"]
+
+
+class TrainingState(QObject):
+    changed = Signal()
+    """The phase, the device or the layers' health."""
+    advanced = Signal()
+    """The curves."""
+    finished = Signal(object)
+    snapshot = Signal(object)
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.workspace, self.project = workspace, workspace.project
+        self.phase: Phase = "idle"
+        self.run: Run | None = None
+        self.document = Document()
+        """The run's own."""
+        self.history, self.earlier = History(), History()
+        self.chance: float | None = None
+        self.diverged = False
+        self.seconds_left: float | None = None
+        self.health: tuple[LayerHealth, ...] = ()
+        self.survey: jobs.Surveyed | None = None
+        self.wanted_device, self.cluster, self.device = "auto", "", ""
+        self.project.replaced.connect(self._show_last_run)
+
+    @property
+    def busy(self) -> bool:
+        return self.phase != "idle"
+
+    @property
+    def reading(self) -> Reading | None:
+        if not self.history.points and not self.diverged:
+            return None
+        return diagnose(
+            self.history,
+            self.document,
+            self.chance,
+            self.phase in ("idle", "finishing"),
+            self.diverged,
+        )
+
+    def warm_up(self) -> None:
+        self.workspace.trainer.submit(
+            Errand(jobs.Survey(warm_up=True), self._surveyed, self.workspace.report)
+        )
+
+    def train(self, document: Document | None = None, name: str = "") -> None:
+        errors = [each for each in self.project.problems if each.severity == "error"]
+        if errors and not document:
+            fix = errors[0].fix
+            actions = {fix.label: partial(self.project.edit, fix.apply)} if fix else {}
+            self.workspace.tell(
+                Notice(errors[0].message, "error", dict(actions), "Cannot train yet.")
+            )
+        elif not self.busy:
+            self.project.keep()
+            chosen = document or self.project.document
+            self._start(
+                jobs.Train(
+                    project=self.project.path,
+                    document=chosen,
+                    device=self.wanted_device,
+                    cluster=self.cluster or None,
+                    name=name,
+                )
+            )
+
+    def resume(self, run: Run, epochs: int | None = None) -> None:
+        if not self.busy:
+            self._start(
+                jobs.Resume(**self.workspace.about(run), epochs=epochs, device=self.wanted_device)
+            )
+
+    def stop(self) -> None:
+        if self.phase in ("starting", "training", "paused"):
+            self._enter("stopping")
+            self.workspace.trainer.cancel(jobs.Train, jobs.Resume)
+
+    def pause(self) -> None:
+        if self.phase in ("training", "paused"):
+            self.workspace.trainer.steer(pause=self.phase == "training")
+
+    def steer(self, **order: object) -> None:
+        if self.phase in ("training", "paused"):
+            self.workspace.trainer.steer(**order)
+
+    def _start(self, job: jobs.Train | jobs.Resume) -> None:
+        self.workspace.tell(None)
+        self.seconds_left, self.health = None, ()
+        self._enter("starting")
+        self.workspace.trainer.submit(Errand(job, self._done, self._failed, self._heard))
+
+    def _enter(self, phase: Phase) -> None:
+        self.phase = phase
+        self.changed.emit()
+
+    def _heard(self, event: events.Event) -> None:
+        match event:
+            case events.Started():
+                self._started(event)
+            case events.Stepped():
+                self.history.add_point(event.point)
+                self.seconds_left = event.seconds_left
+                self.advanced.emit()
+            case events.EpochEnded():
+                self.history.epochs.append(event.epoch)
+                self.advanced.emit()
+            case events.RateChanged():
+                self.history.rate_changes.append(event.change)
+            case events.HealthSeen():
+                self.health = event.layers
+                self.changed.emit()
+            case events.Paused() if self.phase != "stopping":
+                self._enter("paused" if event.paused else "training")
+            case events.Snapshot():
+                self.snapshot.emit(event)
+            case events.Halted():
+                self.diverged = "NaN" in event.message
+                self._enter("finishing")
+                self.advanced.emit()
+
+    def _started(self, event: events.Started) -> None:
+        if not event.history.points:
+            self.earlier = self.history if self.history.epochs else self.earlier
+        self.history, self.diverged, self.device = event.history, False, event.device
+        if event.run:
+            self._take(self.project.runs.get(event.run))
+        else:  # on a cluster, from where its folder comes only at the end
+            self.run, self.document, self.chance = None, self.project.document, None
+        self._enter("stopping" if self.phase == "stopping" else "training")
+        self.advanced.emit()
+        self.workspace.runs_changed.emit()
+
+    def _take(self, run: Run) -> None:
+        self.run, self.document, self.chance = run, run.document(), run.record().chance_loss
+
+    def _done(self, result: jobs.Trained) -> None:
+        self._take(self.project.runs.get(result.run))
+        self._enter("idle")
+        if result.message:
+            troubled = result.status != "finished"
+            self.workspace.tell(
+                Notice(
+                    result.message,
+                    "error" if troubled else "info",
+                    dict(self._remedies(result.message)),
+                )
+            )
+        self.workspace.runs_changed.emit()
+        self.finished.emit(self.run)
+
+    def _remedies(self, message: str) -> dict[str, partial[bool]]:
+        fix = self.reading.fix if self.diverged and self.reading else None
+        if "out of memory" in message:
+            half = max(1, self.document.training.batch_size // 2)
+            return {
+                f"Use batches of {half}": partial(
+                    self.project.edit, partial(edits.set_training, batch_size=half)
+                )
+            }
+        return {fix.label: partial(self.project.edit, fix.apply)} if fix else {}
+
+    def _failed(self, failure: jobs.Failed) -> None:
+        self._enter("idle")
+        self.workspace.report(failure)
+        self.workspace.runs_changed.emit()
+        if failure.kind == "crash":
+            self._offer_to_resume(failure.message)
+            self.warm_up()
+
+    def _surveyed(self, survey: jobs.Surveyed) -> None:
+        self.survey = survey
+        self.changed.emit()
+
+    def _show_last_run(self) -> None:
+        self.run, self.history, self.earlier, self.health, self.diverged = (
+            None,
+            History(),
+            History(),
+            (),
+            False,
+        )
+        with suppress(InputError, IndexError):
+            runs = self.project.runs.all()
+            self._take(runs[-1])
+            self.history = runs[-1].history()
+            self.earlier = runs[-2].history()
+        self.changed.emit()
+        self.advanced.emit()
+        self._offer_to_resume("")
+
+    def _offer_to_resume(self, cause: str) -> None:
+        with suppress(InputError):
+            if self.run and self.run.is_interrupted():
+                text = f"{cause} Run {self.run.id} was interrupted, and can go on from its last checkpoint."
+                self.workspace.tell(
+                    Notice(
+                        text.strip(),
+                        "error" if cause else "advice",
+                        {"Resume": partial(self.resume, self.run)},
+                    )
+                )

@@ -1,0 +1,102 @@
+import numpy as np
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QPixmap
+from PySide6.QtWidgets import QWidget
+
+from engine.data.interface import Interface
+from engine.inference.model import Prediction
+from gui.widgets.bars import Bars
+from gui.widgets.basics import STRETCH, column, label, restyle, row
+from gui.widgets.pictures import as_image
+
+MOST_BARS = 10
+
+
+class Answer(QWidget):
+    """A model's answer, how sure it is, and what it saw."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.best, self.sure, self.by = (
+            label(role="answer"),
+            label(wrap=True),
+            label(role="note", wrap=True),
+        )
+        self.seen, self.bars = label(), Bars("Probabilities")
+        self.seen.setToolTip("What the network sees")
+        self.seen.setAccessibleName("What the network sees")
+        self.seen.setFixedSize(56, 56)
+        self.best.setAccessibleName("Answer")
+        self.long = label(role="title", wrap=True)
+        words = column(STRETCH, self.long, self.sure, self.by, STRETCH, spacing=0)
+        top = row(self.best, words, self.seen, spacing=10)
+        top.setStretch(1, 1)
+        self.setLayout(column(top, self.bars, spacing=6))
+
+    def show_answer(
+        self,
+        interface: Interface,
+        by: str,
+        prediction: Prediction | None = None,
+        chances: np.ndarray | None = None,
+        seen: np.ndarray | None = None,
+    ) -> None:
+        best, sure = _in_words(interface, prediction) if prediction else ("", "No answer yet")
+        for shown, text in (
+            (self.best, best * (len(best) <= 3)),
+            (self.long, best * (len(best) > 3)),
+        ):
+            shown.setText(text)
+            shown.setVisible(bool(text))
+        self.sure.setText(sure)
+        restyle(
+            self.sure,
+            "role",
+            "error"
+            if prediction and (prediction.get("familiar") is False or "error" in prediction)
+            else "",
+        )
+        self.by.setText(by)
+        self.seen.clear()
+        if seen is not None:
+            ratio = self.devicePixelRatioF()
+            pixmap = QPixmap.fromImage(
+                as_image(seen).scaled(QSize(56, 56) * ratio, Qt.AspectRatioMode.KeepAspectRatio)
+            )
+            pixmap.setDevicePixelRatio(ratio)
+            self.seen.setPixmap(pixmap)
+        labels = (
+            interface.labels
+            if interface.task == "classification" and interface.kind == "images"
+            else ()
+        )
+        shares = chances if chances is not None and len(chances) else np.zeros(len(labels))
+        likeliest = sorted(np.argsort(-shares, kind="stable")[:MOST_BARS])
+        self.bars.show_bars(
+            [
+                (labels[i], float(shares[i]), f"{shares[i]:.0%}" * bool(prediction))
+                for i in likeliest
+            ]
+        )
+
+
+def _in_words(interface: Interface, prediction: Prediction) -> tuple[str, str]:
+    if "error" in prediction:
+        return "", prediction["error"]
+    if "anomalous" in prediction:
+        return "Anomalous" if prediction[
+            "anomalous"
+        ] else "Normal", f"Score {prediction['value']:.3g}, limit {interface.threshold:.3g}"
+    if "label" not in prediction:
+        return (
+            ("", "Its result is on the right")
+            if interface.task == "denoising"
+            else (f"{prediction['value']:,.5g}", interface.target or "")
+        )
+    if prediction["familiar"]:
+        return prediction["label"], f"{min(prediction['confidence'], 0.999):.1%} sure"
+    digits = interface.labels == tuple("0123456789") and interface.drawn
+    return (
+        "?",
+        f"{'That is not a digit' if digits else 'Unlike my training data'}. Nearest: {prediction['label']}",
+    )

@@ -1,0 +1,91 @@
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QPoint, Qt
+from PySide6.QtWidgets import QMenu, QTableView
+
+from engine.results.tables import Table, shown
+from engine.spreadsheet import as_csv
+from engine.storage import write_file
+from gui.widgets.basics import ask_to_save
+
+Index = QModelIndex | QPersistentModelIndex
+TOP = QModelIndex()
+ROW_HEIGHT = 28
+_LEFT, _RIGHT = (
+    side | Qt.AlignmentFlag.AlignVCenter
+    for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
+)
+
+
+class Rows(QAbstractTableModel):
+    table: Table = [()]
+
+    def rowCount(self, parent: Index = TOP) -> int:
+        return len(self.table) - 1
+
+    def columnCount(self, parent: Index = TOP) -> int:
+        return len(self.table[0])
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if role == Qt.ItemDataRole.DisplayRole:
+            return shown(self.table[index.row() + 1][index.column()])
+        return self._side(index.column()) if role == Qt.ItemDataRole.TextAlignmentRole else None
+
+    def headerData(
+        self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole
+    ) -> Any:
+        if orientation != Qt.Orientation.Horizontal or section >= len(self.table[0]):
+            return None
+        if role == Qt.ItemDataRole.DisplayRole:
+            return str(self.table[0][section])
+        return self._side(section) if role == Qt.ItemDataRole.TextAlignmentRole else None
+
+    def _side(self, column: int) -> Qt.AlignmentFlag:
+        return (
+            _RIGHT
+            if any(isinstance(row[column], int | float) for row in self.table[1:4])
+            else _LEFT
+        )
+
+
+class TableView(QTableView):
+    """Shows a table whose first row is its header, and saves it as CSV from its menu."""
+
+    def __init__(self, name: str, fitted: bool = False) -> None:
+        """A fitted table is as tall as its rows."""
+        super().__init__()
+        self.rows, self.fitted = Rows(self), fitted
+        self.setModel(self.rows)
+        self.setAccessibleName(name)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(ROW_HEIGHT)
+        self.horizontalHeader().setHighlightSections(False)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.customContextMenuRequested.connect(self._menu)
+
+    def show_table(self, table: Table) -> None:
+        self.rows.beginResetModel()
+        self.rows.table = table
+        self.rows.endResetModel()
+        # Measured here, because Qt's own fitting asks Python about every cell many times.
+        for index, cells in enumerate(zip(*table[:20], *table[-1:], strict=True)):
+            widest = self.fontMetrics().horizontalAdvance(max(map(shown, cells), key=len))
+            self.setColumnWidth(index, min(widest + 30, 420))
+        if self.fitted:
+            self.setFixedHeight(ROW_HEIGHT * len(table) + 14)
+
+    def _menu(self, place: QPoint) -> None:
+        menu = QMenu(self)
+        menu.addAction("Save as CSV…", self._save)
+        menu.popup(self.viewport().mapToGlobal(place))
+
+    def _save(self) -> None:
+        if path := ask_to_save(
+            self, "Save the table", Path(f"{self.accessibleName()}.csv"), "CSV (*.csv)"
+        ):
+            write_file(path, as_csv(self.rows.table))
