@@ -56,7 +56,10 @@ class Window(QMainWindow):
         self.setAcceptDrops(True)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
-        for key, restore in (("geometry", self.restoreGeometry), ("panes", self.build.restoreState)):
+        for key, restore in (
+            ("geometry", self.restoreGeometry),
+            ("panes", self.build.restoreState),
+        ):
             if isinstance(saved := self.preferences.value(key), QByteArray):
                 restore(saved)
 

@@ -16,7 +16,7 @@ from engine.data.decoding.cells import spelling, typed_number
 from engine.export.code import IMPORTS, model_lines, source
 from engine.layers.calls import Call
 from engine.layers.pretrained import BACKBONES, Pretrained
-from engine.onnx_runner import Feed, concatenate
+from engine.onnx_runner import concatenate
 from engine.project.data import PARTS
 from engine.project.graph import Graph
 from engine.project.keras_calls import loss_call, optimizer_call
@@ -76,7 +76,7 @@ def _cells(
         white=(1 if scale else 255) if interface.kind == "images" else None,
     )  # fmt: skip
     model = "\n".join(line.text for line in model_lines(graph))
-    cells = [("Load the samples", start.strip()), ("Prepare them", f"{prepare}\n\n{targets}")]
+    cells = [("Load the samples", start.strip())]
     pretrained = [(s.id, s.layer) for s in graph.path if isinstance(s.layer, Pretrained)]
     if pretrained:
         cells.append(
@@ -96,7 +96,12 @@ def _cells(
             url=download.url,
             checksum=download.checksum,
         )
-    return [*cells, ("Build the network", model), ("Train and evaluate", _fit(graph, dataset))]
+    return [
+        *cells,
+        ("Build the network", model),
+        ("Prepare the samples", f"{prepare}\n\n{targets}"),
+        ("Train and evaluate", _fit(graph, dataset)),
+    ]
 
 
 def _fit(graph: Graph, dataset: Dataset) -> str:

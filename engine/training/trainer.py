@@ -9,6 +9,7 @@ from keras import ops
 
 from engine.data.dataset import Dataset
 from engine.devices import Device
+from engine.errors import InputError, explain
 from engine.events import (
     Controls,
     EpochEnded,
@@ -231,5 +232,10 @@ class Trainer:
 
     def _save(self) -> None:
         self._count_time()
-        checkpoint.save(self.run, self.place, self.steps, self.best)
+        try:
+            checkpoint.save(self.run, self.place, self.steps, self.best)
+        except OSError as error:
+            raise InputError(
+                f"{explain(error)} The last checkpoint is whole, so the run can resume."
+            ) from error
         self.saved_at = time.perf_counter()

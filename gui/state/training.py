@@ -184,11 +184,13 @@ class TrainingState(QObject):
         return {fix.label: partial(self.project.edit, fix.apply)} if fix else {}
 
     def _failed(self, failure: jobs.Failed) -> None:
+        was_running = self.phase != "starting"
         self._enter("idle")
         self.workspace.report(failure)
         self.workspace.runs_changed.emit()
-        if failure.kind == "crash":
+        if failure.kind != "cancelled" and was_running:
             self._offer_to_resume(failure.message)
+        if failure.kind == "crash":
             self.warm_up()
 
     def _surveyed(self, survey: jobs.Surveyed) -> None:

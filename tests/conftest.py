@@ -1,0 +1,87 @@
+import os
+import tempfile
+
+# Before anything imports Convas or Qt. Workers started by tests inherit these.
+os.environ["CONVAS_HOME"] = tempfile.mkdtemp(prefix="convas-tests-")
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+
+import shutil
+
+import pytest
+
+from engine.project import edits
+from engine.project.templates import template
+from tests import samples
+from tests.helpers import convas, train
+
+
+def pytest_unconfigure():
+    shutil.rmtree(os.environ["CONVAS_HOME"], ignore_errors=True)
+
+
+@pytest.fixture(scope="session")
+def digits_file(tmp_path_factory):
+    return samples.digits(tmp_path_factory.mktemp("data") / "digits.npz", 600)
+
+
+@pytest.fixture(scope="session")
+def people_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("data") / "people.csv"
+    samples.people().to_csv(path, index=False)
+    return path
+
+
+@pytest.fixture(scope="session")
+def _digit_project(tmp_path_factory, digits_file):
+    path = tmp_path_factory.mktemp("trained") / "digits.convas"
+    document = edits.set_data(template("digits"), source=str(digits_file))
+    train(edits.set_training(document, epochs=6, batch_size=32), path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def _table_project(tmp_path_factory, people_file):
+    path = tmp_path_factory.mktemp("trained") / "people.convas"
+    convas("new", path, "--data", people_file, "--target", "bought")
+    convas("train", path)
+    return path
+
+
+def _own_copy(project, folder):
+    """At the same depth, so that its relative paths still hold."""
+    shutil.copytree(project.parent, folder, dirs_exist_ok=True)
+    return folder / project.name
+
+
+@pytest.fixture
+def digit_project(_digit_project, tmp_path):
+    """A trained convolutional network on 600 real digits."""
+    return _own_copy(_digit_project, tmp_path)
+
+
+@pytest.fixture
+def table_project(_table_project, tmp_path):
+    """A trained classifier on the generated table of people."""
+    return _own_copy(_table_project, tmp_path)
+
+
+@pytest.fixture
+def open_window(qtbot, monkeypatch, tmp_path_factory):
+    """Opens real windows, and fails the test if one leaves a worker behind."""
+    from gui.app import start
+    from gui.state.training import TrainingState
+    from gui.window import Window
+
+    monkeypatch.setenv("CONVAS_HOME", str(tmp_path_factory.mktemp("home")))
+    # Loading Keras takes seconds, so only a test that trains pays for it.
+    monkeypatch.setattr(TrainingState, "warm_up", lambda self: None)
+    yield start
+    for window in list(Window.open_windows):
+        workers = [window.workspace.helper.process, window.workspace.trainer.process]
+        window.close()
+        assert [each.processId() for each in workers] == [0, 0]
+
+
+@pytest.fixture
+def window(open_window):
+    return open_window()

@@ -1,0 +1,281 @@
+import gzip
+import hashlib
+import http.server
+import io
+import os
+import shutil
+import struct
+import tarfile
+import threading
+from functools import partial
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from engine.data import cache, dataset
+from engine.data.augment import augment
+from engine.data.dataset import load
+from engine.data.decoding.images import decode_image
+from engine.data.preparation.images import prepare_images
+from engine.data.sources import builtin
+from engine.downloads import Download
+from engine.errors import InputError
+from engine.onnx_runner import run, session
+from engine.project.data import Data
+from engine.project.training import Augmentation
+from engine.tensor_names import PACKED
+from tests import samples
+from tests.helpers import SHARED, convas, needs_shared, refusal
+
+
+def prepared(image, shape, fit):
+    return run(session(prepare_images(shape, fit, True).model), {"image": image[None]})[PACKED][
+        0
+    ].astype(int)
+
+
+def idx(array):
+    return gzip.compress(
+        struct.pack(f">HBB{array.ndim}I", 0, 8, array.ndim, *array.shape) + array.tobytes()
+    )
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    """Serves `tmp_path` on loopback, and gives a function that offers a file as a download."""
+    monkeypatch.setenv("CONVAS_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    handler = partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as web:
+        threading.Thread(target=web.serve_forever, args=(0.01,), daemon=True).start()
+
+        def offer(name, content):
+            (tmp_path / name).write_bytes(content)
+            return Download(
+                f"http://127.0.0.1:{web.server_port}/{name}", hashlib.sha256(content).hexdigest()
+            )
+
+        yield offer
+        web.shutdown()
+
+
+def test_a_download_shows_progress_keeps_its_test_part_and_is_cached(server, monkeypatch, tmp_path):
+    x, y = samples.starter(150)
+    parts = {"train": slice(100), "t10k": slice(100, None)}
+    files = [
+        server(f"{name}-{kind}-ubyte.gz", idx(values[rows]))
+        for name, rows in parts.items()
+        for kind, values in (("images-idx3", x), ("labels-idx1", y))
+    ]
+    monkeypatch.setitem(builtin.DOWNLOADS, "fashion-mnist", files)
+    heard = []
+    loaded = load(Data(source="fashion-mnist"), lambda doing, share: heard.append((doing, share)))
+    assert ("Downloading train-images-idx3-ubyte.gz", 1) in heard
+    assert loaded.signature.classes[1] == "Trouser"
+    assert loaded.parts.test.tolist() == list(range(100, 150))
+    (tmp_path / files[0].name).unlink()
+    assert load(Data(source="fashion-mnist")).identity == loaded.identity
+
+
+def test_cifar_is_read_from_its_binary_edition(server, monkeypatch):
+    records, packed = np.random.default_rng(0).integers(0, 256, (60, 3073), np.uint8), io.BytesIO()
+    records[:, 0] = np.arange(60) % 10
+    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+        for name, rows in (("test_batch.bin", records[40:]), ("data_batch_1.bin", records[:40])):
+            member = tarfile.TarInfo(f"cifar-10-batches-bin/{name}")
+            member.size = rows.nbytes
+            archive.addfile(member, io.BytesIO(rows.tobytes()))
+    monkeypatch.setitem(builtin.DOWNLOADS, "cifar10", [server("cifar.tar.gz", packed.getvalue())])
+    loaded = load(Data(source="cifar10"))
+    assert (loaded.signature.classes[3], len(loaded.parts.test)) == ("cat", 20)
+    np.testing.assert_array_equal(loaded.packed[0, :, :, 1].ravel(), records[0, 1025:2049])
+
+
+@pytest.mark.parametrize("fault", ["checksum", "could not be downloaded"])
+def test_a_failed_download_says_which_file_to_put_where(fault, server, monkeypatch, tmp_path):
+    download = server("mnist.npz", b"right")
+    (tmp_path / "mnist.npz").write_bytes(b"wrong") if fault == "checksum" else (
+        tmp_path / "mnist.npz"
+    ).unlink()
+    monkeypatch.setitem(builtin.DOWNLOADS, "mnist", [download])
+    message, folder = refusal("data", "mnist"), tmp_path / "home" / "downloads" / "mnist"
+    assert fault in message and download.url in message and str(folder) in message
+    samples.digits(folder / "mnist.npz", 50)
+    assert convas("data", "mnist")["samples"] == 50
+
+
+def test_the_starter_is_split_evenly_by_class():
+    starter = load(Data(source="mnist-5k"))
+    assert [starter.class_counts(rows).tolist() for rows in starter.parts] == [
+        [400] * 10,
+        [50] * 10,
+        [50] * 10,
+    ]
+
+
+@pytest.mark.parametrize("layout", ["floats", "flat", "channels first", "one-hot"])
+def test_arrays_in_any_usual_layout_read_alike(layout, tmp_path):
+    x, y = samples.starter(100)
+    arrays = {
+        "floats": {"images": x / 255, "labels": y}, "flat": {"X": x.reshape(100, -1), "y": y},
+        "channels first": {"x_train": x[:, None], "y_train": y[:, None]}, "one-hot": {"x": x, "y": np.eye(10)[y]},
+    }  # fmt: skip
+    np.savez(tmp_path / "b.npz", **arrays[layout])
+    usual, other = (
+        load(Data(source=str(p)))
+        for p in (samples.digits(tmp_path / "a.npz", 100), tmp_path / "b.npz")
+    )
+    assert other.signature == usual.signature
+    np.testing.assert_array_equal(other.packed, usual.packed)
+
+
+def test_a_pickle_in_an_npz_is_never_loaded(tmp_path):
+    np.savez(tmp_path / "a.npz", x=np.array([{}, {}], object), y=[0, 1])
+    assert "more than plain arrays" in refusal("data", tmp_path / "a.npz")
+
+
+def test_an_idx_file_that_claims_too_much_is_refused_unread(tmp_path):
+    (tmp_path / "images.idx3-ubyte").write_bytes(struct.pack(">HBB3I", 0, 8, 3, 2**31, 999, 999))
+    (tmp_path / "labels.idx1-ubyte").write_bytes(b"")
+    assert "above the limit" in refusal("data", tmp_path / "images.idx3-ubyte")
+
+
+def test_folders_zips_and_lists_read_alike(tmp_path):
+    folder = samples.photos(tmp_path / "photos", 8)
+    (folder / "blå" / "._0.png").write_bytes(b"macOS leaves these")
+    listed = [
+        f"{path.relative_to(tmp_path)},{path.parent.name}"
+        for path in sorted(folder.glob("*/[0-9]*"))
+    ]
+    (tmp_path / "list.csv").write_text("\n".join(["file,label", *listed]), encoding="utf-8")
+    sources = [
+        folder,
+        shutil.make_archive(tmp_path / "photos", "zip", tmp_path, "photos"),
+        tmp_path / "list.csv",
+    ]
+    first, *others = (load(Data(source=str(each))) for each in sources)
+    assert first.signature.classes == ("blå", "rød")
+    for other in others:
+        assert other.signature == first.signature
+        np.testing.assert_array_equal(other.packed, first.packed)
+
+
+def test_part_folders_are_kept_and_a_bad_file_is_listed(tmp_path):
+    for part, each in (("Train", 10), ("val", 3), ("test_set", 2)):
+        samples.photos(tmp_path / part, each)
+    (tmp_path / "Train" / "rød" / "broken.jpg").write_bytes(b"no image")
+    facts = convas("data", tmp_path)
+    assert facts["parts"] == {"training": 20, "validation": 6, "test": 4}
+    assert "Train/rød/broken.jpg" in facts["findings"][0]["message"]
+
+
+def test_the_cache_notices_a_changed_file_and_keeps_to_its_limit(tmp_path, monkeypatch):
+    monkeypatch.setenv("CONVAS_HOME", str(tmp_path / "home"))
+    data = Data(source=str(samples.photos(tmp_path / "photos", 4)))
+    before, steps = load(data), []
+    load(data, lambda *step: steps.append(step))
+    assert not steps and before.packed[1].max() > 0
+    Image.new("RGB", (50, 50)).save(tmp_path / "photos" / "blå" / "1.png")
+    after = load(data)
+    assert after.packed[1].max() == 0
+    os.utime(before.samples.inputs.file, (0, 0))
+    cache.trim(after.samples.inputs.file, limit=after.packed.nbytes)
+    assert {each.stem for each in after.samples.inputs.file.parent.iterdir()} == {
+        after.samples.inputs.file.stem
+    }
+
+
+def test_a_set_beyond_the_budget_stays_on_disk(digits_file, monkeypatch):
+    resident = load(Data(source=str(digits_file))).packed
+    monkeypatch.setattr(dataset, "MEMORY_BUDGET", 1000)
+    large = load(Data(source=str(digits_file)))
+    assert large.on_disk
+    np.testing.assert_array_equal(large.take(np.array([5, 2])), resident[[5, 2]])
+
+
+@pytest.mark.parametrize(
+    ("mode", "suffix"),
+    [
+        ("RGB", "bmp"),
+        ("RGB", "webp"),
+        ("P", "gif"),
+        ("RGBA", "png"),
+        ("CMYK", "jpg"),
+        ("CMYK", "tiff"),
+    ],
+)
+def test_formats_and_modes_decode_to_the_same_colour(mode, suffix, tmp_path):
+    Image.new("RGB", (30, 20), (204, 51, 102)).convert(mode).save(path := tmp_path / f"a.{suffix}")
+    assert np.abs(decode_image(path, 64) - np.array([204, 51, 102])).max() <= 3
+
+
+def test_sixteen_bits_transparency_and_rotation(tmp_path):
+    Image.fromarray(np.full((4, 4), 32_896, np.uint16)).save(tmp_path / "deep.png")
+    Image.new("RGBA", (4, 4), (0, 0, 0, 0)).save(tmp_path / "clear.png")
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.new("RGB", (40, 20)).save(tmp_path / "turned.jpg", exif=exif)
+    assert decode_image(tmp_path / "deep.png", 64).max() == 128
+    assert decode_image(tmp_path / "clear.png", 64).min() == 255
+    assert decode_image(tmp_path / "turned.jpg", 64).shape == (40, 20, 3)
+
+
+def test_an_enormous_image_is_refused_unread(tmp_path):
+    header = struct.pack(
+        "<2sIHHIIiiHHIIiiII", b"BM", 0, 0, 0, 54, 40, 30_000, 30_000, 1, 24, 0, 0, 0, 0, 0, 0
+    )
+    (tmp_path / "huge.bmp").write_bytes(header)
+    with pytest.raises(InputError, match="250 megapixels"):
+        decode_image(tmp_path / "huge.bmp", 64)
+
+
+@needs_shared
+def test_public_odd_images():
+    upright = [
+        prepared(decode_image(path, 32), (32, 32, 1), "stretch")
+        for path in (SHARED / "images/odd/exif").glob("*.jpg")
+    ]
+    assert len(upright) == 8 and max(np.abs(each - upright[0]).mean() for each in upright) < 5
+    assert "unreadable" not in [
+        each["kind"] for each in convas("data", SHARED / "images/odd")["findings"]
+    ]
+
+
+@pytest.mark.parametrize("fit", ["crop", "pad", "stretch"])
+def test_resizing_agrees_with_pillow(fit):
+    image = Image.fromarray(np.random.default_rng(0).integers(0, 256, (60, 120, 3), np.uint8))
+    expected = np.zeros((20, 20, 3))
+    if fit == "pad":
+        expected[5:15] = image.resize((20, 10), Image.Resampling.BILINEAR)
+    else:
+        expected[:] = (image.crop((30, 0, 90, 60)) if fit == "crop" else image).resize(
+            (20, 20), Image.Resampling.BILINEAR
+        )
+    assert np.abs(prepared(np.asarray(image), (20, 20, 3), fit) - expected).max() <= 1
+
+
+def test_size_place_and_colour_of_ink_do_not_matter():
+    rng = np.random.default_rng(0)
+    for digit in samples.starter(10)[0]:
+        factor, page = rng.integers(2, 6), np.zeros((260, 300))
+        top, left = rng.integers(0, 100, 2)
+        page[top : top + 28 * factor, left : left + 28 * factor] = np.kron(
+            digit, np.ones((factor, factor))
+        )
+        on_paper = np.repeat((200 - 0.6 * page)[..., None], 3, axis=2).astype(np.uint8)
+        assert (
+            np.abs(
+                prepared(on_paper, (28, 28, 1), "ink")
+                - prepared(digit[..., None], (28, 28, 1), "ink")
+            ).mean()
+            < 6
+        )
+
+
+def test_augmentation_does_what_is_asked_and_no_more():
+    images, rng = samples.starter(40)[0][..., None], np.random.default_rng(0)
+    np.testing.assert_array_equal(augment(images, Augmentation(), rng), images)
+    flipped = augment(images, Augmentation(flip=True), rng)
+    mirrored, same = ((flipped == other).all((1, 2, 3)) for other in (images[:, :, ::-1], images))
+    assert (mirrored | same).all() and 10 < mirrored.sum() < 30

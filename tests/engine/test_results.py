@@ -1,0 +1,112 @@
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn import metrics
+
+from engine.data.interface import Interface
+from engine.project.templates import template
+from engine.results.comparison import mcnemar
+from engine.results.diagnosis import diagnose
+from engine.results.history import Epoch, History
+from engine.results.metrics import Scored, accuracy_interval
+from engine.results.runs import Runs
+from tests.helpers import convas, refusal
+
+T = np.arange(1, 31)
+SETTLING = 0.2 + 1.5 * np.exp(-T / 3)
+WOBBLE = np.random.default_rng(0).normal(size=30)
+
+
+def interface(task, labels=()):
+    return Interface(kind="table", task=task, shape=(1,), inputs=(), labels=labels)
+
+
+@pytest.mark.parametrize("classes", [2, 3, 7])
+def test_classification_metrics_agree_with_scikit_learn(classes):
+    rng = np.random.default_rng(classes)
+    true = rng.integers(0, classes, 300)
+    votes = rng.integers(1, 6, (300, classes)) + 2 * np.eye(classes)[true]  # with many ties
+    chances = votes / votes.sum(1, keepdims=True)
+    scored, best = (
+        Scored(
+            interface("classification", [*map(str, range(classes))]),
+            {"probabilities": chances},
+            true,
+        ),
+        chances.argmax(1),
+    )
+    three = metrics.precision_recall_fscore_support(
+        true, best, average="binary" if classes == 2 else "macro"
+    )[:3]
+    assert scored.metrics() == pytest.approx({
+        "loss": metrics.log_loss(true, chances), "accuracy": metrics.accuracy_score(true, best),
+        **dict(zip(("precision", "recall", "f1"), three, strict=True)),
+        "auc": metrics.roc_auc_score(true, chances[:, 1] if classes == 2 else chances, multi_class="ovr"),
+    })  # fmt: skip
+    np.testing.assert_array_equal(scored.confusion(), metrics.confusion_matrix(true, best))
+
+
+def test_regression_metrics_agree_with_scikit_learn():
+    true, predicted = np.random.default_rng(0).normal(size=(2, 50))
+    ours = Scored(interface("regression"), {"prediction": predicted}, true).metrics()
+    theirs = [metrics.mean_absolute_error, metrics.root_mean_squared_error, metrics.r2_score]
+    assert [ours["mae"], ours["rmse"], ours["r2"]] == pytest.approx(
+        [each(true, predicted) for each in theirs]
+    )
+
+
+def test_intervals_and_paired_tests_agree_with_scipy():
+    assert accuracy_interval(0.9, 50) == pytest.approx(
+        tuple(stats.binomtest(45, 50).proportion_ci(method="wilson")), abs=1e-6
+    )
+    for wins, losses in ((3, 12), (7, 7), (580, 500)):
+        assert mcnemar(wins, losses) == pytest.approx(
+            stats.binomtest(wins, wins + losses).pvalue, rel=0.01
+        )
+
+
+@pytest.mark.parametrize(
+    ("kind", "loss", "held_out", "rate"),
+    [
+        ("too_early", SETTLING[:2], SETTLING[:2], 0.001),
+        ("good", SETTLING, SETTLING + 0.05, 0.001),
+        ("too_small", SETTLING + 1.9, SETTLING + 1.9, 0.001),
+        ("stopped_early", 2.3 * np.exp(-T / 25), 2.4 * np.exp(-T / 25), 0.001),
+        ("overfit", 2 * np.exp(-T / 4), SETTLING + T / 40, 0.001),
+        ("wide_gap", 2 * np.exp(-T / 4), SETTLING + 0.7, 0.001),
+        ("noisy_validation", SETTLING, SETTLING + 0.3 + 0.15 * WOBBLE, 0.001),
+        ("easy_validation", SETTLING + 0.4, SETTLING, 0.001),
+        ("rate_too_high", 3 + np.abs(WOBBLE) * 3, 3 + np.abs(WOBBLE), 1),
+        ("rate_too_low", 2.3 - T / 200, 2.3 - T / 200, 1e-6),
+    ],
+)
+def test_textbook_curves_are_read_and_the_remedy_is_an_edit(kind, loss, held_out, rate):
+    document = template("dense-baseline")
+    document = document.changed(training=document.training.changed(learning_rate=rate))
+    epochs = [
+        Epoch(loss=a, val_loss=b, learning_rate=rate, seconds=1)
+        for a, b in zip(loss, held_out, strict=True)
+    ]
+    reading = diagnose(History(epochs=epochs), document, np.log(10), ended=True)
+    assert reading.kind == kind and reading.alarming == bool(reading.evidence)
+    assert not reading.fix or reading.fix.apply(document) != document
+
+
+def test_importance_finds_the_columns_that_matter(table_project):
+    rises = convas("evaluate", table_project, "--importance")["importance"]
+    assert next(iter(rises)) == "age" and rises["joined"] < rises["income"]
+
+
+def test_a_damaged_run_affects_no_other(table_project):
+    runs = Runs.of(table_project)
+    runs.copy_to(runs)
+    (runs.get("2").folder / "run.json").write_text("{")
+    assert convas("evaluate", table_project)["run"] == "0001"
+    assert "Run 0002 is damaged" in refusal("evaluate", table_project, "--run", 2)
+
+
+def test_the_report_stands_alone(digit_project):
+    convas("export", digit_project, report := digit_project.with_name("a.html"))
+    text = report.read_text(encoding="utf-8")
+    assert text.count("<svg") == 3 and "Baseline: majority" in text
+    assert not any(each in text for each in ("http", "src=", "href=", str(digit_project.parent)))

@@ -1,0 +1,124 @@
+import socket
+import subprocess
+import sys
+import threading
+import time
+
+import pytest
+
+from engine.events import Working
+from engine.project import file
+from engine.results.runs import Runs
+from engine.studies.plan import Plan, studies_of
+from engine.worker import jobs
+from tests.helpers import ROOT, convas, do, refusal
+
+VARIED = ["--folds", 2, "--epochs", 3, "--vary", "training.learning_rate=1e-7,0.02"]
+
+
+def test_variants_are_ranked_on_validation_and_the_winner_is_tested(table_project):
+    facts = convas("study", table_project, *VARIED, "--retrain")
+    best, worst = facts["candidates"]
+    assert (
+        best["name"] == "learning_rate = 0.02"
+        and len(best["scores"]) == 2
+        and best["mean"] > worst["mean"] + 0.1
+    )
+    trials = Runs(studies_of(Runs.of(table_project)).get("1").folder).all()
+    assert len(trials) == 4 and not any(run.has("test.json") for run in trials)
+    winner = Runs.of(table_project).get(facts["winner"]["run"]).document()
+    assert (
+        winner.data.split.validation,
+        winner.training.learning_rate,
+        facts["winner"]["part"],
+    ) == (0, 0.02, "test")
+
+
+def test_a_stopped_study_goes_on_where_it_was(table_project):
+    def stop_after_one(event, controls):
+        if isinstance(event, jobs.StudyAdvanced):
+            controls.stop()
+
+    job = jobs.Study(project=table_project, document=file.load(table_project), plan=Plan(repeats=2))
+    first = do(job, stop_after_one).findings
+    assert not first.finished and len(first.candidates[0].scores) == 1
+    assert (
+        convas("study", table_project, "--resume")["candidates"][0]["scores"][0]
+        == first.candidates[0].scores[0]
+    )
+    assert len(Runs(studies_of(Runs.of(table_project)).get("1").folder).all()) == 2
+
+
+def test_a_search_keeps_to_its_ranges_and_its_time(table_project):
+    ranges = ["--range", "dense_1.units=4:16", "dropout_1.rate=0:0.5", "--epochs", 2]
+    found = convas("study", table_project, "--search", 2, *ranges)["candidates"]
+    assert len(found) == 2 and all(
+        each["settings"]["dense_1.units"] in range(4, 17) for each in found
+    )
+    assert (
+        len(
+            convas("study", table_project, "--search", 50, "--minutes", 0.005, *ranges)[
+                "candidates"
+            ]
+        )
+        == 1
+    )
+
+
+def test_a_bad_plan_is_refused_before_any_run(table_project):
+    assert "no setting dense_9.units" in refusal(
+        "study", table_project, "--vary", "dense_9.units=1,2"
+    )
+    assert "test part" in refusal("study", table_project, "--vary", "data.split.seed=1,2")
+    assert not studies_of(Runs.of(table_project)).all()
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """A real scheduler and two workers, on loopback."""
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    address, dask = f"tcp://127.0.0.1:{port}", [sys.executable, "-m", "dask"]
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    commands = [[*dask, "scheduler", "--port", str(port), *local]]
+    commands += [
+        [
+            *dask,
+            "worker",
+            address,
+            "--no-nanny",
+            "--nthreads",
+            "1",
+            "--local-directory",
+            str(tmp_path),
+            *local,
+        ]
+    ] * 2
+    processes = [subprocess.Popen(each, cwd=ROOT, stderr=subprocess.DEVNULL) for each in commands]
+    import distributed
+
+    with distributed.Client(address, timeout=60) as client:
+        client.wait_for_workers(2, timeout=60)
+    yield address, processes[1]
+    for process in processes:
+        process.kill()
+        process.wait()
+
+
+def test_a_cluster_gives_the_local_scores_even_if_a_worker_is_killed(cluster, table_project):
+    address, worker = cluster
+    document = file.load(table_project)
+    job = jobs.Study(project=table_project, document=document, plan=Plan(folds=3))
+
+    def kill_one(event, controls):
+        if isinstance(event, Working) and event.doing.startswith("Study"):
+            threading.Timer(1, worker.kill).start() if not killed else None
+            killed.append(time.monotonic())
+
+    killed = []
+    remote = do(job.changed(cluster=address), kill_one).findings
+    assert worker.poll() is not None
+    assert remote.candidates[0].scores == do(job).findings.candidates[0].scores
+    single = convas("train", table_project, "--cluster", address)
+    assert single["scores"] == Runs.of(table_project).get("1").record().scores

@@ -1,0 +1,188 @@
+"""A table saved in any ordinary way reads as the clean one does."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from engine.data.dataset import load
+from engine.project.data import ColumnChoice, Data, Split
+from tests import samples
+from tests.helpers import SHARED, convas, needs_shared, refusal
+
+PEOPLE = samples.people(120)
+CLEAN = PEOPLE.to_csv(index=False, lineterminator="\n")
+HEADER, BODY = CLEAN.split("\n", 1)
+
+
+def dated(layout):
+    return PEOPLE.assign(joined=pd.to_datetime(PEOPLE.joined).dt.strftime(layout)).to_csv(
+        index=False
+    )
+
+
+SAVED_AS = {
+    "semicolons and decimal commas": PEOPLE.to_csv(index=False, sep=";", decimal=","),
+    "quoted decimal commas": PEOPLE.to_csv(index=False, decimal=","),
+    "tabs": PEOPLE.to_csv(index=False, sep="\t"),
+    "all quoted": PEOPLE.to_csv(index=False, quoting=1),
+    "old Mac line ends": CLEAN.replace("\n", "\r"),
+    "UTF-16": CLEAN.encode("utf-16"),
+    "UTF-8 with a mark": CLEAN.encode("utf-8-sig"),
+    "Windows-1252": CLEAN.encode("cp1252"),
+    "a title": "Customers, by year\n\n" + CLEAN,
+    "export details": "sep=,\nExported:,2024-01-01,,,,,\n,,,,,,\n" + CLEAN,
+    "a row of groups": "Who,,About,,,,\n" + CLEAN,
+    "a row of units": f"{HEADER}\n,,(years),k€,,,\n{BODY}",
+    "empty rows and columns": CLEAN.replace("\n", ",,\n\n") + ",,,,,,,,\n",
+    "a totals row": CLEAN + "Total,,5000,4000.5,,,\n",
+    "NA": PEOPLE.to_csv(index=False, na_rep="NA"),
+    "question marks": PEOPLE.to_csv(index=False, na_rep="?"),
+    "capitals in the header": f"{HEADER.upper()}\n{BODY}",
+    "capitals in a value": CLEAN.replace("Oslo", " OSLO ", 1).replace(",yes", ",Yes", 1),
+    "currency signs": PEOPLE.assign(income=PEOPLE.income.map("${:.2f}".format, "ignore")).to_csv(
+        index=False
+    ),
+    "days first": dated("%d/%m/%Y"),
+    "months first": dated("%m/%d/%y"),
+    "months by name": dated("%d %b %Y"),
+}
+
+
+def read(path, content, **settings):
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return load(Data(source=str(path), **settings))
+
+
+@pytest.mark.parametrize("way", SAVED_AS)
+def test_reads_as_the_clean_file(way, tmp_path):
+    clean, saved = read(tmp_path / "a.csv", CLEAN), read(tmp_path / "b.csv", SAVED_AS[way])
+    assert saved.signature == clean.signature
+    np.testing.assert_array_equal(saved.samples.targets, clean.samples.targets)
+    np.testing.assert_allclose(saved.packed, clean.packed, atol=1e-5)
+
+
+def test_a_workbook_reads_as_the_clean_file(tmp_path):
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+        pd.DataFrame({"About": []}).to_excel(book, sheet_name="Cover", index=False)
+        PEOPLE.assign(joined=pd.to_datetime(PEOPLE.joined)).to_excel(
+            book, sheet_name="People", index=False, startrow=2, startcol=1
+        )
+    book = load(Data(source=str(tmp_path / "a.xlsx")))
+    np.testing.assert_allclose(book.packed, read(tmp_path / "a.csv", CLEAN).packed, atol=1e-5)
+    assert book.samples.sheets == ("Cover", "People")
+
+
+def test_types_and_roles(people_file):
+    columns = convas("data", people_file)["columns"]
+    assert [(each["type"], each["used"]) for each in columns[:6]] == [
+        ("id", False), ("date", True), ("number", True), ("number", True), ("category", True), ("text", False),
+    ]  # fmt: skip
+    assert columns[3]["missing"] == samples.people().income.isna().sum()
+
+
+def test_columns_without_a_header_are_numbered(tmp_path):
+    assert read(tmp_path / "a.csv", BODY).interface.table_columns == tuple(
+        f"column_{i}" for i in range(1, 8)
+    )
+
+
+def test_codes_keep_their_leading_zeros(tmp_path):
+    text = "area,y\n" + "".join(f"{['007', '7', '070'][i % 3]},{i % 2}\n" for i in range(60))
+    assert read(tmp_path / "a.csv", text).interface.inputs[0].choices == ("007", "070", "7")
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("", "is empty"),
+        (HEADER + "\n", "no rows"),
+        ("a,b\n1,x\n2,x\n3,x\n", "one class"),
+        (
+            "when,a,y\n01/02/2024,1,0\n03/04/2024,2,1\n",
+            "01/02/2024 could have its day or its month first",
+        ),
+        ("a;y\n1,234;0\n2,345;1\n", "decimals or thousands"),
+        (CLEAN + "1,2020-01-01,3,4,Oslo,a,b,yes\n", "more cells"),
+        (bytes(range(256)) * 9, "no table"),
+    ],
+)
+def test_what_cannot_be_read_is_named(content, words, tmp_path):
+    (tmp_path / "a.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
+    assert words in refusal("data", tmp_path / "a.csv")
+
+
+def test_a_missing_target_or_file_is_named(people_file):
+    assert "no column price" in refusal("data", people_file, "--target", "price")
+    assert "no data at" in refusal("data", people_file.with_name("gone.csv"))
+
+
+def test_the_audit_finds_what_would_mislead(tmp_path):
+    frame = samples.people(300).assign(same=1, bought=lambda f: np.where(f.age > 72, "yes", "no"))
+    frame = (
+        pd.concat([frame, frame[:30]])
+        .drop(columns="age")
+        .assign(receipt=lambda f: f.bought == "yes")
+    )
+    frame.iloc[5, frame.columns.get_loc("bought")] = None
+    frame.iloc[50, frame.columns.get_loc("bought")] = "maybe"
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    found = {
+        each["kind"]: each["message"]
+        for each in convas("data", tmp_path / "a.csv", "--target", "bought")["findings"]
+    }
+    assert found.keys() >= {
+        "repeats",
+        "leak",
+        "imbalance",
+        "small_classes",
+        "constant",
+        "no_target",
+    }
+    assert found["leak"].startswith("receipt")
+
+
+def test_preparation_is_fitted_on_training_rows_only(tmp_path):
+    first = read(tmp_path / "a.csv", CLEAN, split=Split(repeats_together=False))
+    changed = PEOPLE.copy()
+    changed.loc[np.concatenate(first.parts[1:]), ["income", "city"]] = [1e3, "Unseen"]
+    second = read(
+        tmp_path / "b.csv", changed.to_csv(index=False), split=Split(repeats_together=False)
+    )
+    assert second.preparation.model == first.preparation.model
+
+
+def test_a_marked_value_counts_as_missing(tmp_path):
+    marked = read(
+        tmp_path / "a.csv",
+        PEOPLE.to_csv(index=False, na_rep="-999"),
+        columns={"income": ColumnChoice(missing=("-999",))},
+    )
+    np.testing.assert_allclose(marked.packed, read(tmp_path / "b.csv", CLEAN).packed, atol=1e-5)
+
+
+def test_rows_of_pixels_and_of_series_are_recognised(tmp_path):
+    x, y = samples.starter(100)
+    np.savetxt(tmp_path / "pixels.csv", np.column_stack([y, x.reshape(100, -1)]), "%d", ",")
+    pixels, waves = (
+        convas("data", tmp_path / "pixels.csv"),
+        convas("data", samples.waves(tmp_path / "waves.txt")),
+    )
+    assert (pixels["shape"], len(pixels["classes"])) == ([28, 28, 1], 10)
+    assert (waves["shape"], waves["classes"]) == ([40, 1], ["1", "2"])
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    ("name", "rows", "task"),
+    [
+        ("pima", 768, "classification"), ("winequality-white", 4898, "regression"), ("auto_imports", 201, "regression"),
+        ("mammography", 11_183, "classification"), ("daily-min-temperatures", 3620, "forecast"),
+    ],
+)  # fmt: skip
+def test_public_tables(name, rows, task):
+    facts = convas("data", SHARED / "tables" / f"{name}.csv")
+    assert (facts["samples"], facts["task"], facts["target"]) == (
+        rows,
+        task,
+        facts["columns"][-1]["name"],
+    )

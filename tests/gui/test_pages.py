@@ -1,0 +1,145 @@
+import json
+import subprocess
+import sys
+
+from PySide6.QtCore import QPoint
+from PySide6.QtWidgets import QLabel
+
+from engine.data.dataset import load
+from engine.data.decoding.strokes import read_drawings
+from engine.project import edits
+from engine.project.data import Data
+from engine.results.runs import Runs
+from gui import help
+from gui.header import PAGES
+from gui.results.compare import Comparison
+from gui.results.one_run import RunView
+from gui.theme import theme
+from gui.trying.layer_window import LayerWindow
+from gui.trying.teach import own_drawings
+from tests import mouse, samples
+from tests.helpers import ROOT
+
+
+def test_the_window_loads_nothing_heavy():
+    code = "import sys; from gui.app import start; w = start(); [w.go_to(p) for p in ('Data', 'Results', 'Export')]; w.close(); print(sorted(set(sys.modules) & {'tensorflow', 'keras', 'pandas', 'sklearn', 'onnx'}))"
+    assert (
+        subprocess.run(
+            [sys.executable, "-c", code], capture_output=True, text=True, cwd=ROOT
+        ).stdout
+        == "[]\n"
+    )
+
+
+def test_the_pad_answers_before_any_training_and_while_the_pen_moves(window, qtbot):
+    trying = window.build.trying
+    mouse.draw(window, samples.SEVEN)
+    assert trying.answers[0].best.text() == "7" and len(trying.answers[0].bars.bars) == 10
+    assert not trying.answers[0].seen.pixmap().isNull()
+    mouse.press(trying, "Undo")
+    qtbot.waitUntil(lambda: trying.answers[0].sure.text() == "No answer yet")
+
+
+def test_a_corrected_drawing_joins_the_training_part(window, digits_file):
+    mouse.draw(window, samples.SEVEN)
+    mouse.press(window.build.trying, "Wrong? Teach it the right answer")
+    mouse.type_into(window.build.trying.teacher.answer, "hook")
+    assert [each.label for each in read_drawings(own_drawings())] == ["hook"]
+    taught = load(Data(source=str(digits_file), drawings=str(own_drawings())))
+    assert [taught.class_counts(rows)[-1] for rows in taught.parts] == [18, 0, 0]
+
+
+def test_maps_show_on_the_canvas_and_a_layer_opens(open_window, digit_project):
+    window = open_window(digit_project)
+    trying, canvas = window.build.trying, window.build.canvas
+    mouse.pick(trying.choices[1], "Built-in digits")
+    mouse.draw(window, samples.SEVEN)
+    assert [each.best.text() for each in trying.answers] == ["7", "7"] and len(
+        canvas.drawing.cards["conv2d_1"].maps
+    ) == 3
+    mouse.drag(canvas.viewport(), [mouse.on_card(window, "conv2d_1") + QPoint(175, 0)])
+    opened = window.findChild(LayerWindow)
+    opened.point_at(7, 14)
+    assert (
+        len(opened.before.cells) == 9
+        and f"{trying.maps['conv2d_1'][7, 14, opened.channels.currentRow()]:.4f}"
+        in opened.sums.toPlainText()
+    )
+
+
+def test_results_use_validation_until_test_is_pressed(open_window, table_project, qtbot):
+    window, run = open_window(table_project), Runs.of(table_project).with_model()
+    view = window.go_to("Results").view(RunView)
+    assert view.scores.rows.table[0][1:3] == ("Validation", "Baseline: majority") and not run.has(
+        "test.json"
+    )
+    mouse.press(view, "Test")
+    mouse.settle(qtbot, window)
+    assert view.scores.rows.table[0][1:4] == ("Training", "Validation", "Test")
+
+    mouse.press(view, "Classes")
+    classes = view.views["Classes"]
+    mouse.drag(classes.confusion, [classes.confusion.area(1, 1).center().toPoint()])
+    mouse.settle(qtbot, window)
+    assert len(classes.rows.rows.table) - 1 == classes.confusion.counts[1, 1]
+
+    mouse.press(view, "Threshold")
+    view.views["Threshold"].slider.setValue(40)
+    mouse.press(view, "Keep in the model")
+    mouse.settle(qtbot, window)
+    assert (
+        json.loads((run.folder / "interface.json").read_text(encoding="utf-8"))["threshold"] == 0.2
+    )
+    mouse.press(view, "Columns")
+    mouse.settle(qtbot, window)
+    assert view.views["Columns"].bars.bars[0][0] == "age"
+
+
+def test_runs_are_named_compared_restored_and_survive_a_damaged_one(open_window, table_project):
+    runs = Runs.of(table_project)
+    for _ in range(2):
+        runs.copy_to(runs)
+    runs.get("4").save_document(edits.set_training(runs.get("4").document(), epochs=3))
+    (runs.get("1").folder / "run.json").unlink()
+    window = open_window(table_project)
+    page = window.go_to("Results")
+    mouse.type_into(page.view(RunView).name, "<b>short</b>")
+    assert [row[1:] for row in page.list.rows.table[1::3]] == [
+        (page.list.rows.table[2][1], "<b>short</b>"),
+        ("damaged", ""),
+    ]
+    mouse.press(page, "Restore its design")
+    assert window.project.document.training.epochs == 3
+    page.list.setSelectionMode(page.list.SelectionMode.MultiSelection)
+    page.list.selectRow(1)
+    comparison = page.views[Comparison]
+    assert (
+        comparison.table.rows.table[1] == ("training.epochs", "40", "3")
+        and "could well be noise" in comparison.verdict.notice.text
+    )
+    assert "<b>short" not in comparison.legend.text()
+
+
+def test_every_page_is_whole_at_1280_by_720_in_both_themes(open_window, digit_project, qtbot):
+    window = open_window(digit_project)
+    mouse.settle(qtbot, window)
+    for choice in ("dark", "light"):
+        theme.choose(choice)
+        for name in PAGES:
+            window.go_to(name)
+            window.resize(1280, 720)
+            qtbot.wait(5)
+            assert (window.width(), window.height()) == (1280, 720)
+            assert (window.grab().toImage().pixelColor(700, 30).lightness() < 100) == (
+                choice == "dark"
+            )
+    assert not [
+        each.text()
+        for each in window.findChildren(QLabel)
+        if each.textFormat().name == "AutoText" and each.text()
+    ]
+
+
+def test_help_opens_offline(window):
+    assert "first model" in help.show_manual(window).toPlainText()
+    assert "onnxruntime" in help.show_details(window, window.training).toPlainText()

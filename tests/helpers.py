@@ -1,0 +1,57 @@
+import contextlib
+import io
+import json
+from pathlib import Path
+
+import onnxruntime
+import pytest
+
+from engine.cli.main import main
+from engine.events import Controls
+from engine.project import edits, file
+from engine.project.data import Data
+from engine.project.document import Document
+from engine.project.training import Training
+from engine.results.runs import Runs
+from engine.worker import jobs
+from engine.worker.context import Context
+from engine.worker.perform import perform
+
+ROOT = Path(__file__).parents[1]
+SHARED = ROOT.parent / "shared" / "data"
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the public data sets are not here")
+
+
+def convas(*arguments, status=0):
+    """Runs a command in this process, and gives its JSON."""
+    output, errors = io.StringIO(), io.StringIO()
+    with contextlib.redirect_stdout(output), contextlib.redirect_stderr(errors):
+        assert main([*map(str, arguments), "--json"]) == status, errors.getvalue()
+    return json.loads(output.getvalue())
+
+
+def refusal(*arguments):
+    return convas(*arguments, status=2)["error"]
+
+
+def design(source, *layers, data=None, **training):
+    document = Document(data=Data(source=str(source), **data or {}), training=Training(**training))
+    return edits.append(document, *layers)
+
+
+def do(job, heard=lambda event, controls: None):
+    controls = Controls()
+    return perform(job, Context(lambda event: heard(event, controls), controls))
+
+
+def train(document, project, heard=lambda event, controls: None):
+    file.save(document, project)
+    return Runs.of(project).get(do(jobs.Train(project=project, document=document), heard).run)
+
+
+def plain_onnx(path):
+    """As a user's own script would open it."""
+    session = onnxruntime.InferenceSession(str(path))
+    return session, {
+        k: json.loads(v) for k, v in session.get_modelmeta().custom_metadata_map.items()
+    }
