@@ -75,7 +75,14 @@ def open_window(qtbot, monkeypatch, tmp_path_factory):
     monkeypatch.setenv("CONVAS_HOME", str(tmp_path_factory.mktemp("home")))
     # Loading Keras takes seconds, so only a test that trains pays for it.
     monkeypatch.setattr(TrainingState, "warm_up", lambda self: None)
-    yield start
+
+    def opened(path=None):
+        window = start(path)
+        window.resize(1440, 900)
+        qtbot.wait(1)
+        return window
+
+    yield opened
     for window in list(Window.open_windows):
         workers = [window.workspace.helper.process, window.workspace.trainer.process]
         window.close()

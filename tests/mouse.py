@@ -12,12 +12,8 @@ PATIENCE = 120_000
 
 def drop(widget, place, data):
     """A real drag needs a display, so its events are sent as Qt would send them."""
-    for kind, point in (
-        (QDragEnterEvent, place),
-        (QDragMoveEvent, place),
-        (QDropEvent, QPointF(place)),
-    ):
-        QApplication.sendEvent(widget, kind(point, Qt.DropAction.CopyAction, data, LEFT, NO_KEYS))
+    for kind in (QDragEnterEvent, QDragMoveEvent, QDropEvent):
+        QApplication.sendEvent(widget, kind(QPointF(place), Qt.DropAction.CopyAction, data, LEFT, NO_KEYS))
 
 
 def drop_layer(window, name, wire):
@@ -57,6 +53,7 @@ def draw(window, strokes):
 
 
 def press(parent, text):
+    QApplication.processEvents()
     (button,) = [
         each
         for each in parent.findChildren(QPushButton)

@@ -83,4 +83,4 @@ def _gives_away(column: Column, target: Column, task: Task) -> bool:
     guessed, true = y[::2][order][nearest], y[1::2]
     if task == "regression":
         return bool(np.abs(guessed - true).mean() < 0.1 * np.abs(true - np.median(true)).mean())
-    return bool(np.mean(guessed != true) < 0.05 * (1 - np.bincount(true).max() / len(true)))
+    return bool(np.mean(guessed != true) < 0.1 * (1 - np.bincount(true).max() / len(true)))

@@ -104,7 +104,7 @@ class Dataset:
         if strength == "equal" or self.interface.task != "classification":
             return None
         counts = self.class_counts(self.parts.training)
-        weights = np.maximum(counts, 1) ** (-1.0 if strength == "balanced" else -0.5)
+        weights = np.maximum(counts, 1) ** (-1.0 if strength == "balanced" else -0.3)
         return np.asarray(weights * counts.sum() / (weights @ counts), np.float32)
 
     def feeds(self, rows: np.ndarray) -> Iterator[Feed]:

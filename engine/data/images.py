@@ -26,12 +26,10 @@ from engine.layers.fields import per_axis
 from engine.onnx_graph import chain
 from engine.onnx_runner import Feed, run, session
 from engine.progress import Progress
-from engine.project.data import Data
+from engine.project.data import DRAWING_SIDE, PHOTO_SIDE, Data
 from engine.storage import replacing, write_file
 from engine.tensor_names import PACKED
 
-PHOTO_SIDE = 64
-DRAWING_SIDE = 28
 
 
 @dataclass

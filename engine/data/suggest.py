@@ -20,6 +20,7 @@ from engine.layers import (
 from engine.layers.pretrained import BACKBONES
 from engine.project import edits
 from engine.project.blocks import conv_block
+from engine.project.data import PHOTO_SIDE
 from engine.project.document import Document
 from engine.project.templates import template
 from engine.project.training import Augmentation, Training
@@ -42,6 +43,8 @@ def suggest(document: Document, summary: Summary, pretrained: bool = False) -> D
     """Replaces the layers and the training settings, and keeps the data."""
     signature, samples = summary.signature, summary.parts[0]
     empty = Document(data=document.data, signature=signature)
+    if any(isinstance(node.layer, Pretrained) for node in document.nodes):
+        empty = _resized(empty, PRETRAINED_SIDE, None, PHOTO_SIDE)  # that size came with it
     if pretrained and suits_pretrained(summary):
         suggested = _transfer(empty, samples)
     elif signature.reconstructs:
@@ -143,18 +146,18 @@ def _images(empty: Document, samples: int) -> Document:
 
 
 def _transfer(empty: Document, samples: int) -> Document:
-    images = empty.data.images
-    side = images.size or PRETRAINED_SIDE
-    shape = (
-        empty.signature.shape
-        if images.size
-        else (PRETRAINED_SIDE, PRETRAINED_SIDE, empty.signature.shape[2])
-    )
-    document = edits.set_data(empty, images=images.changed(size=side)).changed(
-        signature=empty.signature.changed(shape=shape),
-        training=_training(samples, 20_000, 32, (10, 100), learning_rate=0.002),
-    )
+    training = _training(samples, 20_000, 32, (10, 100), learning_rate=0.002)
+    document = _resized(empty, None, PRETRAINED_SIDE, PRETRAINED_SIDE).changed(training=training)
     return edits.append(document, Pretrained(), Dropout(rate=0.3), Dense())
+
+
+def _resized(document: Document, old: int | None, new: int | None, side: int) -> Document:
+    """A size that the user has chosen stays."""
+    images, signature = document.data.images, document.signature
+    if images.size != old:
+        return document
+    document = edits.set_data(document, images=images.changed(size=new))
+    return document.changed(signature=signature.changed(shape=(side, side, signature.shape[-1])))
 
 
 def _autoencoder(empty: Document, samples: int) -> Document:

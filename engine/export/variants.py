@@ -60,6 +60,7 @@ def quantised(trained: Run, dataset: Dataset) -> tuple[bytes, dict[str, str]]:
 
     original = trained.model_file.read_bytes()
     model = onnx.load_from_string(original)
+    metadata = {each.key: each.value for each in model.metadata_props}
     heavy = ("Conv", "MatMul", "Gemm")
     nodes = [n.name for n in model.graph.node if n.name.startswith("keras/") and n.op_type in heavy]
     rng = np.random.default_rng(0)
@@ -76,7 +77,9 @@ def quantised(trained: Run, dataset: Dataset) -> tuple[bytes, dict[str, str]]:
             model, path, Samples(), nodes_to_quantize=nodes or ["none"], op_types_to_quantize=list(heavy),
             activation_type=quantization.QuantType.QUInt8, per_channel=True, reduce_range=True,
         )  # fmt: skip
-        small = path.read_bytes()
+        quantised_model = onnx.load(path)
+    onnx.helper.set_model_props(quantised_model, metadata)
+    small = quantised_model.SerializeToString()
     logging.disable(logging.NOTSET)
     rows = dataset.parts.validation if len(dataset.parts.validation) else dataset.parts.training
     rows = np.sort(rng.permutation(rows)[:COMPARED_ON])

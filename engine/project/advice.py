@@ -152,9 +152,7 @@ def _loss(graph: Graph) -> Advice:
     signature = graph.document.signature
     suitable = {graph.usual_loss}
     if signature.task != "classification":
-        suitable |= {"mae", "huber"}
-    if signature.reconstructs and graph.output_activation == "sigmoid":
-        suitable.add("binary_crossentropy")
+        suitable |= {"mse", "mae", "huber"}
     if graph.loss not in suitable:
         usual = label_of(graph.usual_loss)
         message = f"The loss {label_of(graph.loss)} does not suit this output. {usual} does."

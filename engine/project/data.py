@@ -13,6 +13,8 @@ BUILT_IN_TITLES = {
     "fashion-mnist": "Fashion-MNIST",
     "cifar10": "CIFAR-10",
 }
+PHOTO_SIDE, DRAWING_SIDE = 64, 28
+"""What images of mixed or large sizes are brought to, unless the user says."""
 Kind = Literal["images", "table", "series"]
 Task = Literal["classification", "regression", "forecast", "denoising", "anomaly"]
 ColumnType = Literal["number", "category", "date", "text", "id"]

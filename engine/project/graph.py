@@ -103,7 +103,11 @@ class Graph:
 
     @property
     def usual_loss(self) -> Loss:
-        if self.document.signature.task != "classification":
+        signature = self.document.signature
+        # Under a squared error a sigmoid's gradient dies, and the network answers black for ever.
+        if signature.reconstructs and signature.kind == "images" and self.output_activation == "sigmoid":
+            return "binary_crossentropy"
+        if signature.task != "classification":
             return "mse"
         yes_or_no = self.shapes.get(self.output) == (1,) or self.output_activation == "sigmoid"
         return "binary_crossentropy" if yes_or_no else "categorical_crossentropy"

@@ -57,7 +57,7 @@ class Training(Settings):
         0.0, ge=0, lt=1, description="Softens the labels, to curb overconfidence"
     )
     class_weights: Annotated[Literal["equal", "mild", "balanced"], MORE] = Field(
-        "equal", description="Makes rare classes count more. Mild goes half of the way"
+        "equal", description="Makes rare classes count more. Mild goes part of the way"
     )
     patience: Annotated[int | None, MORE, Unset("Off")] = Field(
         None,

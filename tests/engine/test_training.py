@@ -273,7 +273,7 @@ def test_a_full_disk_keeps_the_last_checkpoint(digits_file, tmp_path, monkeypatc
         if isinstance(event, events.EpochEnded) and event.number == 2:
             disk.setattr(np, "savez", no_room)
 
-    with monkeypatch.context() as disk, pytest.raises(Exception, match="disk is full.*resume"):
+    with monkeypatch.context() as disk, pytest.raises(Exception, match=r"disk is full.*resume"):
         train(design(digits_file, *DENSE, epochs=4), tmp_path / "a.convas", fill_the_disk)
     assert len(convas("train", tmp_path / "a.convas", "--resume")["epochs"]) == 4
 

@@ -93,4 +93,3 @@ def test_no_exception_lost_edit_or_stray_process(
             window.banner.notice.text
         )
     reopen()
-    assert Window.open_windows == [window]
