@@ -27,7 +27,7 @@ import os
 from PySide6.QtWidgets import QApplication
 from gui.app import start
 window = start()
-while not window.windowHandle().isExposed():
+while not (window.windowHandle().isExposed() and window.build.trying.tried):
     QApplication.processEvents()
 window.repaint()
 print(window.build.trying.tried.title, flush=True)
@@ -108,7 +108,7 @@ def training() -> None:
         f"{1000 * max(b - a for a, b in pairwise(ticks)):.0f} ms",
         "50 ms",
     )
-    accuracy = convas("evaluate", window.project.path)["metrics"]["accuracy"]
+    accuracy = convas("evaluate", window.project.path).facts["metrics"]["accuracy"]
     report(
         "The starter, from Train to its model on the pad",
         f"{whole:.1f} s, test accuracy {accuracy:.1%}",

@@ -13,7 +13,9 @@ PATIENCE = 120_000
 def drop(widget, place, data):
     """A real drag needs a display, so its events are sent as Qt would send them."""
     for kind in (QDragEnterEvent, QDragMoveEvent, QDropEvent):
-        QApplication.sendEvent(widget, kind(QPointF(place), Qt.DropAction.CopyAction, data, LEFT, NO_KEYS))
+        QApplication.sendEvent(
+            widget, kind(QPointF(place), Qt.DropAction.CopyAction, data, LEFT, NO_KEYS)
+        )
 
 
 def drop_layer(window, name, wire):
@@ -44,6 +46,8 @@ def click_card(window, name, keys=NO_KEYS):
 
 
 def draw(window, strokes):
+    while not has_its_models(window):
+        QTest.qWait(5)
     pad = window.build.trying.pad
     for stroke in strokes:
         drag(
@@ -78,8 +82,15 @@ def pick(choice, text):
 def train(qtbot, window):
     with qtbot.waitSignal(window.training.finished, timeout=PATIENCE):
         press(window.header, "Train")
+    settle(qtbot, window)
 
 
 def settle(qtbot, window):
-    qtbot.waitUntil(lambda: not window.workspace.helper.current, timeout=PATIENCE)
+    qtbot.waitUntil(
+        lambda: has_its_models(window) and not window.workspace.helper.current, timeout=PATIENCE
+    )
     qtbot.wait(5)
+
+
+def has_its_models(window):
+    return not any(slot.loading for slot in window.build.trying.slots)

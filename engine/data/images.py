@@ -31,7 +31,6 @@ from engine.storage import replacing, write_file
 from engine.tensor_names import PACKED
 
 
-
 @dataclass
 class ImageSet:
     """What a source of images finds, before any is prepared."""

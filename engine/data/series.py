@@ -32,8 +32,3 @@ class SeriesInputs:
     def fingerprints(self) -> np.ndarray:
         hashes = (hashlib.sha1(each.tobytes()).digest()[:8] for each in self.values)
         return np.frombuffer(b"".join(hashes), np.uint64)
-
-
-def windows(steps: np.ndarray, length: int) -> np.ndarray:
-    """Every stretch of that length in [steps, channels], without a copy."""
-    return np.lib.stride_tricks.sliding_window_view(steps, length, axis=0).swapaxes(1, 2)

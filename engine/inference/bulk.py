@@ -2,8 +2,11 @@
 
 import csv
 import os
+import threading
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from itertools import groupby, islice
 from pathlib import Path
@@ -15,12 +18,13 @@ from engine.data.decoding.images import Picture, is_image
 from engine.data.decoding.strokes import is_strokes, read_drawings
 from engine.errors import InputError
 from engine.inference import writing
-from engine.inference.model import Answered, Model
+from engine.inference.model import Answered, Model, Prediction
 from engine.progress import Progress
 from engine.spreadsheet import as_cell
 from engine.storage import replacing
 
-PICTURES_AT_ONCE = 32
+PICTURES_AT_ONCE = 64
+SMALL = 200_000
 
 
 def predict(model: Model, inputs: list[Path], progress: Progress) -> Iterator[Answered]:
@@ -90,30 +94,34 @@ def _pictures(path: Path) -> Iterator[Picture]:
 
 def _predict_pictures(model: Model, pictures: Iterator[Picture]) -> Iterator[Answered]:
     cores = os.cpu_count() or 1
+    # Decoding a tiny image is mostly Python, so threads that do it at once only slow each other.
+    turns = threading.Lock() if model.interface.drawn else nullcontext()
     batches = iter(lambda: list(islice(pictures, PICTURES_AT_ONCE)), [])
     with ThreadPoolExecutor(cores) as pool:
-        while several := list(islice(batches, 4 * cores)):
-            for answers in pool.map(partial(_predict_batch, model), several):
+        while several := list(islice(batches, 16 * cores)):
+            for answers in pool.map(partial(_predict_batch, model, turns), several):
                 yield from answers
 
 
-def _predict_batch(model: Model, pictures: list[Picture]) -> list[Answered]:
-    def decoded(picture: Picture) -> np.ndarray | str:
-        try:
-            return picture.decode(max(model.interface.shape))
-        except InputError as error:
-            return f"{picture.name} cannot be read: {error}."
-
-    predictions = []
-    # Small images of one size go through together, and large ones each as soon as it is decoded.
-    for size, alike in groupby(
-        map(decoded, pictures), lambda p: np.shape(p) if np.size(p) < 100_000 else id(p)
-    ):
-        if size == ():
-            predictions += [model.failure(str(reason)) for reason in alike]
-        else:
-            predictions += model.predict({"image": np.stack(list(alike))})
-    return [
-        model.answered({"file": p.name}, each)
-        for p, each in zip(pictures, predictions, strict=True)
-    ]
+def _predict_batch(
+    model: Model, turns: AbstractContextManager[object], pictures: list[Picture]
+) -> list[Answered]:
+    """Small images of one size go through together, and a large one as soon as it is decoded."""
+    predictions: dict[int, Prediction] = {}
+    small: dict[tuple[int, ...], dict[int, np.ndarray]] = defaultdict(dict)
+    with turns:
+        for index, picture in enumerate(pictures):
+            try:
+                pixels = picture.decode(max(model.interface.shape))
+            except InputError as error:
+                predictions[index] = model.failure(f"{picture.name} cannot be read: {error}.")
+                continue
+            if pixels.size > SMALL:
+                predictions[index] = model.predict({"image": pixels[None]})[0]
+            else:
+                small[pixels.shape][index] = pixels
+    for alike in small.values():
+        predictions |= zip(
+            alike, model.predict({"image": np.stack([*alike.values()])}), strict=True
+        )
+    return [model.answered({"file": each.name}, predictions[i]) for i, each in enumerate(pictures)]

@@ -7,13 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from engine.data.decoding.arrays import as_pixels, image_shape, in_time, windows
 from engine.data.decoding.columns import Column, read_column
 from engine.data.decoding.tables import Table, read_in_pieces
 from engine.data.interface import Interface
-from engine.data.series import windows
-from engine.data.sources.arrays import as_pixels
-from engine.data.sources.forecast import in_time
-from engine.data.sources.guesses import image_shape
 from engine.errors import InputError
 from engine.inference.model import Answered, Model, Prediction
 from engine.onnx_runner import Feed

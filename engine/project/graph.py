@@ -105,7 +105,11 @@ class Graph:
     def usual_loss(self) -> Loss:
         signature = self.document.signature
         # Under a squared error a sigmoid's gradient dies, and the network answers black for ever.
-        if signature.reconstructs and signature.kind == "images" and self.output_activation == "sigmoid":
+        if (
+            signature.reconstructs
+            and signature.kind == "images"
+            and self.output_activation == "sigmoid"
+        ):
             return "binary_crossentropy"
         if signature.task != "classification":
             return "mse"

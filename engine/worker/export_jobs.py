@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from engine.errors import InputError
-from engine.export import report, script, usage, variants
+from engine.export import report, usage
 from engine.project.checks import checked
 from engine.results.stored import Proof
 from engine.results.tables import epoch_table
@@ -11,7 +11,7 @@ from engine.spreadsheet import as_csv
 from engine.storage import replacing, write_file
 from engine.worker import jobs
 from engine.worker.context import Context, handle
-from engine.worker.run_jobs import Opened
+from engine.worker.opened import Opened
 
 Facts = dict[str, str]
 
@@ -35,12 +35,15 @@ def _export(job: jobs.Export, context: Context) -> jobs.Exported:
 
 def _onnx(job: jobs.Export, opened: Opened) -> Facts:
     run = opened.published
-    if job.form == "int8":
-        content, facts = variants.quantised(run, opened.dataset)
-    elif job.form == "network":
-        content, facts = variants.network_only(run, job.batch), {}
-    else:
-        content, facts = run.model_file.read_bytes(), run.read("proof", Proof).facts()
+    content, facts = run.model_file.read_bytes(), run.read("proof", Proof).facts()
+    if job.form != "whole":
+        from engine.export.variants import network_only, quantised  # onnx takes a while to import
+
+        content, facts = (
+            quantised(run, opened.dataset)
+            if job.form == "int8"
+            else (network_only(run, job.batch), {})
+        )
     write_file(job.path, content)
     return facts
 
@@ -56,11 +59,10 @@ def _keras(job: jobs.Export, opened: Opened) -> Facts:
 
 
 def _script(job: jobs.Export, opened: Opened) -> Facts:
-    return {
-        "Samples beside it": script.write_script(
-            checked(opened.run.document()), opened.dataset, job.path
-        ).name
-    }
+    from engine.export.script import write_script
+
+    samples = write_script(checked(opened.run.document()), opened.dataset, job.path)
+    return {"Samples beside it": samples.name}
 
 
 def _text(content: Callable[[Opened], str | bytes]) -> Callable[[jobs.Export, Opened], Facts]:
@@ -80,3 +82,8 @@ _WRITERS: dict[str, Callable[[jobs.Export, Opened], Facts]] = {
     ".md": _text(lambda opened: usage.model_card(opened.published)),
     ".csv": _text(lambda opened: as_csv(epoch_table(opened.run.history()))),
 }
+
+
+@handle.register
+def _publish(job: jobs.Publish, context: Context) -> jobs.Published:
+    return jobs.Published(run=Opened(job, context).published.id)

@@ -140,6 +140,8 @@ class RunJob(Job):
 class Publish(RunJob):
     """Makes the run's ONNX model, if it has none."""
 
+    handlers = "export_jobs"
+
 
 class Published(Result):
     run: str

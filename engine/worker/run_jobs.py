@@ -1,54 +1,19 @@
 """Jobs that look into a trained run."""
 
-from dataclasses import dataclass
-from functools import cached_property
-
 import numpy as np
 import onnx
 
-from engine.data.dataset import Dataset
 from engine.data.describe import describe
 from engine.data.interface import Interface
 from engine.errors import InputError
 from engine.export.assemble import with_threshold
 from engine.project.data import PARTS
-from engine.results.evaluation import dataset_of, evaluate, usual_part
+from engine.results.evaluation import evaluate, usual_part
 from engine.results.importance import importance
-from engine.results.runs import Run, Runs
 from engine.storage import write_file
 from engine.worker import jobs
 from engine.worker.context import Context, handle
-
-
-@dataclass
-class Opened:
-    """A job's run, whose data is read only if it is needed."""
-
-    job: jobs.RunJob
-    context: Context
-
-    @cached_property
-    def run(self) -> Run:
-        return Runs.of(self.job.project).with_model(self.job.run)
-
-    @cached_property
-    def dataset(self) -> Dataset:
-        return dataset_of(self.run, self.job.data, self.context.progress)
-
-    @cached_property
-    def published(self) -> Run:
-        if not self.run.model_file.exists():
-            dataset = self.dataset
-            self.context.progress("Making the ONNX model", 0)
-            from engine.training.publish import publish
-
-            publish(self.run, dataset)
-        return self.run
-
-
-@handle.register
-def _publish(job: jobs.Publish, context: Context) -> jobs.Published:
-    return jobs.Published(run=Opened(job, context).published.id)
+from engine.worker.opened import Opened
 
 
 @handle.register

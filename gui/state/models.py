@@ -1,5 +1,7 @@
 """The models that can be tried: the built-in one, any run, the run in progress, or an ONNX file."""
 
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +12,7 @@ from engine.errors import InputError
 from engine.events import Snapshot
 from engine.inference.inside import OpenModel
 from engine.inference.model import BUILT_IN
+from engine.project.document import Document
 from engine.project.graph import Graph, trace
 from engine.results.runs import Run
 from engine.worker import jobs
@@ -18,6 +21,7 @@ from gui.state.training import TrainingState
 
 BUILT_IN_MODEL, IN_PROGRESS = BUILT_IN.parent, "in progress"
 Source = Path | Run | str | None
+_LOADER = ThreadPoolExecutor(1)
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,7 @@ class Tried:
 
 class ModelSlot(QObject):
     changed = Signal()
+    _loaded = Signal(object, object)
 
     def __init__(self, training: TrainingState) -> None:
         super().__init__(training)
@@ -38,6 +43,8 @@ class ModelSlot(QObject):
         self.wanted: Source = None
         self.tried: Tried | None = None
         self.outside: dict[Path, str] = {}
+        self.loading = 0
+        self._loaded.connect(self._take)
         training.snapshot.connect(self._take_snapshot)
 
     def options(self) -> list[tuple[str, Source]]:
@@ -76,27 +83,41 @@ class ModelSlot(QObject):
         self.workspace.ask(jobs.Adapt(model=path), adapted)
 
     def _open(self, source: Run | Path) -> None:
-        if source != self.wanted:
-            return
-        try:
-            if isinstance(source, Run):
-                self.tried = Tried(
-                    source, f"Run {source.id}", OpenModel(source.folder), trace(source.document())
-                )
-            else:
-                self.tried = Tried(
-                    source, self.outside.get(source, "Built-in model"), OpenModel(source)
-                )
-        except InputError as error:
-            self.tried = None
-            self.workspace.tell(Notice(str(error), "error"))
-        self.changed.emit()
+        if source == self.wanted and isinstance(source, Run):
+            self._load(source, f"Run {source.id}", source.folder, source.document)
+        elif source == self.wanted and isinstance(source, Path):
+            self._load(source, self.outside.get(source, "Built-in model"), source, None)
 
     def _take_snapshot(self, snapshot: Snapshot) -> None:
         if self.wanted == IN_PROGRESS:
-            with suppress(InputError):  # the run may have just ended, and cleared the folder
-                title = f"This run, epoch {int(snapshot.epoch) + 1}"
-                self.tried = Tried(
-                    IN_PROGRESS, title, OpenModel(snapshot.folder), trace(self.training.document)
+            title, document = f"This run, epoch {int(snapshot.epoch) + 1}", self.training.document
+            self._load(IN_PROGRESS, title, snapshot.folder, lambda: document)
+
+    def _load(
+        self, source: Source, title: str, folder: Path, document: Callable[[], Document] | None
+    ) -> None:
+        """On another thread, since a large model would stall the window."""
+
+        def load() -> None:
+            try:
+                result: Tried | InputError = Tried(
+                    source, title, OpenModel(folder), trace(document()) if document else None
                 )
-                self.changed.emit()
+            except InputError as error:
+                result = error
+            with suppress(RuntimeError):  # the window has closed meanwhile
+                self._loaded.emit(source, result)
+
+        self.loading += 1
+        _LOADER.submit(load)
+
+    def _take(self, source: Source, result: Tried | InputError) -> None:
+        self.loading -= 1
+        if source != self.wanted:
+            return
+        if isinstance(result, Tried):
+            self.tried = result
+        elif source != IN_PROGRESS:  # whose folder goes when the run ends
+            self.tried = None
+            self.workspace.tell(Notice(str(result), "error"))
+        self.changed.emit()

@@ -169,8 +169,8 @@ class TrainingState(QObject):
                     dict(self._remedies(result.message)),
                 )
             )
-        self.workspace.runs_changed.emit()
         self.finished.emit(self.run)
+        self.workspace.runs_changed.emit()
 
     def _remedies(self, message: str) -> dict[str, partial[bool]]:
         fix = self.reading.fix if self.diverged and self.reading else None

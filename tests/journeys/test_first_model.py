@@ -62,6 +62,7 @@ def test_a_run_survives_its_worker_and_can_be_steered(window, qtbot):
     assert training.history.rate_changes[0].learning_rate == 0.05
     with qtbot.waitSignal(training.finished, timeout=mouse.PATIENCE):
         mouse.press(window.header, "Stop and keep")
+    mouse.settle(qtbot, window)
     assert training.run.record().status == "stopped" and trying.tried.title == "Run 0001"
 
     mouse.type_into(window.build.training_panel.form.editors["epochs"], "1")

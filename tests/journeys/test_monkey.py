@@ -11,7 +11,6 @@ from engine.layers import LAYERS
 from engine.project import file
 from gui.header import PAGES
 from gui.widgets.basics import Choice
-from gui.window import Window
 from tests import mouse
 
 ACTIONS = int(os.environ.get("CONVAS_ACTIONS", "400"))

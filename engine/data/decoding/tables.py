@@ -102,9 +102,16 @@ def _open_sheet(path: Path, sheet: str | None) -> tuple[TextIO, tuple[str, ...]]
             names = tuple(book.sheet_names)
             if sheet and sheet not in names:
                 raise InputError(f"{path.name} has no sheet {sheet}, only {', '.join(names)}.")
-            sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in ([sheet] if sheet else names))
+            sheets = (
+                book.get_sheet_by_name(name, load_merged_cells=False)
+                for name in ([sheet] if sheet else names)
+            )
             rows = next((each.to_python() for each in sheets if sheet or each.height > 2), None)
-            rows = book.get_sheet_by_index(0, load_merged_cells=False).to_python() if rows is None else rows
+            rows = (
+                book.get_sheet_by_index(0, load_merged_cells=False).to_python()
+                if rows is None
+                else rows
+            )
     except python_calamine.CalamineError as error:
         raise InputError(f"{path.name} cannot be read as a workbook ({error}).") from error
     text = io.StringIO()

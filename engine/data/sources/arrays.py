@@ -13,6 +13,7 @@ import numpy as np
 import psutil
 
 from engine.data import cache
+from engine.data.decoding.arrays import as_pixels
 from engine.data.images import ImageSet
 from engine.data.samples import FREE, TEST, VALIDATION
 from engine.errors import InputError
@@ -118,22 +119,6 @@ def read_idx(path: Path) -> np.ndarray:
             return np.frombuffer(file.read(prod(shape) * dtype.itemsize), dtype).reshape(shape)
     except (struct.error, ValueError, EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise InputError(f"{path.name} is damaged or cut short.") from error
-
-
-def as_pixels(x: np.ndarray, name: str) -> np.ndarray:
-    """Bytes in [samples, height, width, channels], from 0–255 or 0–1 in either channel order."""
-    x = x[..., None] if x.ndim == 3 else x
-    x = x.transpose(0, 2, 3, 1) if x.ndim == 4 and x.shape[3] > 4 else x
-    if x.ndim != 4 or x.shape[3] > 4:
-        raise InputError(f"The arrays in {name} are no images: their shape is {x.shape}.")
-    if x.dtype == np.uint8 and x.max() > 1:
-        return x
-    if not (x.min() >= 0 and x.max() <= 255):
-        raise InputError(
-            f"The pixels in {name} must run from 0 to 1 or from 0 to 255, "
-            f"not from {x.min():g} to {x.max():g}."
-        )
-    return np.rint(x * np.float32(255 if x.max() <= 1 else 1)).astype(np.uint8)
 
 
 def _joined(parts: Sequence[tuple[np.ndarray, np.ndarray | None, int]], name: str) -> Arrays:

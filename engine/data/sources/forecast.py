@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from engine.data.decoding.arrays import in_time, windows
 from engine.data.decoding.columns import Column
 from engine.data.interface import SERIES_INPUT, Interface
 from engine.data.samples import Samples
-from engine.data.series import SeriesInputs, windows
+from engine.data.series import SeriesInputs
 from engine.data.summary import Finding
 from engine.errors import InputError
 from engine.layers.base import count
@@ -48,8 +49,3 @@ def forecast_samples(
             )
             samples.findings.append(Finding(kind="uneven_dates", message=message))
     return samples
-
-
-def in_time(days: np.ndarray) -> np.ndarray:
-    """The dated rows, oldest first."""
-    return np.argsort(days, kind="stable")[: np.count_nonzero(~np.isnan(days))]

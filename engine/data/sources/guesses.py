@@ -1,11 +1,11 @@
 """What a table most likely is for. The user can overrule each of these."""
 
 import re
-from math import isqrt
 
 import numpy as np
 import pandas as pd
 
+from engine.data.decoding.arrays import image_shape
 from engine.data.decoding.columns import Column
 from engine.data.decoding.images import is_image
 from engine.errors import InputError
@@ -62,11 +62,6 @@ def row_kind(features: list[Column], data: Data) -> str:
     # In a series each value is near the one before it.
     smooth = np.square(np.diff(few)).mean() < 0.4 * few.var(axis=1).mean()
     return "series" if smooth else "records"
-
-
-def image_shape(values: int) -> tuple[int, int, int] | None:
-    sides = ((isqrt(values // channels), channels) for channels in (1, 3))
-    return next(((side, side, c) for side, c in sides if side and side * side * c == values), None)
 
 
 def file_column(columns: dict[str, Column], target: Column | None) -> Column | None:

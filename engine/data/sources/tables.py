@@ -8,6 +8,7 @@ import pandas as pd
 
 from engine.data import cache, labels
 from engine.data.column_audit import audit_columns, summarise
+from engine.data.decoding.arrays import as_pixels, image_shape
 from engine.data.decoding.columns import Column, read_column
 from engine.data.decoding.image_files import file_picture
 from engine.data.decoding.images import is_image
@@ -205,12 +206,10 @@ def _pixel_rows(
     data: Data,
     progress: Progress,
 ) -> Samples:
-    shape = guesses.image_shape(len(columns))
+    shape = image_shape(len(columns))
     if shape is None:
         raise InputError(f"{len(columns)} columns do not make a square image.")
-    pixels = arrays.as_pixels(
-        np.nan_to_num(_matrix(columns, "pixels")).reshape(-1, *shape), paths[0].name
-    )
+    pixels = as_pixels(np.nan_to_num(_matrix(columns, "pixels")).reshape(-1, *shape), paths[0].name)
     names = tuple(column.name for column in columns)
     identity = ([*map(cache.stamp, paths)], names, len(pixels), data.table, data.target)
     samples = image_samples(ImageSet(pixels, answers, given, identity), data, progress)
