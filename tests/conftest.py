@@ -9,6 +9,7 @@ import shutil
 
 import pytest
 
+import engine.training  # noqa: F401 (it chooses the backend, so it comes before Keras)
 from engine.project import edits
 from engine.project.templates import template
 from tests import samples

@@ -147,9 +147,10 @@ def _against_validation(
         )
         return Reading("overfit", "Overfit.", sentence, (best + 1, epochs), fix)
     split = document.data.split
+    watched_samples = split.validation * document.signature.samples or np.inf
     if (
-        jumps > max(0.1 * watched, 0.012 * scale)
-        and np.abs(np.diff(loss[epochs // 3 :], 2)).mean() / 2 < jumps / 3
+        jumps > max(0.1 * watched, 0.012 * scale * (watched_samples >= 30))
+        and np.abs(np.diff(loss[epochs // 3 :], 2)).mean() / 2 / last < jumps / watched / 3
     ):
         share = round(min(max(2 * split.validation, 0.15), 0.9 - split.test), 2)
         fix = Fix(

@@ -2,7 +2,6 @@ import keras
 import numpy as np
 import pytest
 
-import engine.training  # noqa: F401
 from engine import events
 from engine.data import dataset as dataset_module
 from engine.data.dataset import load

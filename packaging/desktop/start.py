@@ -1,0 +1,4 @@
+from gui.launcher import main
+
+if __name__ == "__main__":
+    main()

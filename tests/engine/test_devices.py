@@ -1,0 +1,36 @@
+"""A second logical CPU stands in for a GPU. That needs a process in which TensorFlow is fresh."""
+
+import subprocess
+import sys
+
+from tests.helpers import ROOT
+
+SCRIPT = """
+import engine.training, tensorflow as tf
+tf.config.set_logical_device_configuration(tf.config.list_physical_devices("CPU")[0], [tf.config.LogicalDeviceConfiguration()] * 2)
+from engine.data.dataset import load
+from engine.devices import Device
+from engine.project.checks import checked
+from engine.project.templates import template
+from engine.training import devices
+from engine.training.backends import backend
+from engine.training.feed import Feed
+from engine.training.steps import Steps, no_sums
+from engine.training.strategy import choose_strategy
+
+backend().gpus = lambda: [Device(id="broken:0", name="broken"), Device(id="cpu:1", name="second")]
+graph = checked(template("dense-baseline"))
+device, dataset = devices.choose("auto", graph), load(graph.document.data)
+with backend().placement(device):
+    steps, block = Steps(graph, dataset, choose_strategy(graph, device)), next(Feed(graph, dataset, True).blocks(0))
+    sums = steps.train(block.x, block.y, tf.constant(block.batches), tf.fill([len(block.batches)], 0.001), 0, 3, no_sums())
+print({each.device[-5:] for each in [block.x, block.y, *(variable.value for variable in steps.state)]}, sums[2])
+print(devices.choose("auto", checked(template("small-table"))).id, devices.probe()[1])
+"""
+
+
+def test_a_broken_device_is_passed_over_and_everything_lives_on_the_working_one():
+    done = subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True, text=True, cwd=ROOT)
+    placed, tiny = done.stdout.splitlines() or [done.stderr]
+    assert placed == "{'CPU:1'} 96.0"
+    assert tiny.startswith("cpu ") and "failed a trial step" in tiny
