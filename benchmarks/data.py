@@ -133,9 +133,15 @@ def commands() -> None:
     convas("train", project := new("quick", "--data", table, "--target", "Survived"))
     Image.fromarray(np.load(MNIST)["x_train"][0]).save(image := SCRATCH / "digit.png")
     for arguments in (
-        ["templates"], ["check", project], ["new", SCRATCH / "other.convas", "--force"], ["data", table], ["evaluate", project],
-        ["export", project, SCRATCH / "quick.onnx"], ["predict", "digits", image], ["predict", project, table],
-    ):  # fmt: skip
+        ["templates"],
+        ["check", project],
+        ["new", SCRATCH / "other.convas", "--force"],
+        ["data", table],
+        ["evaluate", project],
+        ["export", project, SCRATCH / "quick.onnx"],
+        ["predict", "digits", image],
+        ["predict", project, table],
+    ):
         report(
             f"convas {arguments[0]}{' digits' * ('digits' in arguments)}",
             f"{min(convas(*arguments).seconds for _ in range(3)):.2f} s",

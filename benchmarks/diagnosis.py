@@ -39,15 +39,31 @@ TABLES = {
 }
 CASES: dict[str, tuple[list[Layer], dict[str, Any], dict[str, Any]]] = {
     "good": ([Dense(units=64), Dropout(rate=0.3)], {"epochs": 16, "schedule": "cosine"}, {}),
-    "too_small": ([Dense(units=1, activation="linear")], {"epochs": 40, "learning_rate": 0.005}, {}),
+    "too_small": (
+        [Dense(units=1, activation="linear")],
+        {"epochs": 40, "learning_rate": 0.005},
+        {},
+    ),
     "stopped_early": ([Dense(units=32)], {"epochs": 5, "learning_rate": 0.0002}, {}),
-    "overfit": ([Dense(units=128), Dense(units=128)], {"epochs": 150, "learning_rate": 0.002}, {"subset": 600}),
+    "overfit": (
+        [Dense(units=128), Dense(units=128)],
+        {"epochs": 150, "learning_rate": 0.002},
+        {"subset": 600},
+    ),
     "wide_gap": ([Dense(units=64)], {"epochs": 30}, {"subset": 40}),
-    "noisy_validation": ([Dense(units=32), Dropout(rate=0.3)], {"epochs": 20, "learning_rate": 0.005}, {"validation": 0.002}),
+    "noisy_validation": (
+        [Dense(units=32), Dropout(rate=0.3)],
+        {"epochs": 20, "learning_rate": 0.005},
+        {"validation": 0.002},
+    ),
     "easy_validation": ([], {"epochs": 10}, {}),
     "rate_too_high": ([Dense(units=64), Dense(units=64)], {"epochs": 10, "learning_rate": 0.3}, {}),
-    "rate_too_low": ([Dense(units=64)], {"epochs": 12, "optimizer": "sgd", "learning_rate": 0.00001}, {}),
-}  # fmt: skip
+    "rate_too_low": (
+        [Dense(units=64)],
+        {"epochs": 12, "optimizer": "sgd", "learning_rate": 0.00001},
+        {},
+    ),
+}
 
 
 def five_thousand(name: str, seed: int, mislabelled: bool) -> Path:
@@ -110,7 +126,9 @@ def check(trials: list[tuple[str, int]], seed: int) -> None:
 
 
 if __name__ == "__main__":
-    run_chosen({
-        "tuning": partial(check, [("digits", 0), ("pen", 1)], 0),
-        "aside": partial(check, [("fashion", 2), ("fashion", 3), ("digits", 4), ("pen", 5)], 7),
-    })  # fmt: skip
+    run_chosen(
+        {
+            "tuning": partial(check, [("digits", 0), ("pen", 1)], 0),
+            "aside": partial(check, [("fashion", 2), ("fashion", 3), ("digits", 4), ("pen", 5)], 7),
+        }
+    )

@@ -25,7 +25,8 @@ def reproduce(template: str, source: object, name: str, published: str, **settin
     trained = convas("train", project).facts
     part = "training" if settings.get("data__split__test") == 0 else "test"
     scores = convas("evaluate", project, "--part", part).facts["metrics"]
-    measured = f"{part} {scores['accuracy']:.2%}, F1 {scores['f1']:.3f}, validation {trained['scores'].get('accuracy', np.nan):.2%}"
+    measured = f"{part} {scores['accuracy']:.2%}, F1 {scores['f1']:.3f}, "
+    measured += f"validation {trained['scores'].get('accuracy', np.nan):.2%}"
     report(
         f"{template} on {name}",
         f"{measured}; {len(trained['epochs'])} epochs in {trained['seconds']:.0f} s",
@@ -95,19 +96,32 @@ def folds() -> None:
 
 if __name__ == "__main__":
     as_published = {"data__scale": "off", "data__split__validation": 0, "data__split__test": 0}
-    run_chosen({
-        "classic-mnist": partial(reproduce, "classic-cnn", MNIST, "MNIST", "99.13%"),
-        "classic-fashion": partial(reproduce, "classic-cnn", FASHION, "Fashion-MNIST", "89.96%"),
-        "classic-cifar": partial(reproduce, "classic-cnn", CIFAR, "CIFAR-10", "69.85%"),
-        "deep-fashion": partial(reproduce, "deep-cnn", FASHION, "Fashion-MNIST", "validation 93.4%, F1 0.94"),
-        "dense-fashion": partial(reproduce, "dense-baseline", FASHION, "Fashion-MNIST", ""),
-        "small-table": partial(reproduce, "small-table", DATA / "tables" / "pima.csv", "Pima", "76.9%", **as_published),
-        "digits": partial(reproduce, "digits", MNIST, "MNIST", "99.13%", training__epochs=2),
-        "mnist-tuned": partial(reproduce, "mnist-tuned", MNIST, "MNIST", "99.5%"),
-        "fashion-tuned": partial(reproduce, "fashion-tuned", FASHION, "Fashion-MNIST", "94%"),
-        "cifar-tuned": partial(reproduce, "cifar-tuned", CIFAR, "CIFAR-10", "80%"),
-        "stock-mnist": partial(stock_time, MNIST, "MNIST"),
-        "stock-cifar": partial(stock_time, CIFAR, "CIFAR-10"),
-        "folds": folds,
-        "study": small_cnn_study,
-    })  # fmt: skip
+    run_chosen(
+        {
+            "classic-mnist": partial(reproduce, "classic-cnn", MNIST, "MNIST", "99.13%"),
+            "classic-fashion": partial(
+                reproduce, "classic-cnn", FASHION, "Fashion-MNIST", "89.96%"
+            ),
+            "classic-cifar": partial(reproduce, "classic-cnn", CIFAR, "CIFAR-10", "69.85%"),
+            "deep-fashion": partial(
+                reproduce, "deep-cnn", FASHION, "Fashion-MNIST", "validation 93.4%, F1 0.94"
+            ),
+            "dense-fashion": partial(reproduce, "dense-baseline", FASHION, "Fashion-MNIST", ""),
+            "small-table": partial(
+                reproduce,
+                "small-table",
+                DATA / "tables" / "pima.csv",
+                "Pima",
+                "76.9%",
+                **as_published,
+            ),
+            "digits": partial(reproduce, "digits", MNIST, "MNIST", "99.13%", training__epochs=2),
+            "mnist-tuned": partial(reproduce, "mnist-tuned", MNIST, "MNIST", "99.5%"),
+            "fashion-tuned": partial(reproduce, "fashion-tuned", FASHION, "Fashion-MNIST", "94%"),
+            "cifar-tuned": partial(reproduce, "cifar-tuned", CIFAR, "CIFAR-10", "80%"),
+            "stock-mnist": partial(stock_time, MNIST, "MNIST"),
+            "stock-cifar": partial(stock_time, CIFAR, "CIFAR-10"),
+            "folds": folds,
+            "study": small_cnn_study,
+        }
+    )

@@ -107,15 +107,37 @@ def photos(name: str, aim: str, *options: object) -> None:
 
 if __name__ == "__main__":
     near = "within 0.02"
-    run_chosen({
-        "pima": partial(beside_reference, "pima", "column_9", LogisticRegression(), "accuracy", near),
-        "titanic": partial(beside_reference, "titanic", "Survived", HistGradientBoostingClassifier(), "accuracy", near),
-        "penguins": partial(beside_reference, "penguins", "species", LogisticRegression(), "accuracy", near),
-        "wine": partial(beside_reference, "winequality-white", "quality", HistGradientBoostingRegressor(), "r2", "0.33"),
-        "mammography": mammography,
-        "gunpoint": gunpoint,
-        "temperatures": temperatures,
-        "scratch": partial(photos, "from scratch", "75%", "--from-scratch"),
-        "pretrained": partial(photos, "pretrained", "98%"),
-        "few": partial(photos, "pretrained, 25 photos a class", "95%", "--set", "data.split.subset=50"),
-    })  # fmt: skip
+    run_chosen(
+        {
+            "pima": partial(
+                beside_reference, "pima", "column_9", LogisticRegression(), "accuracy", near
+            ),
+            "titanic": partial(
+                beside_reference,
+                "titanic",
+                "Survived",
+                HistGradientBoostingClassifier(),
+                "accuracy",
+                near,
+            ),
+            "penguins": partial(
+                beside_reference, "penguins", "species", LogisticRegression(), "accuracy", near
+            ),
+            "wine": partial(
+                beside_reference,
+                "winequality-white",
+                "quality",
+                HistGradientBoostingRegressor(),
+                "r2",
+                "0.33",
+            ),
+            "mammography": mammography,
+            "gunpoint": gunpoint,
+            "temperatures": temperatures,
+            "scratch": partial(photos, "from scratch", "75%", "--from-scratch"),
+            "pretrained": partial(photos, "pretrained", "98%"),
+            "few": partial(
+                photos, "pretrained, 25 photos a class", "95%", "--set", "data.split.subset=50"
+            ),
+        }
+    )

@@ -68,7 +68,8 @@ def compare(name: str, project: Path, target: str, whole_run: bool = False) -> N
         for each in epochs
     ]
     share = 3 * sum(step.flops for step in graph.path) * speeds[0] / matrix_peak()
-    measured = f"{speeds[0] / speeds[1]:.1f}x; samples/s: Convas {speeds[0]:,.0f}, stock {speeds[1]:,.0f}, tuned {speeds[2]:,.0f}"
+    measured = f"{speeds[0] / speeds[1]:.1f}x; samples/s: "
+    measured += f"Convas {speeds[0]:,.0f}, stock {speeds[1]:,.0f}, tuned {speeds[2]:,.0f}"
     report(
         name,
         f"{measured}; {share:.0%} of peak; {ours.megabytes:.0f} MB against {stock.megabytes:.0f}",

@@ -72,10 +72,8 @@ def why_no_gpu(backend: str) -> str:
             "No NVIDIA driver is installed. If this computer has an NVIDIA GPU, install its driver."
         )
     if sys.platform == "win32" or backend == "torch":
-        return (
-            "This needs PyTorch's CUDA build. Run the pip command that pytorch.org/get-started gives, with: "
-            + pip
-        )
+        return "This needs PyTorch's CUDA build. Install it as pytorch.org says, with: " + pip
     if not find_spec("nvidia"):
-        return f'TensorFlow lacks its CUDA libraries. Run: {pip} "tensorflow[and-cuda]=={metadata.version("tensorflow")}"'
-    return "TensorFlow cannot load its CUDA libraries, or CUDA_VISIBLE_DEVICES hides the GPU. Update the NVIDIA driver."
+        package = f"tensorflow[and-cuda]=={metadata.version('tensorflow')}"
+        return f'TensorFlow lacks its CUDA libraries. Run: {pip} "{package}"'
+    return "TensorFlow cannot load CUDA. Update the NVIDIA driver, and check CUDA_VISIBLE_DEVICES."

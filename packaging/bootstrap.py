@@ -131,7 +131,7 @@ def main(arguments: list[str]) -> int:
         return subprocess.call(
             [PYTHON, "-m", "pytest", "-n", "2", "--dist", "worksteal", *arguments[1:]], cwd=ROOT
         )
-    convas = PYTHON.with_stem("convas")
+    convas = str(PYTHON.with_stem("convas"))
     if os.name != "nt":
         os.execv(convas, [convas, *arguments])
     return subprocess.call([convas, *arguments])

@@ -23,7 +23,7 @@ jobs:
           sudo apt-get update && sudo apt-get install -y libegl1 libgl1 libdbus-1-3 libxkbcommon-x11-0
           libxcb-cursor0 libxcb-icccm4 libxcb-keysyms1 libxcb-shape0
       - run: pip install -c packaging/requirements.txt . pyinstaller
-      - run: python packaging/desktop/build.py
+      - run: python packaging/desktop/bundle.py
       - run: python packaging/smoke_test.py ${{ matrix.program }}
         env: { QT_QPA_PLATFORM: offscreen }
       - uses: actions/upload-artifact@v4

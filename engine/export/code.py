@@ -10,6 +10,10 @@ from engine.project.graph import Graph
 IMPORTS = "import keras\nfrom keras import layers"
 
 
+class Name(str):
+    """Code of our own, to be written as it is."""
+
+
 class Line(NamedTuple):
     text: str
     node: str | None = None
@@ -17,6 +21,8 @@ class Line(NamedTuple):
 
 def source(value: Any) -> str:
     """Users' text only ever passes through `repr`, so it cannot become code."""
+    if isinstance(value, Name):
+        return value
     if isinstance(value, str) and value.isidentifier():
         return f'"{value}"'
     if not isinstance(value, Call):

@@ -71,7 +71,8 @@ def curves(history: History, name: str) -> str:
     for share in (0, 0.25, 0.5, 0.75, 1):
         y, epoch = 230 - 200 * share, round(share * epochs)
         shapes.append(
-            f'<path d="M60,{y} H440" stroke="#e1e5eb"/><text x="54" y="{y + 4}" text-anchor="end">{low + share * span:.3g}</text>'
+            f'<path d="M60,{y} H440" stroke="#e1e5eb"/>'
+            f'<text x="54" y="{y + 4}" text-anchor="end">{low + share * span:.3g}</text>'
         )
         shapes.append(
             f'<text x="{60 + 380 * epoch / epochs:.0f}" y="248" text-anchor="middle">{epoch}</text>'

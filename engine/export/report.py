@@ -20,8 +20,10 @@ from engine.results.tables import (
 )
 
 _STYLE = """
-body { font: 15px/1.5 system-ui, sans-serif; color: #1c2430; max-width: 60em; margin: 2em auto; padding: 0 1em }
-table { border-collapse: collapse; margin: 1em 0 } svg { max-width: 100%; height: auto; font-size: 12px }
+body { font: 15px/1.5 system-ui, sans-serif; color: #1c2430;
+  max-width: 60em; margin: 2em auto; padding: 0 1em }
+table { border-collapse: collapse; margin: 1em 0 }
+svg { max-width: 100%; height: auto; font-size: 12px }
 td, th { padding: .25em .9em; border-bottom: 1px solid #e1e5eb; text-align: right }
 td:first-child, th:first-child { text-align: left }
 """
@@ -32,7 +34,8 @@ def report(run: Run) -> str:
     signature, title = document.signature, record.name or f"Run {run.id}"
     source = document.data.source.replace("\\", "/").rsplit("/", 1)[-1]
     facts = f"{source}: {signature.samples:,} samples, for {signature.task}. "
-    facts += f"{record.parameters:,} parameters, trained for {record.epochs} epochs on {record.created:%Y-%m-%d}."
+    facts += f"{record.parameters:,} parameters, trained for {record.epochs} epochs "
+    facts += f"on {record.created:%Y-%m-%d}."
     body = [
         f"<h1>{escape(title)}</h1>",
         f"<p>{escape(facts)}</p>",

@@ -57,7 +57,8 @@ def model_card(run: Run) -> str:
     source = document.data.source
     lines = [f"# {_text(record.name or f'Run {run.id}')}", ""]
     lines.append(
-        f"A network for {interface.task}, with {record.parameters:,} parameters, made with Convas on {record.created:%Y-%m-%d}."
+        f"A network for {interface.task}, with {record.parameters:,} parameters, "
+        f"made with Convas on {record.created:%Y-%m-%d}."
     )
     origin = CREDITS.get(source) or re.split(r"[/\\]", source)[-1] or "not known"
     lines += ["", "## Data", "", f"{_text(origin)}: {document.signature.samples:,} samples."]
@@ -87,7 +88,8 @@ def _value(column: ModelInput) -> str:
     if column.type == "category":
         return f"np.array([{column.example!r}], object)"
     if column.type == "date":
-        return f'(np.array([{column.example or "NaT"!r}], "datetime64[s]") - np.datetime64(0, "s")) / np.timedelta64(1, "D")'
+        moment = f'np.array([{column.example or "NaT"!r}], "datetime64[s]")'
+        return f'({moment} - np.datetime64(0, "s")) / np.timedelta64(1, "D")'
     return f'np.array([{typed_number(column.example or "0"):.10g}], "{column.dtype}")'
 
 

@@ -74,9 +74,15 @@ def quantised(trained: Run, dataset: Dataset) -> tuple[bytes, dict[str, str]]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.onnx")
         quantization.quantize_static(
-            model, path, Samples(), nodes_to_quantize=nodes or ["none"], op_types_to_quantize=list(heavy),
-            activation_type=quantization.QuantType.QUInt8, per_channel=True, reduce_range=True,
-        )  # fmt: skip
+            model,
+            path,
+            Samples(),
+            nodes_to_quantize=nodes or ["none"],
+            op_types_to_quantize=list(heavy),
+            activation_type=quantization.QuantType.QUInt8,
+            per_channel=True,
+            reduce_range=True,
+        )
         quantised_model = onnx.load(path)
     onnx.helper.set_model_props(quantised_model, metadata)
     small = quantised_model.SerializeToString()

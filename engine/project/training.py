@@ -6,6 +6,7 @@ from pydantic import Field
 
 from engine.settings import MORE, Settings, Unset
 
+PLATEAU_PATIENCE, PLATEAU_FACTOR = 3, 0.5
 Loss = Literal["categorical_crossentropy", "binary_crossentropy", "mse", "mae", "huber"]
 Metric = Literal["auc", "precision", "recall", "f1", "mae"]
 

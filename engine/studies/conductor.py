@@ -9,7 +9,7 @@ from typing import Any
 from engine.data import sources
 from engine.data.dataset import divide
 from engine.errors import InputError
-from engine.events import Controls, EpochEnded, Event, Message, Stepped, Working, reporter
+from engine.events import Controls, EpochEnded, Event, Halted, Message, Stepped, Working, reporter
 from engine.project.checks import checked
 from engine.project.data import Data, Split
 from engine.project.document import Document
@@ -213,7 +213,7 @@ def train_elsewhere(
     while True:
         finished = wait([future], 0.1).done
         for event in (Message.parse(trial.events.get()) for _ in range(trial.events.qsize())):
-            if isinstance(event, Event) and type(event).__name__ != "Halted":
+            if isinstance(event, Event) and not isinstance(event, Halted):
                 emit(event.changed(run="") if hasattr(event, "run") else event)
         if controls.stopped:
             trial.stop.set()

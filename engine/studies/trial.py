@@ -57,7 +57,7 @@ def run_trial(trial: Trial, samples: Samples) -> tuple[Outcome, dict[str, bytes]
                 run, dataset, trial.start_from, trial.device, emit, controls, examines=False
             )
         except (InputError, Cancelled) as error:
-            return Outcome(note=str(error)), {}
+            return Outcome(note=str(error) or "Stopped"), {}
         record, outcome = run.record(), Outcome(note=run.record().message or "Stopped")
         if record.status == "finished":
             metric = metric_of(dataset.interface.task)

@@ -10,6 +10,7 @@ import numpy as np
 
 from engine.data.dataset import Dataset
 from engine.events import Controls, Event, Halted, HealthSeen, Started, reporter
+from engine.progress import Cancelled
 from engine.project import edits
 from engine.project.checks import checked
 from engine.project.document import Document
@@ -39,9 +40,13 @@ def begin(runs: Runs, document: Document, dataset: Dataset, name: str = "") -> R
     document = document.changed(signature=dataset.signature)
     graph = checked(document)
     return runs.create(
-        document, name=name, data=dataset.identity, parameters=graph.parameters,
-        chance_loss=_chance_loss(graph, dataset), versions=versions() | {"backend": keras.backend.backend()},
-    )  # fmt: skip
+        document,
+        name=name,
+        data=dataset.identity,
+        parameters=graph.parameters,
+        chance_loss=_chance_loss(graph, dataset),
+        versions=versions() | {"backend": keras.backend.backend()},
+    )
 
 
 def _chance_loss(graph: Graph, dataset: Dataset) -> float | None:
@@ -63,11 +68,11 @@ def _chance_loss(graph: Graph, dataset: Dataset) -> float | None:
 
 @contextmanager
 def discarded_if_it_never_starts(run: Run) -> Iterator[None]:
-    """Such a run holds nothing, and must not be offered for resuming."""
+    """Such a run holds nothing, and must neither be resumed nor pass for the latest model."""
     try:
         yield
-    except Exception:
-        if not run.record().device:
+    except Exception as error:
+        if isinstance(error, Cancelled) or not run.record().device:
             shutil.rmtree(run.folder)
         raise
 
@@ -104,6 +109,8 @@ def train(
             )
         )
         ended = trainer.train()
+        if ended.status == "stopped" and not (trainer.place.epoch or trainer.place.step):
+            raise Cancelled
         if ended.status != "failed":
             for outdated in (file for pattern in _DERIVED for file in run.folder.glob(pattern)):
                 outdated.unlink()

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-PLATEAU_PATIENCE, PLATEAU_FACTOR = 3, 0.5
 WARM_UP = 0.25
 
 

@@ -21,6 +21,7 @@ from engine.events import (
     Stepped,
 )
 from engine.project.graph import Graph
+from engine.project.training import PLATEAU_FACTOR, PLATEAU_PATIENCE
 from engine.results.history import Epoch, Point, RateChange
 from engine.results.runs import Run, Status
 from engine.training import checkpoint
@@ -30,7 +31,7 @@ from engine.training.feed import Block, Feed
 from engine.training.health import examine
 from engine.training.live import LiveModel
 from engine.training.network import Weights
-from engine.training.schedule import PLATEAU_FACTOR, PLATEAU_PATIENCE, rate_factors
+from engine.training.schedule import rate_factors
 from engine.training.steps import Steps, no_sums
 from engine.training.strategy import Strategy, choose_strategy
 from engine.training.validation import Validation

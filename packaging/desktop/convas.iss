@@ -1,4 +1,4 @@
-; Inno Setup's recipe for the Windows installer. build.py passes the version.
+; Inno Setup's recipe for the Windows installer. bundle.py passes the version.
 [Setup]
 AppName=Convas
 AppVersion={#Version}

@@ -1,4 +1,4 @@
-# PyInstaller's recipe for all three systems. build.py runs it.
+# PyInstaller's recipe for all three systems. bundle.py runs it.
 import sys
 from pathlib import Path
 

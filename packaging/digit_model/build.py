@@ -51,8 +51,8 @@ def gather(mnist: Path, pendigits: Path) -> dict[str, np.ndarray]:
         add("val" if drawing.writer in held_out else "train", strokes, label, PEN)
         for _ in range(0 if drawing.writer in held_out else 2):
             add("train", varied(strokes, rng), label)
-    for label in list(STYLES) * 1500:
-        add("train", generated_digit(label, rng), int(label))
+    for digit in list(STYLES) * 1500:
+        add("train", generated_digit(digit, rng), int(digit))
     for number in range(10_400):
         add(
             "train" if number >= 400 else "val", TRAINED_ON[number % len(TRAINED_ON)](rng), SCRIBBLE

@@ -7,7 +7,8 @@ from tests.helpers import ROOT
 
 SCRIPT = """
 import engine.training, tensorflow as tf
-tf.config.set_logical_device_configuration(tf.config.list_physical_devices("CPU")[0], [tf.config.LogicalDeviceConfiguration()] * 2)
+(cpu,) = tf.config.list_physical_devices("CPU")
+tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
 from engine.data.dataset import load
 from engine.devices import Device
 from engine.project.checks import checked
@@ -22,8 +23,10 @@ backend().gpus = lambda: [Device(id="broken:0", name="broken"), Device(id="cpu:1
 graph = checked(template("dense-baseline"))
 device, dataset = devices.choose("auto", graph), load(graph.document.data)
 with backend().placement(device):
-    steps, block = Steps(graph, dataset, choose_strategy(graph, device)), next(Feed(graph, dataset, True).blocks(0))
-    sums = steps.train(block.x, block.y, tf.constant(block.batches), tf.fill([len(block.batches)], 0.001), 0, 3, no_sums())
+    steps = Steps(graph, dataset, choose_strategy(graph, device))
+    block = next(Feed(graph, dataset, True).blocks(0))
+    rates = tf.fill([len(block.batches)], 0.001)
+    sums = steps.train(block.x, block.y, tf.constant(block.batches), rates, 0, 3, no_sums())
 print({each.device[-5:] for each in [block.x, block.y, *(variable.value for variable in steps.state)]}, sums[2])
 print(devices.choose("auto", checked(template("small-table"))).id, devices.probe()[1])
 """

@@ -60,9 +60,11 @@ def test_a_table_model_takes_raw_columns(table_project, people_file):
     model, metadata = plain_onnx(exported(table_project, "a.onnx"))
     frame = pd.read_csv(people_file)
     feed = {
-        "joined": frame.joined.to_numpy("datetime64[D]").astype(float), "city": frame.city.to_numpy(object),
-        "age": frame.age.to_numpy("float32"), "income": frame.income.to_numpy("float32"),
-    }  # fmt: skip
+        "joined": frame.joined.to_numpy("datetime64[D]").astype(float),
+        "city": frame.city.to_numpy(object),
+        "age": frame.age.to_numpy("float32"),
+        "income": frame.income.to_numpy("float32"),
+    }
     chances, ours = (
         model.run(None, feed)[0],
         convas("predict", table_project, people_file)["predictions"],
@@ -213,6 +215,11 @@ def test_the_script_prepares_and_scores_as_the_app(name, request):
     )
 
 
+def test_a_script_with_branches_runs(digits_file, tmp_path):
+    project = trained(tmp_path, digits_file, "--template", "residual", epochs=1)
+    assert runpy.run_path(str(exported(project, "a.py")))["model"].count_params() == 28_602
+
+
 def test_the_notebook_runs(tmp_path, people_file, monkeypatch):
     project = trained(tmp_path, people_file, "--target", "age", epochs=1)
     notebook, names = nbformat.read(exported(project, "a.ipynb"), 4), {}
@@ -281,7 +288,13 @@ def test_bulk_prediction_matches_columns_by_name_and_goes_on_after_a_bad_row(
 
 
 def test_prediction_and_evaluation_never_import_tensorflow(table_project, people_file):
-    code = f"import sys; from engine.cli.main import main; main({['predict', str(table_project), str(people_file)]}); main({['evaluate', str(table_project)]}); print(sorted(set(sys.modules) & {{'tensorflow', 'keras', 'PySide6'}}))"
+    code = f"""
+import sys
+from engine.cli.main import main
+main({["predict", str(table_project), str(people_file)]})
+main({["evaluate", str(table_project)]})
+print([name for name in ("tensorflow", "keras", "PySide6") if name in sys.modules])
+"""
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, cwd=ROOT)
     assert (done.stderr, done.stdout.splitlines()[-1]) == ("", "[]")
 

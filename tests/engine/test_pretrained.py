@@ -31,9 +31,12 @@ def test_the_declared_size_equals_keras(name):
 def test_frozen_features_are_computed_once_and_the_whole_model_exports(tmp_path):
     keras.utils.set_random_seed(0)
     tensors = {
-        f"{layer.name.replace('-', '.')}.{TIMM_NAMES[each.name]}": np.ascontiguousarray(each.numpy().transpose(3, 2, 0, 1) if each.ndim == 4 else each.numpy())
-        for layer in backbones.resnet18((32, 32, 3), False).layers for each in layer.weights
-    }  # fmt: skip
+        f"{layer.name.replace('-', '.')}.{TIMM_NAMES[each.name]}": np.ascontiguousarray(
+            each.numpy().transpose(3, 2, 0, 1) if each.ndim == 4 else each.numpy()
+        )
+        for layer in backbones.resnet18((32, 32, 3), False).layers
+        for each in layer.weights
+    }
     safetensors.numpy.save_file(tensors, tmp_path / "model.safetensors")
     base, seen = Pretrained(model="resnet18", folder=str(tmp_path)), []
     document = design(

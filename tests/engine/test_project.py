@@ -82,22 +82,55 @@ def test_a_wire_merges_or_is_refused_in_words():
     ("document", "severity", "words"),
     [
         (stack(), "error", "needs one value for each of 10 classes"),
-        (stack(Conv2D(), Dense()), "error", "Dense (layer 2) needs a flat input but gets 28 × 28 × 32"),
+        (
+            stack(Conv2D(), Dense()),
+            "error",
+            "Dense (layer 2) needs a flat input but gets 28 × 28 × 32",
+        ),
         (stack(Flatten(), Conv2D(), Dense()), "error", "needs an image"),
         (stack(Flatten(), Dense(units=7)), "error", "ends in 7"),
         (stack(*[MaxPooling2D()] * 5, Flatten(), Dense()), "error", "pool its input away"),
-        (stack(Conv2D(filters=512), Flatten(), Dense(units=4096), Dense()), "error", "will not fit in memory"),
+        (
+            stack(Conv2D(filters=512), Flatten(), Dense(units=4096), Dense()),
+            "error",
+            "will not fit in memory",
+        ),
         (stack(Dense(activation="softmax"), signature=BINARY), "advice", "softmax on one unit"),
-        (stack(Flatten(), Dense(activation="softmax"), Dense()), "advice", "softmax before the end"),
+        (
+            stack(Flatten(), Dense(activation="softmax"), Dense()),
+            "advice",
+            "softmax before the end",
+        ),
         (stack(Flatten(), Dense(), Dropout()), "advice", "silences the answer"),
-        (stack(Flatten(), Dense(activation="linear"), Dropout(), Dense()), "advice", "has no activation"),
+        (
+            stack(Flatten(), Dense(activation="linear"), Dropout(), Dense()),
+            "advice",
+            "has no activation",
+        ),
         (stack(Flatten(), Dense(), loss="mse"), "advice", "does not suit this output"),
         (stack(Dense(), Activation(), signature=NUMBER), "advice", "does not suit this task"),
-        (stack(Conv2D(filters=128), Flatten(), Dense(units=128), Dense()), "advice", "slow and likely overfit"),
-        (stack(*[Conv2D(filters=2048, kernel_size=1)] * 4, LAYERS["GlobalMaxPooling2D"](), Dense(), batch_size=65_536), "advice", "will not fit"),
-        (edits.branch(stack(Flatten(), Dense()), INPUT, edits.stack(Conv2D())), "advice", "leads nowhere"),
+        (
+            stack(Conv2D(filters=128), Flatten(), Dense(units=128), Dense()),
+            "advice",
+            "slow and likely overfit",
+        ),
+        (
+            stack(
+                *[Conv2D(filters=2048, kernel_size=1)] * 4,
+                LAYERS["GlobalMaxPooling2D"](),
+                Dense(),
+                batch_size=65_536,
+            ),
+            "advice",
+            "will not fit",
+        ),
+        (
+            edits.branch(stack(Flatten(), Dense()), INPUT, edits.stack(Conv2D())),
+            "advice",
+            "leads nowhere",
+        ),
     ],
-)  # fmt: skip
+)
 def test_a_problem_is_named_and_its_fix_cures_it(document, severity, words):
     problem = next(each for each in problems(trace(document)) if words in each.message)
     assert problem.severity == severity
@@ -175,7 +208,9 @@ def test_settings_by_name():
     change = partial(with_settings, before := template("digits"))
     after = change({"dropout_1.rate": 0.1, "data.split.test": 0.2, "conv2d_2.enabled": False})
     assert differences(before, after) == {
-        "dropout_1.rate": (0.5, 0.1), "data.split.test": (0.1, 0.2), "conv2d_2.enabled": (True, False),
-    }  # fmt: skip
+        "dropout_1.rate": (0.5, 0.1),
+        "data.split.test": (0.1, 0.2),
+        "conv2d_2.enabled": (True, False),
+    }
     with pytest.raises(InputError, match="less than 1"):
         change({"dropout_1.rate": 2})

@@ -38,11 +38,16 @@ def test_classification_metrics_agree_with_scikit_learn(classes):
     three = metrics.precision_recall_fscore_support(
         true, best, average="binary" if classes == 2 else "macro"
     )[:3]
-    assert scored.metrics() == pytest.approx({
-        "loss": metrics.log_loss(true, chances), "accuracy": metrics.accuracy_score(true, best),
-        **dict(zip(("precision", "recall", "f1"), three, strict=True)),
-        "auc": metrics.roc_auc_score(true, chances[:, 1] if classes == 2 else chances, multi_class="ovr"),
-    })  # fmt: skip
+    assert scored.metrics() == pytest.approx(
+        {
+            "loss": metrics.log_loss(true, chances),
+            "accuracy": metrics.accuracy_score(true, best),
+            **dict(zip(("precision", "recall", "f1"), three, strict=True)),
+            "auc": metrics.roc_auc_score(
+                true, chances[:, 1] if classes == 2 else chances, multi_class="ovr"
+            ),
+        }
+    )
     np.testing.assert_array_equal(scored.confusion(), metrics.confusion_matrix(true, best))
 
 

@@ -15,6 +15,7 @@ from engine.layers import (
     Flatten,
     MaxPooling2D,
 )
+from engine.progress import Cancelled
 from engine.project.checks import checked
 from engine.project.keras_calls import loss_call, optimizer_call
 from engine.project.training import Augmentation
@@ -92,9 +93,13 @@ def test_weights_equal_plain_keras_after_an_epoch_with_a_short_last_batch(
         make(optimizer_call(document.training)), make(loss_call(graph)), jit_compile=False
     )
     fitted = plain.model.fit(
-        dataset.packed[rows] / np.float32(255), keras.utils.to_categorical(dataset.samples.targets[rows], 10), batch_size=16,
-        shuffle=False, verbose=0, class_weight=None if weights is None else dict(enumerate(weights)),
-    )  # fmt: skip
+        dataset.packed[rows] / np.float32(255),
+        keras.utils.to_categorical(dataset.samples.targets[rows], 10),
+        batch_size=16,
+        shuffle=False,
+        verbose=0,
+        class_weight=None if weights is None else dict(enumerate(weights)),
+    )
     assert ours.place.history.epochs[0].loss == pytest.approx(fitted.history["loss"][0], rel=1e-4)
     for name, expected in plain.weights().items():
         np.testing.assert_allclose(
@@ -140,6 +145,16 @@ def test_training_from_disk_equals_training_from_memory(digits_file, tmp_path, m
     resident = train(document, tmp_path / "a.convas")
     monkeypatch.setattr(dataset_module, "MEMORY_BUDGET", 0)
     assert_same_weights(weights_of(train(document, tmp_path / "b.convas")), weights_of(resident))
+
+
+def test_a_run_stopped_before_its_first_step_is_no_model(digits_file, tmp_path):
+    def stop_at_once(event, controls):
+        if isinstance(event, events.Started):
+            controls.stop()
+
+    with pytest.raises(Cancelled):
+        train(design(digits_file, *DENSE), tmp_path / "a.convas", stop_at_once)
+    assert not Runs.of(tmp_path / "a.convas").all()
 
 
 def test_a_finished_run_trains_on(table_project):

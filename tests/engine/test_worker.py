@@ -20,7 +20,12 @@ from tests.helpers import ROOT, convas, design, train
 
 KILLS = int(os.environ.get("CONVAS_KILLS", "2"))
 # A checkpoint after every step, so that many kills land in the middle of a write.
-EAGER = "from engine.training import trainer as t; t.CHECKPOINT_SECONDS = t.CALL_SECONDS = 0; from engine.worker.server import main; main()"
+EAGER = """
+from engine.training import trainer
+trainer.CHECKPOINT_SECONDS = trainer.CALL_SECONDS = 0
+from engine.worker.server import main
+main()
+"""
 
 
 def started(command, job):

@@ -1,0 +1,108 @@
+"""The part of an exported script that compiles, fits and evaluates."""
+
+from dataclasses import replace
+
+from engine.data.dataset import Dataset
+from engine.export.code import Name, source
+from engine.layers.calls import Call
+from engine.project.data import PARTS
+from engine.project.graph import Graph
+from engine.project.keras_calls import loss_call, optimizer_call
+from engine.project.training import PLATEAU_FACTOR, PLATEAU_PATIENCE, Training
+
+
+def training_code(graph: Graph, dataset: Dataset) -> str:
+    training, lines, model = graph.document.training, [], "model"
+    optimizer = optimizer_call(training)
+    if schedule := _schedule(training, len(dataset.parts.training)):
+        lines.append(f"schedule = {source(schedule)}")
+        optimizer = replace(
+            optimizer, keywords=optimizer.keywords | {"learning_rate": Name("schedule")}
+        )
+    if changes := _augmentation(graph):
+        model = "augmented"
+        layers = ["keras.Input(x.shape[1:])", *map(source, changes), "model"]
+        lines.append(f"{model} = keras.Sequential([{_one_a_line(layers)}])")
+    compiled = [
+        f"optimizer={source(optimizer)}",
+        f"loss={source(loss_call(graph))}",
+        f"metrics=[{source(_metric(graph))}]",
+    ]
+    part = next(name for name in PARTS[::-1] if len(getattr(dataset.parts, name)))
+    lines += [
+        f"{model}.compile({_one_a_line(compiled)})",
+        f"{model}.fit({_one_a_line(_fit_arguments(training, dataset))})",
+        f"scores = {model}.evaluate(x[{part}], y[{part}], verbose=0, return_dict=True)",
+        f'print("On the {part} part:", scores)',
+    ]
+    return "\n".join(lines)
+
+
+def _one_a_line(items: list[str]) -> str:
+    return "\n" + "".join(f"    {item},\n" for item in items)
+
+
+def _schedule(training: Training, samples: int) -> Call | None:
+    steps, rate = training.epochs * -(-samples // training.batch_size), training.learning_rate
+    cosine = "optimizers.schedules.CosineDecay"
+    match training.schedule:
+        case "step":
+            values = ([steps // 2, steps * 3 // 4], [rate, rate / 10, rate / 100])
+            return Call("optimizers.schedules.PiecewiseConstantDecay", values)
+        case "cosine":
+            return Call(cosine, (rate, steps))
+        case "one_cycle":
+            rising = {"warmup_target": rate, "warmup_steps": steps // 4}
+            return Call(cosine, (rate / 25, steps - steps // 4), rising)
+    return None
+
+
+def _metric(graph: Graph) -> Call | str:
+    if graph.document.signature.task != "classification":
+        return "mae"
+    if graph.gives_logits and graph.shapes[graph.output] == (1,):
+        return Call("metrics.BinaryAccuracy", ("accuracy",), {"threshold": 0.0})
+    return "accuracy"
+
+
+def _fit_arguments(training: Training, dataset: Dataset) -> list[str]:
+    arguments = [
+        "x[training]",
+        "y[training]",
+        f"batch_size={training.batch_size}",
+        f"epochs={training.epochs}",
+    ]
+    watched, callbacks = "loss", []
+    if len(dataset.parts.validation):
+        watched = "val_loss"
+        arguments.append("validation_data=(x[validation], y[validation])")
+    if training.patience:
+        stopping = {"patience": training.patience, "restore_best_weights": True}
+        callbacks.append(Call("callbacks.EarlyStopping", (watched,), stopping))
+    if training.schedule == "plateau":
+        cutting = {"factor": PLATEAU_FACTOR, "patience": PLATEAU_PATIENCE}
+        callbacks.append(Call("callbacks.ReduceLROnPlateau", (watched,), cutting))
+    if callbacks:
+        arguments.append(f"callbacks=[{', '.join(map(source, callbacks))}]")
+    if (weights := dataset.class_weights(training.class_weights)) is not None:
+        arguments.append(f"class_weight={dict(enumerate(weights.astype(float).round(4).tolist()))}")
+    return [*arguments, "verbose=2"]
+
+
+def _augmentation(graph: Graph) -> list[Call]:
+    """Keras's layers change only the input, so they do not suit a network that rebuilds it."""
+    signature, wanted = graph.document.signature, graph.document.training.augmentation
+    if signature.kind != "images" or signature.reconstructs:
+        return []
+    edges = {"fill_mode": "nearest"}
+    pixels = {"value_range": (0, 1 if graph.document.data.scale else 255)}
+    calls = [
+        (wanted.flip, Call("layers.RandomFlip", ("horizontal",))),
+        (wanted.rotate, Call("layers.RandomRotation", (round(wanted.rotate / 360, 4),), edges)),
+        (wanted.shift, Call("layers.RandomTranslation", (wanted.shift, wanted.shift), edges)),
+        (wanted.zoom, Call("layers.RandomZoom", (wanted.zoom,), edges)),
+        (wanted.shear, Call("layers.RandomShear", (wanted.shear,), edges)),
+        (wanted.brightness, Call("layers.RandomBrightness", (wanted.brightness,), pixels)),
+        (wanted.contrast, Call("layers.RandomContrast", (wanted.contrast,), pixels)),
+    ]
+    return [call for amount, call in calls if amount]
