@@ -38,7 +38,7 @@ def gather(mnist: Path, pendigits: Path) -> dict[str, np.ndarray]:
     parts: dict[str, list[tuple[np.ndarray, int]]] = {"train": [], "val": []}
 
     def add(part: str, strokes: Strokes, label: int, pen: float = 0) -> None:
-        ink = render([each.tolist() for each in strokes], pen or rng.uniform(0.05, 0.19))
+        ink = render([each.tolist() for each in strokes], pen or rng.uniform(0.04, 0.18))
         parts[part].append((run(normalise, {"image": ink[None]})[PACKED][0, :, :, 0], label))
 
     drawings = list(read_drawings(pendigits))
