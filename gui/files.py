@@ -74,7 +74,8 @@ class Files:
         if self._is_busy():
             self.workspace.tell(
                 Notice(
-                    "Save As takes the runs along, so let this one end first. Your edits are safe meanwhile.",
+                    "Save As takes the runs along, so let this one end first. "
+                    "Your edits are safe meanwhile.",
                     "advice",
                 )
             )

@@ -1,12 +1,12 @@
 from PySide6.QtCore import QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap
+from PySide6.QtGui import QColor, QPainter, QPixmap
 from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QWidget
 
 from engine.project.document import Document
 from engine.project.graph import trace
 from engine.project.templates import descriptions, template
 from gui.theme import FAMILY_COLOURS, theme
-from gui.widgets.basics import STRETCH, button, column, label, row
+from gui.widgets.basics import STRETCH, button, column, holder, label, row
 
 EMPTY = "empty"
 
@@ -18,15 +18,16 @@ class Gallery(QDialog):
         super().__init__(parent)
         self.list = QListWidget()
         self.list.setAccessibleName("Templates")
-        self.list.setIconSize(QSize(120, 44))
         self.list.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
         entries = {EMPTY: "An empty canvas, with the starter digits as its data."} | descriptions()
         for name, text in entries.items():
             document = Document() if name == EMPTY else template(name)
-            size = f" · {trace(document).parameters:,} parameters" * bool(document.nodes)
-            item = QListWidgetItem(_sketch(document), f"{name}{size}\n{text}", self.list)
+            size = f"{trace(document).parameters:,} parameters" * bool(document.nodes)
+            item = QListWidgetItem(self.list)
+            item.setData(Qt.ItemDataRole.AccessibleTextRole, f"{name}. {text}")
             item.setData(Qt.ItemDataRole.UserRole, name)
-            item.setSizeHint(QSize(10, 56))
+            item.setSizeHint(QSize(10, 60))
+            self.list.setItemWidget(item, _entry(name, size, text, _sketch(document)))
         self.list.setCurrentRow(0)
         self.list.itemActivated.connect(self._pick)
         buttons = row(
@@ -46,7 +47,18 @@ class Gallery(QDialog):
         self.picked.emit(name)
 
 
-def _sketch(document: Document) -> QIcon:
+def _entry(name: str, size: str, text: str, sketch: QPixmap) -> QWidget:
+    picture = label()
+    picture.setPixmap(sketch)
+    heading = row(label(name, "heading"), STRETCH, label(size, "note"))
+    layout = row(picture, column(heading, label(text, "note"), spacing=0), margin=8, spacing=14)
+    layout.setStretch(1, 1)
+    made = holder(layout)
+    made.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+    return made
+
+
+def _sketch(document: Document) -> QPixmap:
     """A bar for each layer, as tall as its output is large."""
     pixmap, path = QPixmap(240, 88), trace(document).path
     pixmap.fill(QColor(theme.colours.canvas))
@@ -62,6 +74,5 @@ def _sketch(document: Document) -> QIcon:
                 3,
                 3,
             )
-    icon = QIcon(pixmap)
-    icon.addPixmap(pixmap, QIcon.Mode.Selected)
-    return icon
+    pixmap.setDevicePixelRatio(2)
+    return pixmap

@@ -89,7 +89,10 @@ def add_menus(window: "Window") -> None:
     canvas.addActions(on_canvas)
 
     view_menu = _menu(window, "&View", [
-        *((f"&{name}", f"Ctrl+{number}", partial(window.go_to, name)) for number, name in enumerate(PAGES, 1)),
+        *(
+            (f"&{name}", f"Ctrl+{number}", partial(window.go_to, name))
+            for number, name in enumerate(PAGES, 1)
+        ),
         None,
         ("Zoom &in", "Ctrl++; Ctrl+=", partial(canvas.zoom, 1.2)),
         ("Zoom &out", "Ctrl+-", partial(canvas.zoom, 1 / 1.2)),

@@ -142,9 +142,8 @@ class Window(QMainWindow):
             )
         )
         device = self.training.device or (survey.devices[-1].label if survey else "Loading Keras…")
-        self.state.setText(
-            f"{device} · {'saving…' if project.unsaved else 'kept as untitled' if project.untitled else 'saved'}"
-        )
+        kept = "kept as untitled" if project.untitled else "saved"
+        self.state.setText(f"{device} · {'saving…' if project.unsaved else kept}")
         self.setWindowTitle(f"{project.path.stem} – Convas")
 
     def _open_card(self, name: str) -> None:

@@ -10,7 +10,10 @@ from gui.state.selection import Selection
 from gui.widgets.basics import STRETCH, column, label, row
 from gui.widgets.form import Form
 
-HOW = "Drag a layer from the left onto a wire, or start typing on the canvas. Select a layer to change it here."
+HOW = (
+    "Drag a layer from the left onto a wire, or start typing on the canvas. "
+    "Select a layer to change it here."
+)
 
 
 class Inspector(QWidget):

@@ -29,6 +29,7 @@ class BuildPage(QSplitter):
             "Copy", lambda: QGuiApplication.clipboard().setText(self.code.toPlainText()), "tab"
         )
         middle = QSplitter(Qt.Orientation.Vertical, handleWidth=1, childrenCollapsible=False)
+        self.views.switched.connect(lambda: middle.setSizes([400, 600, 600]))
         for each in (self.canvas, self.summary, self.code):
             middle.addWidget(each)
         bar = row(
@@ -53,7 +54,7 @@ class BuildPage(QSplitter):
             self.setStretchFactor(index, index == 1)
         self.setHandleWidth(1)
         self.setChildrenCollapsible(False)
-        self.setSizes([204, 456, 342, 275])
+        self.setSizes([204, 464, 334, 275])
         self.layers.picked.connect(selection.add)
         self.trying.mapped.connect(self.canvas.show_maps)
         for signal in (self.views.switched, self.project.changed, selection.changed):

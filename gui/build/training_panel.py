@@ -1,6 +1,7 @@
 """Live curves, what they say, and the training settings."""
 
 from functools import partial
+from math import log10
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
@@ -91,6 +92,7 @@ class TrainingPanel(QWidget):
         dialog, plot = QDialog(self), Plot("Learning rate", "Loss", 260)
         plot.setLogMode(x=True)
         plot.draw([Series("loss", found.rates, found.losses, "accent")])
+        plot.mark([(log10(found.suggested), "suggested")])
 
         def use() -> None:
             self.project.edit(partial(edits.set_training, learning_rate=found.suggested))

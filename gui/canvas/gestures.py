@@ -85,7 +85,10 @@ class MoveCards(Gesture):
 
 
 class DrawWire(Gesture):
-    hint = "Drop on a layer to merge there, with Shift to replace its input, or on empty space to start a branch."
+    hint = (
+        "Drop on a layer to merge there, with Shift to replace its input, "
+        "or on empty space to start a branch."
+    )
 
     def __init__(self, canvas: "Canvas", start: QPointF, source: str) -> None:
         super().__init__(canvas, start)

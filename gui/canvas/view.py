@@ -17,6 +17,7 @@ from PySide6.QtGui import (
     QMouseEvent,
     QPainter,
     QPixmap,
+    QResizeEvent,
     QTransform,
     QWheelEvent,
 )
@@ -34,7 +35,7 @@ from gui.theme import font, theme
 from gui.widgets.pictures import save_picture
 
 Key, Keys = Qt.Key, Qt.KeyboardModifier
-DOTS_EVERY = 22
+DOTS_EVERY, SMALLEST_LEGIBLE = 22, 0.55
 
 
 class Canvas(QGraphicsView):
@@ -47,6 +48,8 @@ class Canvas(QGraphicsView):
         self.drawing = Scene(self)
         self.gesture: gestures.Gesture | None = None
         self.hovered: str | None = None
+        self.zoomed = False
+        """By the user, whose choice then stands."""
         self.setScene(self.drawing)
         self.setAccessibleName("Canvas")
         self.setAcceptDrops(True)
@@ -56,6 +59,7 @@ class Canvas(QGraphicsView):
         self.setAlignment(Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignTop)
         self.setTransformationAnchor(QGraphicsView.ViewportAnchor.AnchorUnderMouse)
         self.project.changed.connect(self.redraw)
+        self.project.replaced.connect(self._look_at_start)
         training.changed.connect(self.redraw)
         selection.changed.connect(self._follow_selection)
         theme.changed.connect(self._paint_ground)
@@ -73,6 +77,7 @@ class Canvas(QGraphicsView):
         self.drawing.show_graph(
             self.project.graph, faces(self.project.graph, self.project.problems, health)
         )
+        self._fit_width()
         self._light()
 
     def show_maps(self, maps: Feed) -> None:
@@ -81,6 +86,7 @@ class Canvas(QGraphicsView):
         )
 
     def zoom(self, factor: float) -> None:
+        self.zoomed = True
         scale = min(max(self.transform().m11() * factor, 0.02), 3)
         self.setTransform(QTransform.fromScale(scale, scale))
 
@@ -181,6 +187,10 @@ class Canvas(QGraphicsView):
         elif part == "body":
             self.opened.emit(name)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_width()
+
     def wheelEvent(self, event: QWheelEvent) -> None:
         if event.modifiers() & Keys.ControlModifier:
             self.zoom(1.0015 ** event.angleDelta().y())
@@ -267,6 +277,21 @@ class Canvas(QGraphicsView):
             gesture.tidy_up()
             self.viewport().update()
         return gesture
+
+    def _look_at_start(self) -> None:
+        if not self.project.past:  # another project, not this one under a new name
+            self.zoomed = False
+            for bar in (self.horizontalScrollBar(), self.verticalScrollBar()):
+                bar.setValue(bar.minimum())
+
+    def _fit_width(self) -> None:
+        """Keeps a branch and its trunk in view together, as long as their text can be read."""
+        room = self.maximumViewportSize().width() - self.verticalScrollBar().sizeHint().width() - 4
+        scale = min(max(room / max(self.drawing.extent.width(), 1), SMALLEST_LEGIBLE), 1)
+        if not self.zoomed and scale != self.transform().m11():
+            top = self.mapToScene(0, 0).y()
+            self.setTransform(QTransform.fromScale(scale, scale))
+            self.verticalScrollBar().setValue(int(top * scale))
 
     def _light(self) -> None:
         self.drawing.light(set(self.selection.ids), self.hovered, self.selection.wire)

@@ -23,11 +23,13 @@ DISTRIBUTION = 4
 
 class Histograms(QStyledItemDelegate):
     columns: Sequence[ColumnSummary] = ()
+    target: str | None = None
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         super().paint(painter, option, index)
         described, area = self.columns[index.row()], QRectF(option.rect).adjusted(8, 5, -8, -5)
         colour = QColor(theme.colours.accent if described.used else theme.colours.faint)
+        colour = QColor(theme.colours.second) if described.name == self.target else colour
         for place, times in enumerate(described.histogram):
             height = max(area.height() * times / max(described.histogram), bool(times))
             painter.fillRect(
@@ -43,7 +45,7 @@ class Columns(QWidget):
         self.table, self.histograms = TableView("Columns"), Histograms(self)
         self.table.setItemDelegateForColumn(DISTRIBUTION, self.histograms)
         self.table.setSelectionMode(TableView.SelectionMode.SingleSelection)
-        self.table.horizontalHeader().setStretchLastSection(True)
+        self.table.fill_width()
         self.table.selectionModel().currentRowChanged.connect(self._show_column)
         self.name, self.type, self.role, self.missing = (
             label(role="heading"),
@@ -68,6 +70,7 @@ class Columns(QWidget):
     def show_columns(self, summary: Summary) -> None:
         chosen = self.table.currentIndex().row()
         self.target, self.histograms.columns = summary.target, summary.columns
+        self.histograms.target = summary.target
         rows = [
             (c.name, label_of(c.type), self._role(c), c.missing, "", c.spread)
             for c in summary.columns
@@ -75,7 +78,8 @@ class Columns(QWidget):
         self.table.show_table(
             [("Column", "Type", "Role", "Missing", "Distribution", "Values"), *rows]
         )
-        self.table.selectRow(chosen if 0 <= chosen < len(rows) else 0)
+        target = next((at for at, each in enumerate(rows) if each[0] == self.target), 0)
+        self.table.selectRow(chosen if 0 <= chosen < len(rows) else target)
 
     def _role(self, described: ColumnSummary) -> str:
         return (

@@ -32,6 +32,7 @@ from gui.widgets.basics import (
 from gui.widgets.callout import Callout
 
 MOST_CLASSES_SHOWN = 20
+NO_AUDIT = "Once the data is read, a suggested network and a check for problems appear here."
 _ALARMING = ("leak", "unreadable", "imbalance", "small_classes", "no_validation")
 
 
@@ -46,7 +47,7 @@ class DataPage(QWidget):
                 use(str(path))
 
         self.built_in, self.settings = Choice("Built-in data"), DataSettings(data)
-        self.built_in.setPlaceholderText("Built-in data")
+        self.built_in.setPlaceholderText("Choose built-in data…")
         self.built_in.chosen.connect(use)
         own = row(button("A file…", partial(ask, "")), button("A folder…", partial(ask, None)))
         hint = label(
@@ -85,7 +86,7 @@ class DataPage(QWidget):
         middle.setStretch(3, 1)
         self.suggestion, self.findings, self.classes = Callout(), column(), Bars("Classes", 22)
         self.renamed, self.new_name = Choice("Class to rename"), QLineEdit()
-        self.new_name.setPlaceholderText("New name")
+        self.new_name.setPlaceholderText("Rename it to…")
         self.new_name.setAccessibleName("The class's new name")
         self.new_name.editingFinished.connect(self._rename)
         self.class_section = holder(
@@ -101,7 +102,8 @@ class DataPage(QWidget):
                 spacing=10,
             )
         )
-        right = scrolled(column(self.audit, STRETCH, margin=14))
+        self.no_audit = label(NO_AUDIT, "note", wrap=True)
+        right = scrolled(column(self.audit, self.no_audit, STRETCH, margin=14))
         left.setFixedWidth(300)
         right.setFixedWidth(300)
         layout = row(left, rule(upright=True), middle, rule(upright=True), right, spacing=0)
@@ -140,6 +142,7 @@ class DataPage(QWidget):
             (self.space, not summary),
         ):
             shown.setVisible(bool(wanted))
+        self.no_audit.setVisible(self.audit.isHidden())
         if not summary:
             self.detail.setText(
                 "Reading…"
@@ -150,7 +153,8 @@ class DataPage(QWidget):
             )
             return
         parts = "training {:,}, validation {:,}, test {:,}".format(*summary.parts)
-        whole = f"{data_detail(summary.signature)} · {parts} · the network takes {show_shape(summary.signature.shape)}"
+        whole = f"{data_detail(summary.signature)} · {parts}"
+        whole += f" · {show_shape(summary.signature.shape)} values go into the network"
         self.detail.setText(
             "Reading…"
             if self.data.reading and summary.complete
@@ -166,14 +170,15 @@ class DataPage(QWidget):
 
     def _suggest(self, summary: Summary) -> None:
         document, pretrained = self.project.document, suits_pretrained(summary)
-        choices = {"Use the suggested network": pretrained} | (
-            {"Use one from scratch": False} if pretrained else {}
-        )
+        choices = {"Use the suggested network": False}
+        if pretrained:
+            choices = {"Use a pretrained network": True, "Use one from scratch": False}
         suggested = {title: suggest(document, summary, wanted) for title, wanted in choices.items()}
         others = [title for title, each in suggested.items() if each.nodes != document.nodes]
         text = "This is your own network."
         if len(others) < len(suggested):
-            text = f"A network of {trace(document).parameters:,} parameters suits this data, and is on the canvas. Press Train."
+            text = f"A network of {trace(document).parameters:,} parameters suits this data, "
+            text += "and is on the canvas. Press Train."
         if (
             any(node.layer.kind == "Pretrained" for node in document.nodes)
             and not has_pretrained_weights()
@@ -183,7 +188,7 @@ class DataPage(QWidget):
             Notice(
                 text,
                 "info",
-                {title: partial(self.data.use_suggestion, choices[title]) for title in others[:1]},
+                {title: partial(self.data.use_suggestion, choices[title]) for title in others},
             )
         )
 

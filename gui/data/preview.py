@@ -21,7 +21,8 @@ class Preview(QWidget):
         self.summary: Summary | None = None
         self.previewed: object = None
         self.columns, self.rows = Columns(data.project), TableView("First rows")
-        self.thumbnails, self.augmented = Thumbnails("Images"), Thumbnails("Augmented images")
+        self.thumbnails = Thumbnails("Images")
+        self.augmented = Thumbnails("Augmented images", group=8)
         self.augmented.setFixedHeight(142)
         self.augmentation = holder(
             column(
@@ -32,8 +33,10 @@ class Preview(QWidget):
         self.plot, self.legend, self.only = Plot("Step", "Value"), Legend(), Choice("Class shown")
         self.only.setMinimumWidth(170)
         self.only.chosen.connect(self._show_class)
+        images = column(self.thumbnails, self.augmentation, spacing=12)
+        images.setStretch(0, 1)
         self.views = {
-            "Images": holder(column(self.thumbnails, self.augmentation)),
+            "Images": holder(images),
             "Series": holder(column(self.legend, self.plot)),
             "Columns": self.columns,
             "Rows": self.rows,
@@ -76,8 +79,11 @@ class Preview(QWidget):
             )
         named: set[int] = set()
         lines = []
-        for label_index, values in summary.series:
-            name = classes[label_index] if classes and label_index not in named else ""
+        # Without classes to colour them by, more than a few lines are only a tangle.
+        few = [(at, values) for at, (_, values) in enumerate(summary.series[:3])]
+        for label_index, values in summary.series if classes else few:
+            name = classes[label_index] if classes else f"Sample {label_index + 1}"
+            name = "" if label_index in named else name
             named.add(label_index)
             lines.append(
                 Series(

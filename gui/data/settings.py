@@ -79,7 +79,7 @@ class DataSettings(QWidget):
             "window": signature.task == "forecast",
             "noise": signature.task == "denoising",
         }
-        # What was guessed is shown as if it had been chosen, so that it can be confirmed at a glance.
+        # A guess is shown as if it had been chosen, so that it can be confirmed at a glance.
         guessed = (
             data.changed(target=data.target or summary.target, task=data.task or signature.task)
             if summary

@@ -13,9 +13,11 @@ from engine.results.stored import Proof
 from engine.worker import jobs
 from gui.state.notice import Notice
 from gui.state.workspace import Workspace
+from gui.trying.bulk import predict_to_csv
 from gui.widgets.basics import (
     STRETCH,
     Choice,
+    ask_to_open,
     ask_to_save,
     button,
     column,
@@ -27,6 +29,7 @@ from gui.widgets.basics import (
 )
 from gui.widgets.callout import Callout
 from gui.widgets.code import CodeView
+from gui.widgets.tiles import Tiles
 
 
 class Format(NamedTuple):
@@ -41,6 +44,7 @@ ONNX = Format(
     "One file that needs only onnxruntime. It takes raw values, and prepares them as training did.",
     ".onnx",
 )
+BULK = "Run the model on many rows or images, and save its answers as a CSV."
 OTHERS = (
     Format(
         "Bare network",
@@ -71,6 +75,8 @@ class ExportPage(QWidget):
         super().__init__()
         self.workspace, self.project = workspace, workspace.project
         self.run: Run | None = None
+        self.written: dict[Path, str] = {}
+        """By run folder, the name that its ONNX model was saved under."""
         self.runs, self.proof, self.code = (
             Choice("Run to export"),
             Callout(),
@@ -87,11 +93,24 @@ class ExportPage(QWidget):
         copy = button(
             "Copy", lambda: QGuiApplication.clipboard().setText(self.code.toPlainText()), "link"
         )
+        self.tiles = Tiles()
         main = column(
-            row(label(ONNX.title, "title"), STRETCH, self.runs, self.export), label(ONNX.text, "note", wrap=True), self.proof,
-            row(label("Run it anywhere", "heading"), STRETCH, copy), self.code, margin=20, spacing=10,
-        )  # fmt: skip
-        others = column(label("Other forms", "title"), margin=20, spacing=12)
+            row(label(ONNX.title, "title"), STRETCH, self.runs, self.export),
+            label(ONNX.text, "note", wrap=True),
+            self.proof,
+            self.tiles,
+            row(label("Run it anywhere", "heading"), STRETCH, copy),
+            self.code,
+            margin=20,
+            spacing=10,
+        )
+        main.setStretch(5, 1)
+        self.folder = button("A folder…", partial(self.predict, None))
+        bulk = row(label(BULK, "note", wrap=True), button("A file…", self.predict), self.folder)
+        bulk.setStretch(0, 1)
+        others = column(label("Predictions", "title"), bulk, margin=20, spacing=10)
+        others.addSpacing(8)
+        others.addWidget(label("Other forms", "title"))
         for each in OTHERS:
             words = column(
                 label(each.title, "heading"), label(each.text, "note", wrap=True), spacing=1
@@ -143,6 +162,8 @@ class ExportPage(QWidget):
                 if self.batch.hasAcceptableInput() and self.batch.text().isdecimal()
                 else None
             )
+            if form is ONNX:
+                self.written[self.run.folder] = path.name
             self.workspace.tell(Notice(f"Writing {path.name}…"))
             self.workspace.ask(
                 jobs.Export(
@@ -150,6 +171,15 @@ class ExportPage(QWidget):
                 ),
                 self._saved,
             )
+
+    def predict(self, kinds: str | None = "") -> None:
+        """Without kinds, it asks for a folder."""
+        if (run := self.run) and (source := ask_to_open(self, "Choose what to predict", kinds)):
+            ask = partial(predict_to_csv, self, self.workspace, run.model_file, source)
+            if run.model_file.exists():
+                ask()
+            else:
+                self.workspace.ask(jobs.Publish(**self.workspace.about(run)), lambda _: ask())
 
     def _saved(self, done: jobs.Exported) -> None:
         facts = " ".join(f"{name}: {value}." for name, value in done.facts.items())
@@ -159,20 +189,20 @@ class ExportPage(QWidget):
     def _show_run(self, run: Run) -> None:
         self.run = run
         try:
-            facts, interface = run.read("proof", Proof).facts(), run.read("interface", Interface)
+            proof, interface = run.read("proof", Proof), run.read("interface", Interface)
         except InputError:
             self.proof.say(
                 Notice(
                     "This run is converted, and compared with Keras, when you export it.", "plain"
                 )
             )
-            self.code.show_code("")
+            self.tiles.show_tiles([])
+            self.code.show_code("  # Export it, and the code appears here.")
             return
-        self.proof.say(
-            Notice(
-                "\n".join(f"{name}: {value}" for name, value in facts.items()),
-                "good",
-                title="✓ It agrees with the trained network.",
-            )
-        )
-        self.code.show_code(snippet(interface, f"{self.project.path.stem}.onnx"))
+        (compared, *figures) = proof.facts().items()
+        title = "✓ It agrees with the trained network."
+        self.proof.say(Notice(f"{' '.join(compared)}.", "good", title=title))
+        self.tiles.show_tiles([(name, value, "") for name, value in figures])
+        self.folder.setVisible(interface.kind == "images")
+        name = self.written.get(run.folder, f"{self.project.path.stem}.onnx")
+        self.code.show_code(snippet(interface, name))

@@ -28,7 +28,6 @@ class Confusion(QWidget):
         self.cell: tuple[int, int] | None = None
         self.setAccessibleName("Confusion matrix")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.setFixedSize(380, 330)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
     def area(self, true: int, predicted: int) -> QRectF:
@@ -112,8 +111,7 @@ class ClassesView(QWidget):
             Thumbnails("Samples", 56),
             TableView("Samples"),
         )
-        self.table.setFixedHeight(330)
-        self.rows.horizontalHeader().setStretchLastSection(True)
+        self.rows.fill_width()
         self.confusion.picked.connect(self._ask_for_samples)
         self.asked: object = None
         layout = column(
@@ -127,6 +125,9 @@ class ClassesView(QWidget):
         self.table.show_table(class_table(scored))
         self.confusion.setVisible(len(scored.labels) <= MOST_CLASSES)
         self.confusion.counts, self.confusion.labels = scored.confusion(), scored.labels  # type: ignore[assignment]
+        side = min(max(64 * len(scored.labels), 150), 290)  # few classes leave the samples room
+        self.confusion.setFixedSize(NAMES + side + 26, TOP + side)
+        self.table.setFixedHeight(TOP + side)
         self.confusion.pick(None)
 
     def _ask_for_samples(self) -> None:
@@ -138,11 +139,11 @@ class ClassesView(QWidget):
         order = (
             order[(true[order] == cell[0]) & (predicted[order] == cell[1])] if cell else order
         )[:MOST_SAMPLES]
-        self.heading.setText(
-            f"{names[cell[0]]}, taken for {names[cell[1]]}"
-            if cell
-            else "Validation samples, the most confident mistakes first"
-        )
+        heading = "Validation samples, the most confident mistakes first"
+        if cell:
+            outcome = "answered rightly" if cell[0] == cell[1] else f"taken for {names[cell[1]]}"
+            heading = f"{names[cell[0]]}, {outcome}{'' if len(order) else ': none'}"
+        self.heading.setText(heading)
         rows = scored.answers["rows"][order].tolist()
         marks = ["✓" if true[i] == predicted[i] else "✗" for i in order]
         how_sure = [f"{sure[i]:.3g}" if chances is None else f"{sure[i]:.0%}" for i in order]

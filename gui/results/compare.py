@@ -7,6 +7,7 @@ from engine.project.paths import differences
 from engine.results.comparison import verdict
 from engine.results.runs import Run
 from engine.results.stored import stored_answers
+from gui.results.overview import short_score
 from gui.state.notice import Notice
 from gui.state.training import TrainingState
 from gui.theme import SERIES_COLOURS
@@ -15,28 +16,30 @@ from gui.widgets.callout import Callout
 from gui.widgets.curves import validation_curve
 from gui.widgets.plot import Legend, Plot, Series
 from gui.widgets.table import TableView
+from gui.widgets.tiles import Tile, Tiles
 
 
 class Comparison(QWidget):
     def __init__(self, training: TrainingState) -> None:
         super().__init__()
         self.plots = {
-            "loss": Plot("Epoch", "Validation loss", 190),
-            "accuracy": Plot("Epoch", "Validation accuracy", 190),
+            "loss": Plot("Epoch", "Validation loss", 170),
+            "accuracy": Plot("Epoch", "Validation accuracy", 170),
         }
-        self.classes, self.legend, self.verdict = Plot("Class", "F1", 170), Legend(), Callout()
-        self.table = TableView("Differences", fitted=True)
+        self.classes, self.legend, self.verdict = Plot("Class", "F1", 130), Legend(), Callout()
+        self.table, self.scores = TableView("Differences", fitted=True), Tiles()
         top = row(label("Comparison", "title"), STRETCH, self.legend)
         content = column(
             top,
             self.verdict,
+            self.scores,
+            self.table,
             row(*self.plots.values()),
             self.classes,
-            label("What differs", "heading"),
-            self.table,
-            STRETCH,
             margin=16,
         )
+        content.setStretch(4, 3)
+        content.setStretch(5, 2)
         self.setLayout(column(scrolled(content)))
 
     def show_runs(self, runs: list[Run]) -> None:
@@ -54,6 +57,7 @@ class Comparison(QWidget):
             plot.setVisible(any(len(line.x) for line in lines))
         self.legend.name(self.plots["loss"].series)
         self._compare_answers(runs, names)
+        self.scores.show_tiles([_tile(run) for run in runs])
         first, *others = (run.document() for run in runs)
         changes = [differences(first, other) for other in others]
         rows = []
@@ -62,7 +66,9 @@ class Comparison(QWidget):
         }.items():
             values = [own, *(each[path][1] if path in each else own for each in changes)]
             rows.append((path, *("—" if value is None else str(value) for value in values)))
-        self.table.show_table([("Setting", *names), *(rows or [("Nothing", *[""] * len(names))])])
+        self.table.show_table(
+            [("What differs", *names), *(rows or [("Nothing", *[""] * len(names))])]
+        )
 
     def _compare_answers(self, runs: list[Run], names: list[str]) -> None:
         scored = [stored_answers(run, "validation") for run in runs if run.has("validation.npz")]
@@ -79,8 +85,15 @@ class Comparison(QWidget):
         self.classes.setVisible(alike)
         if alike:
             width, places = 0.8 / len(runs), np.arange(len(scored[0].labels))
-            self.classes.draw([
-                Series(name, places + width * (index + 0.5) - 0.4, each.per_class()["f1"], SERIES_COLOURS[index], "bars", width * 0.9)
-                for index, (name, each) in enumerate(zip(names, scored, strict=True))
-            ])  # fmt: skip
+            bars = []
+            for index, (name, each) in enumerate(zip(names, scored, strict=True)):
+                x, f1 = places + width * (index + 0.5) - 0.4, each.per_class()["f1"]
+                bars.append(Series(name, x, f1, SERIES_COLOURS[index], "bars", width * 0.9))
+            self.classes.draw(bars)
             self.classes.name_ticks(scored[0].labels)
+
+
+def _tile(run: Run) -> Tile:
+    record = run.record()
+    spent = f"{record.parameters:,} parameters, {record.seconds:.0f} s"
+    return f"Run {run.id}", short_score(record.scores) or record.status, spent

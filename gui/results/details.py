@@ -1,4 +1,4 @@
-"""Views that suit one task each: regression's errors, a denoiser's work, anomaly scores, columns."""
+"""Views for one task each: regression's errors, a denoiser's work, anomaly scores, columns."""
 
 import numpy as np
 from PySide6.QtWidgets import QWidget
@@ -44,7 +44,7 @@ class DenoisingView(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.images, self.plot, self.legend = (
-            Thumbnails("Before and after", 96),
+            Thumbnails("Before and after", 96, group=3),
             Plot("Step", "Value"),
             Legend(),
         )

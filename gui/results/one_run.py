@@ -5,21 +5,17 @@ from functools import partial
 from PySide6.QtWidgets import QLineEdit, QStackedWidget, QWidget
 
 from engine.project.data import PARTS
-from engine.results.diagnosis import diagnose
-from engine.results.history import History
 from engine.results.runs import Run
-from engine.results.stored import Evaluation, stored_answers
-from engine.results.tables import epoch_table, score_table
+from engine.results.stored import stored_answers
+from engine.results.tables import epoch_table
 from engine.worker import jobs
-from gui.build.training_panel import as_notice
 from gui.results import details
 from gui.results.classes import ClassesView
+from gui.results.overview import Overview
 from gui.results.threshold import ThresholdView
 from gui.state.notice import Notice
 from gui.state.training import TrainingState
-from gui.widgets.basics import STRETCH, Tabs, button, column, label, row, scrolled
-from gui.widgets.callout import Callout
-from gui.widgets.curves import Curves
+from gui.widgets.basics import STRETCH, Tabs, button, column, label, row
 from gui.widgets.table import TableView
 
 DETAILS = {
@@ -36,12 +32,7 @@ class RunView(QWidget):
     def __init__(self, training: TrainingState) -> None:
         super().__init__()
         self.training, self.workspace = training, training.workspace
-        self.title, self.headline, self.name, self.notes = (
-            label(role="title"),
-            label(wrap=True),
-            QLineEdit(),
-            QLineEdit(),
-        )
+        self.title, self.name, self.notes = label(role="title"), QLineEdit(), QLineEdit()
         for line, field in ((self.name, "name"), (self.notes, "notes")):
             line.setPlaceholderText(field.capitalize())
             line.setAccessibleName(f"The run's {field}")
@@ -53,13 +44,8 @@ class RunView(QWidget):
             self._test,
             tip="Score the test part. Do that last: choices made after it spoil the score.",
         )
-        self.scores, self.epochs = TableView("Scores", fitted=True), TableView("Epochs")
-        self.curves, self.verdict = Curves(side_by_side=True, height=200), Callout()
-        overview = column(
-            self.headline, self.scores, self.verdict, row(STRETCH, self.curves.legend), self.curves
-        )
-        overview.setStretch(4, 1)
-        self.views: dict[str, QWidget] = {"Overview": scrolled(overview), "Epochs": self.epochs}
+        self.overview, self.epochs = Overview(training), TableView("Epochs")
+        self.views: dict[str, QWidget] = {"Overview": self.overview, "Epochs": self.epochs}
         self.tabs, self.stack = Tabs(["Overview", *DETAILS, "Epochs"]), QStackedWidget()
         for view in self.views.values():
             self.stack.addWidget(view)
@@ -75,11 +61,18 @@ class RunView(QWidget):
         )
 
     def show_runs(self, runs: list[Run]) -> None:
-        self.run = run = runs[0]
+        for line, field in ((self.name, "name"), (self.notes, "notes")):
+            if line.isModified() and runs[0] != self.run:
+                line.setModified(False)
+                if self.run.folder.exists():  # what was typed belongs to the run it was typed for
+                    self.run.update(**{field: line.text()})
+        self.run: Run = runs[0]
+        run = self.run
         record, signature = run.record(), run.document().signature
         self.title.setText(f"Run {run.id}")
-        self.name.setText(record.name)
-        self.notes.setText(record.notes)
+        for line, text in ((self.name, record.name), (self.notes, record.notes)):
+            if not line.isModified():
+                line.setText(text)
         self.more.setVisible(run.has("checkpoint.npz") and not self.training.busy)
         self.more.setText("Train on" if record.status == "finished" else "Resume")
         self.test.setVisible(run.has("weights.npz"))
@@ -108,49 +101,11 @@ class RunView(QWidget):
             self.stack.addWidget(self.views[name])
         self.stack.setCurrentWidget(self.views[name])
         if name == "Overview":
-            self._show_overview()
+            self.overview.show_run(self.run)
         elif name == "Epochs":
             self.epochs.show_table(epoch_table(self.run.history()))
         else:
             self.views[name].show_run(self.run, stored_answers(self.run, "validation"))  # type: ignore[attr-defined]
-
-    def _show_overview(self) -> None:
-        run, record, history, document = (
-            self.run,
-            self.run.record(),
-            self.run.history(),
-            self.run.document(),
-        )
-        words = [
-            f"{record.parameters:,} parameters, {record.epochs} epochs in {record.seconds:.0f} s on the {record.device or 'CPU'}.",
-            record.message,
-        ]
-        for scored in (
-            run.read(part, Evaluation) for part in ("test", "validation") if run.has(f"{part}.json")
-        ):
-            if scored.interval:
-                low, high = scored.interval
-                words.insert(
-                    0,
-                    f"{scored.part.capitalize()} accuracy is {scored.metrics['accuracy']:.1%} (95% interval: {low:.1%} to {high:.1%}).",
-                )
-        self.headline.setText(" ".join(words))
-        self.scores.show_table(score_table(run))
-        reading = diagnose(
-            history,
-            document,
-            record.chance_loss,
-            record.status != "running",
-            "NaN" in record.message,
-        )
-        self.verdict.say(as_notice(reading, self.workspace.project))
-        self.curves.show_history(
-            history,
-            History(),
-            len(history.epochs),
-            document.signature.task == "classification",
-            reading,
-        )
 
     def _annotate(self, line: QLineEdit, field: str) -> None:
         if line.isModified():
@@ -162,8 +117,9 @@ class RunView(QWidget):
         def tested(result: jobs.Evaluated) -> None:
             if result.evaluations[-1].part != "test":
                 self.workspace.tell(Notice("This run's data has no test part.", "advice"))
-            self.tabs.switch("Overview")
+            self.workspace.runs_changed.emit()
 
+        self.tabs.switch("Overview")
         self.workspace.ask(jobs.Evaluate(**self.workspace.about(self.run), parts=PARTS), tested)
 
     def _train_on(self) -> None:

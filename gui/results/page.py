@@ -3,15 +3,16 @@
 from contextlib import suppress
 from typing import Any
 
+from PySide6.QtCore import QItemSelection, QItemSelectionModel
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 from send2trash import send2trash
 
 from engine.errors import InputError
-from engine.results.metrics import headline
 from engine.results.runs import Run
 from gui.results.compare import Comparison
 from gui.results.one_run import RunView
+from gui.results.overview import short_score
 from gui.results.study import StudyView
 from gui.state.notice import Notice
 from gui.state.training import TrainingState
@@ -29,7 +30,7 @@ class ResultsPage(QWidget):
             TableView("Runs"),
             QStackedWidget(),
         )
-        self.list.horizontalHeader().setStretchLastSection(True)
+        self.list.fill_width()
         self.note = label(role="field")
         self.stack.addWidget(holder(row(STRETCH, self.note, STRETCH)))
         self.views: dict[type, Any] = {}
@@ -39,15 +40,9 @@ class ResultsPage(QWidget):
             tip="Put this run's network and settings on the canvas. Undo takes it back.",
         )
         hint = label("Select several, with Ctrl or Shift, to compare them.", "note", wrap=True)
-        left = holder(
-            column(
-                row(self.tabs, STRETCH),
-                self.list,
-                hint,
-                row(restore, button("Delete", self.delete, tip="Move to the trash")),
-                margin=12,
-            )
-        )
+        delete = button("Delete", self.delete, tip="Move to the trash")
+        self.actions_on_runs = holder(column(hint, row(restore, delete)))
+        left = holder(column(row(self.tabs, STRETCH), self.list, self.actions_on_runs, margin=12))
         left.setFixedWidth(310)
         self.setLayout(row(left, rule(upright=True), self.stack, spacing=0))
         self.tabs.switched.connect(self._show_chosen)
@@ -70,12 +65,16 @@ class ResultsPage(QWidget):
     def refresh(self) -> None:
         if not self.isVisible():
             return
-        runs, chosen = self.project.runs.all()[::-1], self.chosen[:1]
-        keeps = chosen and chosen[0] in runs and runs[:1] == self.runs[:1]
+        runs = self.project.runs.all()[::-1]
+        kept = [runs.index(run) for run in self.chosen if run in runs]
+        if not kept or runs[:1] != self.runs[:1]:  # a new run is shown at once
+            kept = [0]
         self.runs = runs
         self.list.show_table([("Run", "Score", "Name"), *map(_row, runs)])
-        self.list.selectRow(runs.index(chosen[0]) if keeps else 0)
-        if not runs:
+        self.actions_on_runs.setVisible(bool(runs))
+        if runs:
+            self._select(kept)
+        else:
             self._show_chosen()
 
     def view(self, kind: type) -> Any:
@@ -102,6 +101,14 @@ class ResultsPage(QWidget):
                 self.workspace.tell(Notice(f"Run {run.id} is in the trash."))
         self.workspace.runs_changed.emit()
 
+    def _select(self, rows: list[int]) -> None:
+        selection, flags = QItemSelection(), QItemSelectionModel.SelectionFlag
+        places = [self.list.rows.index(each, 0) for each in rows]
+        for place in places:
+            selection.select(place, place)
+        self.list.selectionModel().setCurrentIndex(places[0], flags.NoUpdate)
+        self.list.selectionModel().select(selection, flags.ClearAndSelect | flags.Rows)
+
     def _show_chosen(self) -> None:
         chosen = self.chosen
         self.note.setText(
@@ -124,13 +131,6 @@ class ResultsPage(QWidget):
 def _row(run: Run) -> tuple[str, str, str]:
     with suppress(InputError):
         record = run.record()
-        name = headline(record.scores)
-        score = (
-            {"accuracy": "{:.1%}", "r2": "R² {:.3f}", "loss": "{:.4g}"}[name].format(
-                record.scores[name]
-            )
-            if name
-            else record.status
-        )
+        score = short_score(record.scores) or record.status
         return run.id, score, record.name or f"{record.created:%d %b, %H:%M}"
     return run.id, "damaged", ""

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from functools import partial
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from engine.errors import InputError
@@ -30,8 +31,10 @@ from gui.widgets.basics import (
 from gui.widgets.form import Form
 from gui.widgets.table import TableView
 
+WHY = "Trains the network on the canvas many times, to tell a real gain from luck."
 HOW = (
-    "Pick a setting, and give values such as 32, 64 or on, off. For a search, give a range such as 0.001:0.1. "
+    "Pick a setting, and give values such as 32, 64 or on, off. "
+    "For a search, give a range such as 0.001:0.1. "
     "Leave the values empty to change it together with the one above."
 )
 
@@ -54,10 +57,16 @@ class StudyView(QWidget):
         self.values.setPlaceholderText("Values")
         self.values.setAccessibleName("Values to try")
         self.values.returnPressed.connect(self.add)
-        setup = scrolled(column(
-            label("New study", "title"), self.form, label("What to vary", "heading"), self.listed, self.setting,
-            row(self.values, button("Add", self.add)), label(HOW, "note", wrap=True), button("Start the study", self.start, "primary"), STRETCH, margin=16,
-        ))  # fmt: skip
+        varying = column(
+            label("What to vary", "heading"),
+            self.listed,
+            self.setting,
+            row(self.values, button("Add", self.add)),
+            label(HOW, "note", wrap=True),
+        )
+        start = button("Start the study", self.start, "primary")
+        title = column(label("New study", "title"), label(WHY, "note", wrap=True), spacing=2)
+        setup = scrolled(column(title, self.form, varying, start, STRETCH, margin=16, spacing=12))
         setup.setFixedWidth(330)
         self.studies, self.status, self.table = (
             Choice("Study"),
@@ -68,12 +77,16 @@ class StudyView(QWidget):
         self.studies.chosen.connect(self._show_study)
         self.resume = button("Resume", partial(self._submit, None))
         self.retrain = button("Retrain the winner and test it", self._retrain)
+        self.empty = label("Start a study, and its candidates appear here, best first.", "field")
+        self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         found = column(
             row(self.studies, STRETCH, self.resume, self.retrain),
             self.status,
             self.table,
+            self.empty,
             margin=16,
         )
+        found.setStretch(3, 1)
         self.setLayout(row(setup, rule(upright=True), found, spacing=0))
         self.awaited = ""
         training.finished.connect(self._test_winner)
@@ -108,26 +121,29 @@ class StudyView(QWidget):
             line.setStretch(0, 1)
         refill(self.listed, [*map(holder, lines)])
         studies = studies_of(self.project.runs).all()[::-1]
-        self.studies.offer(
-            [(f"Study {each.id}", each) for each in studies], next(iter(studies), None)
-        )
+        keeps = self.study in studies and studies[:1] == self.studies.values[:1]
+        chosen = self.study if keeps else next(iter(studies), None)
+        self.studies.offer([(f"Study {each.id}", each) for each in studies], chosen)
         self.studies.setVisible(bool(studies))
-        self._show_study(next(iter(studies), None))
+        self._show_study(chosen)
 
     def add(self) -> None:
         path, text = self.setting.currentText(), self.values.text().strip()
-        if path and not text and self.varied:
+        if not path or not (text or self.varied):
+            self.workspace.tell(Notice("Pick a setting, and give the values to try.", "advice"))
+            return
+        if not text:
             last, text = self.varied.popitem()
             path = f"{last}+{path}"
-        if path and text:
-            self.varied[path] = text
-            self.plan = (
-                self.plan.changed(search=self.plan.search or 20) if ":" in text else self.plan
-            )
+        self.varied[path] = text
+        self.plan = self.plan.changed(search=self.plan.search or 20) if ":" in text else self.plan
+        self.setting.setCurrentIndex(-1)
         self.values.clear()
         self.refresh()
 
     def start(self) -> None:
+        if self.setting.currentText() and self.values.text().strip():  # filled in, but not added
+            self.add()
         vary = {path: parse_values(text) for path, text in self.varied.items() if ":" not in text}
         self._submit(
             self.plan.changed(
@@ -183,8 +199,10 @@ class StudyView(QWidget):
         self.status.setText(
             "Ranked on validation data, best first. The test part stays untouched."
             if findings
-            else "Start a study, and its candidates appear here."
+            else ""
         )
+        self.table.setVisible(bool(findings))
+        self.empty.setVisible(not findings)
 
     def _set_plan(self, plan: Plan) -> None:
         self.plan = plan

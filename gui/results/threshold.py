@@ -61,9 +61,10 @@ class ThresholdView(QWidget):
         positives, negatives = max(self.positive.sum(), 1), max((~self.positive).sum(), 1)
         false_alarms = (moved.predicted[~self.positive] == moved.positive).sum() / negatives
         recall = self.hits[few] / positives
+        alarms = np.append(0, self.alarms[few] / negatives)
         self.roc.draw([
             Series("chance", [0, 1], [0, 1], "faint", "dashed"),
-            Series("ROC", np.append(0, self.alarms[few] / negatives), np.append(0, recall), "accent"),
+            Series("ROC", alarms, np.append(0, recall), "accent"),
             Series("threshold", [false_alarms], [scores["recall"]], "second", "marked"),
         ])  # fmt: skip
         self.precision.draw([
@@ -72,8 +73,9 @@ class ThresholdView(QWidget):
         ])  # fmt: skip
         self.precision.setRange(xRange=(0, 1), yRange=(0, 1))
         self.words.setText(
-            f"From {threshold:.3g} up, the answer is {moved.labels[moved.positive]}: precision {scores['precision']:.1%}, "
-            f"recall {scores['recall']:.1%}, accuracy {scores['accuracy']:.1%}. AUC is {scores.get('auc', np.nan):.3f}."
+            f"From {threshold:.3g} up, the answer is {moved.labels[moved.positive]}: "
+            f"precision {scores['precision']:.1%}, recall {scores['recall']:.1%}, "
+            f"accuracy {scores['accuracy']:.1%}. AUC is {scores.get('auc', np.nan):.3f}."
         )
 
     def _keep(self) -> None:

@@ -217,7 +217,8 @@ class TrainingState(QObject):
     def _offer_to_resume(self, cause: str) -> None:
         with suppress(InputError):
             if self.run and self.run.is_interrupted():
-                text = f"{cause} Run {self.run.id} was interrupted, and can go on from its last checkpoint."
+                text = f"{cause} Run {self.run.id} was interrupted, "
+                text += "and can go on from its last checkpoint."
                 self.workspace.tell(
                     Notice(
                         text.strip(),

@@ -9,7 +9,7 @@ from gui.widgets.bars import Bars
 from gui.widgets.basics import STRETCH, column, label, restyle, row
 from gui.widgets.pictures import as_image
 
-MOST_BARS = 10
+MOST_BARS, MOST_LARGE = 10, 4
 
 
 class Answer(QWidget):
@@ -23,15 +23,15 @@ class Answer(QWidget):
             label(role="note", wrap=True),
         )
         self.seen, self.bars = label(), Bars("Probabilities")
-        self.seen.setToolTip("What the network sees")
-        self.seen.setAccessibleName("What the network sees")
-        self.seen.setFixedSize(56, 56)
         self.best.setAccessibleName("Answer")
-        self.long = label(role="title", wrap=True)
+        self.long = label(role="figure", wrap=True)
         words = column(STRETCH, self.long, self.sure, self.by, STRETCH, spacing=0)
         top = row(self.best, words, self.seen, spacing=10)
         top.setStretch(1, 1)
-        self.setLayout(column(top, self.bars, spacing=6))
+        self.target = label(role="heading", wrap=True)
+        self.target.setContentsMargins(0, 6, 0, 0)
+        top.addStrut(56)  # so that what is below stays put while the answer changes
+        self.setLayout(column(self.target, top, self.bars, spacing=6))
 
     def show_answer(
         self,
@@ -43,12 +43,13 @@ class Answer(QWidget):
     ) -> None:
         best, sure = _in_words(interface, prediction) if prediction else ("", "No answer yet")
         for shown, text in (
-            (self.best, best * (len(best) <= 3)),
-            (self.long, best * (len(best) > 3)),
+            (self.best, best * (len(best) <= MOST_LARGE)),
+            (self.long, best * (len(best) > MOST_LARGE)),
         ):
             shown.setText(text)
             shown.setVisible(bool(text))
         self.sure.setText(sure)
+        self.sure.setVisible(bool(sure))
         restyle(
             self.sure,
             "role",
@@ -57,11 +58,19 @@ class Answer(QWidget):
             else "",
         )
         self.by.setText(by)
+        self.target.setText(f"Predicted {interface.target}")
+        self.target.setVisible(interface.kind == "table" and bool(interface.target))
+        self.seen.setVisible(interface.kind == "images")
+        denoises = interface.task == "denoising"  # then the picture is the answer
+        side = 150 if denoises else 56
+        self.seen.setFixedSize(side, side)
+        self.seen.setToolTip("The denoised image" if denoises else "What the network sees")
+        self.seen.setAccessibleName(self.seen.toolTip())
         self.seen.clear()
         if seen is not None:
             ratio = self.devicePixelRatioF()
             pixmap = QPixmap.fromImage(
-                as_image(seen).scaled(QSize(56, 56) * ratio, Qt.AspectRatioMode.KeepAspectRatio)
+                as_image(seen).scaled(QSize(side, side) * ratio, Qt.AspectRatioMode.KeepAspectRatio)
             )
             pixmap.setDevicePixelRatio(ratio)
             self.seen.setPixmap(pixmap)
@@ -84,19 +93,16 @@ def _in_words(interface: Interface, prediction: Prediction) -> tuple[str, str]:
     if "error" in prediction:
         return "", prediction["error"]
     if "anomalous" in prediction:
-        return "Anomalous" if prediction[
-            "anomalous"
-        ] else "Normal", f"Score {prediction['value']:.3g}, limit {interface.threshold:.3g}"
+        verdict = "Anomalous" if prediction["anomalous"] else "Normal"
+        return verdict, f"Score {prediction['value']:.3g}, limit {interface.threshold:.3g}"
     if "label" not in prediction:
         return (
-            ("", "Its result is on the right")
+            ("", "Denoised")
             if interface.task == "denoising"
-            else (f"{prediction['value']:,.5g}", interface.target or "")
+            else (f"{prediction['value']:,.5g}", "")
         )
     if prediction["familiar"]:
         return prediction["label"], f"{min(prediction['confidence'], 0.999):.1%} sure"
     digits = interface.labels == tuple("0123456789") and interface.drawn
-    return (
-        "?",
-        f"{'That is not a digit' if digits else 'Unlike my training data'}. Nearest: {prediction['label']}",
-    )
+    doubt = "That is not a digit" if digits else "Unlike my training data"
+    return "?", f"{doubt}. Nearest: {prediction['label']}"

@@ -84,10 +84,8 @@ class LayerWindow(QDialog):
             if self.explains and step.parameters
             else "Every map"
         )
-        title = label(
-            f"{tried.graph.label(node_id)}: {show_shape(step.input_shape)} to {show_shape(step.shape)}",
-            "title",
-        )
+        shapes = f"{show_shape(step.input_shape)} to {show_shape(step.shape)}"
+        title = label(f"{tried.graph.label(node_id)}: {shapes}", "title")
         self.setLayout(
             column(title, top, self.sums, label(listed, "note"), self.channels, margin=18)
         )

@@ -13,11 +13,10 @@ from engine.inference import writing
 from engine.onnx_runner import Feed
 from engine.project.document import INPUT
 from engine.results.runs import Run
-from engine.worker import jobs
 from gui.state.models import BUILT_IN_MODEL, IN_PROGRESS, ModelSlot, Source, Tried
-from gui.state.notice import Notice
 from gui.state.training import TrainingState
 from gui.trying.answer import Answer
+from gui.trying.bulk import predict_to_csv
 from gui.trying.pad import Pad
 from gui.trying.row_form import RowForm
 from gui.trying.teach import Teacher
@@ -25,7 +24,6 @@ from gui.widgets.basics import (
     STRETCH,
     Choice,
     ask_to_open,
-    ask_to_save,
     button,
     column,
     holder,
@@ -81,8 +79,8 @@ class TryPanel(QWidget):
                 heading,
                 self.empty,
                 self.images,
-                self.form,
                 self.answers[0],
+                self.form,  # below its answer, which a long form would push out of view
                 self.teacher,
                 links,
                 self.second,
@@ -126,33 +124,15 @@ class TryPanel(QWidget):
         for index, slot in enumerate(self.slots):
             if slot.tried and slot.tried.opened.model.interface.kind == "images":
                 self._answer_with(index, slot.tried)
+        self.pad.update()  # its boxes are newer than its ink
         has_input = bool(self.pad.strokes) or self.image is not None
         self.training.steer(watch=has_input and IN_PROGRESS in (slot.wanted for slot in self.slots))
         self.teacher.refresh()
         self._send_maps()
 
     def predict_many(self, source: Path | None) -> None:
-        if not source or not self.tried:
-            return
-        model = self.tried.opened.folder / "model.onnx"
-        if output := ask_to_save(
-            self,
-            "Save the predictions",
-            source.with_name(f"{source.stem} predictions.csv"),
-            "CSV (*.csv)",
-        ):
-
-            def done(result: jobs.Predicted) -> None:
-                failed = f" {result.failed:,} could not be read; the column error says why." * bool(
-                    result.failed
-                )
-                self.workspace.tell(
-                    Notice(f"Wrote {result.total:,} predictions to {output}.{failed}", "good")
-                )
-
-            self.workspace.ask(
-                jobs.Predict(model=model, inputs=[source], output=output, most_kept=0), done
-            )
+        if source and self.tried:
+            predict_to_csv(self, self.workspace, self.tried.opened.folder / "model.onnx", source)
 
     def _answer_with(self, index: int, tried: Tried) -> None:
         model = tried.opened.model
@@ -223,7 +203,7 @@ class TryPanel(QWidget):
         self.many.setVisible(interface is not None)
         self.empty.setVisible(kind in (None, "series"))
         self.empty.setText(
-            "This model reads series from a table."
+            "This model reads series. Drop a table of them here, and it writes a CSV of answers."
             if kind
             else "Train the network, and you can try it here."
         )

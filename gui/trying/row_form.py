@@ -22,11 +22,13 @@ class RowForm(QWidget):
         self.rows.setContentsMargins(0, 0, 0, 0)
         self.rows.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         self.model, self.texts = Path(), dict[str, str]()
+        self.fields: object = None
         self.editors: dict[str, QLineEdit | QComboBox] = {}
 
     def ask_about(self, model: Path, interface: Interface) -> None:
         self.model = model
-        if list(self.texts) != [each.name for each in interface.inputs]:
+        if (fields := [(e.name, e.type, e.choices) for e in interface.inputs]) != self.fields:
+            self.fields = fields
             self._rebuild(interface)
         self._ask()
 

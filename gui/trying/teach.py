@@ -65,11 +65,12 @@ class Teacher(QWidget):
             if len({*labels}) > 1
             else {}
         )
-        text = f"You have {count(len(labels), 'drawing')} in {count(len({*labels}), 'class')}, kept in {own_drawings()}."
+        text = f"You have {count(len(labels), 'drawing')} in {count(len({*labels}), 'class')}, "
+        text += f"kept in {own_drawings()}."
         self.training.workspace.tell(Notice(text, "good", dict(actions)))
 
     def train(self) -> None:
-        """Together with the project's own data, and from the tried run's weights, so nothing is forgotten."""
+        """With the project's data and from the tried run's weights, so nothing is forgotten."""
         self.project.edit(partial(edits.set_data, drawings=str(self._copy())))
         document, run = self.project.document, self.slot.wanted
         if isinstance(run, Run):

@@ -17,7 +17,7 @@ class Callout(QFrame):
         self.title, self.text, self.buttons = (
             label(role="heading", wrap=not banner),
             label(wrap=True),
-            row(spacing=14),
+            row(spacing=14) if banner else column(spacing=0),
         )
         if banner:
             layout = row(

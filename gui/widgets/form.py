@@ -23,7 +23,7 @@ class Form(QWidget):
     def __init__(
         self, kind: type[Settings], chosen: Collection[str] = (), label_width: int = 108
     ) -> None:
-        """`chosen` names the free fields that are picked from a list, which comes with the values."""
+        """`chosen` names the free fields that are picked from a list, given with the values."""
         super().__init__()
         self.settings: Settings | None = None
         self.fields = {name: kind.model_fields[name] for name in _order(kind)}
@@ -81,7 +81,7 @@ class Form(QWidget):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.FocusIn and isinstance(watched, QWidget):
-            self._say(f"{watched.accessibleDescription()}.", "note")
+            self._say(f"{watched.accessibleName()}: {watched.accessibleDescription()}.", "note")
         return False
 
     def _arrange(self) -> None:
@@ -130,7 +130,8 @@ class Form(QWidget):
             if isinstance(line := self.editors[name], QLineEdit):
                 line.setText(_text(getattr(self.settings, name), False))
             return
-        self._say(f"{self.fields[name].description}.", "note")
+        title = self.editors[name].accessibleName()
+        self._say(f"{title}: {self.fields[name].description}.", "note")
         self.edited.emit(changed)
 
     def _say(self, text: str, role: str) -> None:
@@ -140,7 +141,7 @@ class Form(QWidget):
 
 
 def _order(kind: type[Settings]) -> list[str]:
-    """The fields that have help. A class's own come before those it inherits, and folded ones last."""
+    """The fields that have help: a class's own, then those it inherits, and folded ones last."""
     declared = [name for base in kind.__mro__ for name in getattr(base, "__annotations__", {})]
     names = dict.fromkeys([*getattr(kind, "positional", ()), *declared])
     shown = [n for n in names if n in kind.model_fields and kind.model_fields[n].description]

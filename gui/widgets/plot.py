@@ -55,6 +55,8 @@ class Plot(pg.PlotWidget):
         self.addItem(self.band, ignoreBounds=True)
         self.marks: list[pg.InfiniteLine] = []
         self.scene().sigMouseMoved.connect(self._hover)
+        for side in ("bottom", "left"):  # before they have labels, or 0.9 turns into 900
+            self.getAxis(side).enableAutoSIPrefix(False)
         theme.changed.connect(self._restyle)
         self._restyle()
 
@@ -81,7 +83,7 @@ class Plot(pg.PlotWidget):
             else:
                 item.setData(x, y)
             if each.style == "marked":
-                item.setSymbolSize(6 if len(x) <= 30 else 0)
+                item.setSymbolSize(11 if len(x) == 1 else 6 if len(x) <= 30 else 0)
 
     def highlight(self, span: tuple[float, float] | None) -> None:
         self.band.setVisible(span is not None)
@@ -144,7 +146,6 @@ class Plot(pg.PlotWidget):
             axis.setTickPen(colours.muted)
             axis.setTextPen(colours.muted)
             axis.setStyle(tickFont=font(11), tickLength=0, maxTickLevel=0, maxTextLevel=0)
-            axis.enableAutoSIPrefix(False)
             axis.setLabel(escape(title), color=colours.muted, **{"font-size": "11px"})
         self.getAxis("left").setWidth(50)
         self.getAxis("left").setTickDensity(1.6)
@@ -159,12 +160,12 @@ class Plot(pg.PlotWidget):
         point, (across, up) = view.mapSceneToView(place), view.viewPixelSize()
         nearest, text = 30.0, ""
         for each in (each for each in self.series if len(each.x)):
-            gaps = np.hypot(
-                (np.asarray(each.x) - point.x()) / across, (np.asarray(each.y) - point.y()) / up
-            )
+            x = np.log10(each.x) if self.getAxis("bottom").logMode else np.asarray(each.x)
+            gaps = np.hypot((x - point.x()) / across, (np.asarray(each.y) - point.y()) / up)
             if gaps[index := int(gaps.argmin())] < nearest:
                 nearest = gaps[index]
-                text = f"{each.name}: {self.titles[1]} {each.y[index]:.4g}, {self.titles[0].lower()} {each.x[index]:.4g}"
+                text = f"{each.name}: " * bool(each.name) + f"{self.titles[1]} {each.y[index]:.4g}"
+                text += f", {self.titles[0].lower()} {each.x[index]:.4g}"
         QToolTip.showText(QCursor.pos(), tooltip(text), self)
 
 

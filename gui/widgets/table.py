@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QMenu, QTableView
 from engine.results.tables import Table, shown
 from engine.spreadsheet import as_csv
 from engine.storage import write_file
-from gui.widgets.basics import ask_to_save
+from gui.widgets.basics import ask_to_save, tooltip
 
 Index = QModelIndex | QPersistentModelIndex
 TOP = QModelIndex()
@@ -16,6 +16,12 @@ _LEFT, _RIGHT = (
     side | Qt.AlignmentFlag.AlignVCenter
     for side in (Qt.AlignmentFlag.AlignLeft, Qt.AlignmentFlag.AlignRight)
 )
+
+
+def _text(cell: object) -> str:
+    """Scores all get four decimals, so that a column of them lines up."""
+    is_score = isinstance(cell, float) and (cell == 0 or 0.01 <= abs(cell) <= 1)
+    return f"{cell:.4f}" if is_score else shown(cell)
 
 
 class Rows(QAbstractTableModel):
@@ -29,7 +35,10 @@ class Rows(QAbstractTableModel):
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role == Qt.ItemDataRole.DisplayRole:
-            return shown(self.table[index.row() + 1][index.column()])
+            return _text(self.table[index.row() + 1][index.column()])
+        if role == Qt.ItemDataRole.ToolTipRole:  # a long cell may have been shortened
+            text = _text(self.table[index.row() + 1][index.column()])
+            return tooltip(text) if len(text) > 20 else None
         return self._side(index.column()) if role == Qt.ItemDataRole.TextAlignmentRole else None
 
     def headerData(
@@ -68,14 +77,19 @@ class TableView(QTableView):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.customContextMenuRequested.connect(self._menu)
 
+    def fill_width(self) -> None:
+        """The last column takes the room that is left, and shortens its text to fit."""
+        self.horizontalHeader().setStretchLastSection(True)
+
     def show_table(self, table: Table) -> None:
         self.rows.beginResetModel()
         self.rows.table = table
         self.rows.endResetModel()
         # Measured here, because Qt's own fitting asks Python about every cell many times.
         for index, cells in enumerate(zip(*table[:20], *table[-1:], strict=True)):
-            widest = self.fontMetrics().horizontalAdvance(max(map(shown, cells), key=len))
-            self.setColumnWidth(index, min(widest + 30, 420))
+            widest = self.fontMetrics().horizontalAdvance(max(map(_text, cells), key=len))
+            fills = self.horizontalHeader().stretchLastSection() and index == len(table[0]) - 1
+            self.setColumnWidth(index, 60 if fills else min(widest + 24, 420))
         if self.fitted:
             self.setFixedHeight(ROW_HEIGHT * len(table) + 14)
 

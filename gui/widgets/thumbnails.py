@@ -11,14 +11,15 @@ from gui.widgets.pictures import as_image
 
 
 class Thumbnails(QAbstractScrollArea):
-    """Draws only the rows in view, straight from the array, so any number of images scrolls alike."""
+    """Draws only the rows in view, straight from the array, so any number scrolls alike."""
 
-    def __init__(self, name: str, side: int = 64) -> None:
+    def __init__(self, name: str, side: int = 64, group: int = 1) -> None:
+        """A group of images is never split over two rows."""
         super().__init__()
         self.images: np.ndarray = np.zeros((0, 1, 1, 1), np.uint8)
         self.rows: np.ndarray = np.zeros(0, int)
         self.captions: Sequence[tuple[str, str]] = ()
-        self.side = side
+        self.side, self.group = side, group
         self.setAccessibleName(name)
         self.setFrameShape(QAbstractScrollArea.Shape.NoFrame)
         self.setMinimumHeight(side + 10)
@@ -33,7 +34,7 @@ class Thumbnails(QAbstractScrollArea):
 
     @property
     def columns(self) -> int:
-        return max(1, self.viewport().width() // self.cell.width())
+        return max(1, self.viewport().width() // self.cell.width() // self.group) * self.group
 
     def show_images(
         self, images: np.ndarray, rows: Any = None, captions: Sequence[tuple[str, str]] = ()

@@ -154,3 +154,11 @@ def test_diagrams_and_plots_save(window, tmp_path):
     assert "Max pool" in (tmp_path / "a.svg").read_text(encoding="utf-8") and "<svg" in (
         tmp_path / "b.svg"
     ).read_text(encoding="utf-8")
+
+
+def test_a_new_branch_leaves_its_trunk_in_view(window):
+    canvas = window.build.canvas
+    window.selection.branch("Dropout", source="conv2d_1")
+    for name in ("conv2d_1", *window.selection.ids):
+        card = canvas.mapFromScene(canvas.drawing.cards[name].body()).boundingRect()
+        assert canvas.viewport().rect().contains(card)

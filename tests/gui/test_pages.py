@@ -3,7 +3,8 @@ import subprocess
 import sys
 
 from PySide6.QtCore import QPoint
-from PySide6.QtWidgets import QLabel
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QLabel
 
 from engine.data.dataset import load
 from engine.data.decoding.strokes import read_drawings
@@ -11,8 +12,10 @@ from engine.project import edits
 from engine.project.data import Data
 from engine.results.runs import Runs
 from gui import help
+from gui.export.page import ONNX
 from gui.header import PAGES
 from gui.results.compare import Comparison
+from gui.results.details import DenoisingView
 from gui.results.one_run import RunView
 from gui.theme import theme
 from gui.trying.layer_window import LayerWindow
@@ -22,7 +25,11 @@ from tests.helpers import ROOT
 
 
 def test_the_window_loads_nothing_heavy():
-    code = "import sys; from gui.app import start; w = start(); [w.go_to(p) for p in ('Data', 'Results', 'Export')]; w.close(); print(sorted(set(sys.modules) & {'tensorflow', 'keras', 'pandas', 'sklearn', 'onnx'}))"
+    code = (
+        "import sys; from gui.app import start; w = start(); "
+        "[w.go_to(p) for p in ('Data', 'Results', 'Export')]; w.close(); "
+        "print(sorted(set(sys.modules) & {'tensorflow', 'keras', 'pandas', 'sklearn', 'onnx'}))"
+    )
     assert (
         subprocess.run(
             [sys.executable, "-c", code], capture_output=True, text=True, cwd=ROOT
@@ -70,12 +77,13 @@ def test_maps_show_on_the_canvas_and_a_layer_opens(open_window, digit_project):
 def test_results_use_validation_until_test_is_pressed(open_window, table_project, qtbot):
     window, run = open_window(table_project), Runs.of(table_project).with_model()
     view = window.go_to("Results").view(RunView)
-    assert view.scores.rows.table[0][1:3] == ("Validation", "Baseline: majority") and not run.has(
-        "test.json"
-    )
+    assert view.overview.scores.rows.table[0][1:3] == (
+        "Validation",
+        "Baseline: majority",
+    ) and not run.has("test.json")
     mouse.press(view, "Test")
     mouse.settle(qtbot, window)
-    assert view.scores.rows.table[0][1:4] == ("Training", "Validation", "Test")
+    assert view.overview.scores.rows.table[0][1:4] == ("Training", "Validation", "Test")
 
     mouse.press(view, "Classes")
     classes = view.views["Classes"]
@@ -120,6 +128,75 @@ def test_runs_are_named_compared_restored_and_survive_a_damaged_one(open_window,
     assert "<b>short" not in comparison.legend.text()
 
 
+def test_a_refresh_keeps_the_chosen_runs_and_what_is_being_typed(open_window, table_project):
+    runs = Runs.of(table_project)
+    runs.copy_to(runs)
+    window = open_window(table_project)
+    page = window.go_to("Results")
+    notes = page.view(RunView).notes
+    QTest.keyClicks(notes, "half a thou")
+    window.workspace.runs_changed.emit()
+    assert notes.text() == "half a thou"
+    page.list.selectRow(1)
+    assert (runs.get("2").record().notes, notes.text()) == ("half a thou", "")
+    page.list.selectAll()
+    window.workspace.runs_changed.emit()
+    assert len(page.chosen) == 2 and page.stack.currentWidget() is page.views[Comparison]
+
+
+def test_the_overview_follows_the_run_in_progress(open_window, table_project, qtbot):
+    window = open_window(table_project)
+    loss = window.go_to("Results").view(RunView).overview.curves.plots["loss"]
+    training, before = window.training, len(loss.series[2].x)
+    training.phase = "training"
+    training.history.epochs.append(training.history.epochs[-1])
+    training.advanced.emit()
+    qtbot.waitUntil(lambda: len(loss.series[2].x) == before + 1)
+    training.phase = "idle"
+
+
+def test_the_export_page_predicts_a_file(
+    open_window, table_project, people_file, qtbot, monkeypatch
+):
+    window, output = open_window(table_project), table_project.with_name("answers.csv")
+    monkeypatch.setattr("gui.export.page.ask_to_open", lambda *_: people_file)
+    monkeypatch.setattr("gui.trying.bulk.ask_to_save", lambda *_: output)
+    mouse.press(window.go_to("Export"), "A file…")
+    mouse.settle(qtbot, window)
+    assert len(output.read_bytes().splitlines()) == len(people_file.read_bytes().splitlines())
+
+
+def test_the_code_to_copy_names_the_file_that_was_saved(open_window, table_project, qtbot):
+    window = open_window(table_project)
+    page = window.go_to("Export")
+    page.save(ONNX, table_project.with_name("buyers.onnx"))
+    mouse.settle(qtbot, window)
+    assert "buyers.onnx" in page.code.toPlainText()
+
+
+def test_axes_keep_their_numbers_when_the_theme_changes(window):
+    plot = window.build.training_panel.curves.plots["accuracy"]
+    plot.setYRange(0.8, 0.95)
+    for choice in ("dark", "light"):
+        theme.choose(choice)
+        assert plot.getAxis("left").autoSIPrefixScale == 1
+
+
+def test_the_pad_is_repainted_with_each_answer(window, monkeypatch):
+    trying, painted = window.build.trying, []
+    mouse.draw(window, samples.SEVEN)
+    monkeypatch.setattr(trying.pad, "update", lambda: painted.append(trying.pad.boxes))
+    trying.answer()
+    assert [text for _, text in painted[-1]] == ["7"]
+
+
+def test_the_diagram_stays_in_view_beside_summary_and_code(window):
+    for name in ("Summary", "Code"):
+        mouse.press(window.build, name)
+        QApplication.processEvents()
+        assert window.build.canvas.height() > 200
+
+
 def test_every_page_is_whole_at_1280_by_720_in_both_themes(open_window, digit_project, qtbot):
     window = open_window(digit_project)
     mouse.settle(qtbot, window)
@@ -138,6 +215,13 @@ def test_every_page_is_whole_at_1280_by_720_in_both_themes(open_window, digit_pr
         for each in window.findChildren(QLabel)
         if each.textFormat().name == "AutoText" and each.text()
     ]
+
+
+def test_before_and_after_stay_on_one_row_at_any_width(window):
+    view = DenoisingView(window.workspace)
+    for width in (700, 1000, 1150):
+        view.images.viewport().resize(width, 400)
+        assert view.images.columns % 3 == 0
 
 
 def test_help_opens_offline(window):

@@ -40,7 +40,7 @@ def test_a_messy_spreadsheet_becomes_predictions_a_report_and_a_study(
         mouse.type_into(trying.form.editors["age"], age)
         mouse.settle(qtbot, window)
         assert trying.answers[0].best.text() == answer
-    monkeypatch.setattr("gui.trying.panel.ask_to_save", lambda *_: tmp_path / "out.csv")
+    monkeypatch.setattr("gui.trying.bulk.ask_to_save", lambda *_: tmp_path / "out.csv")
     window.files.take(path, to_try=True)
     window.go_to("Export").save(
         next(each for each in OTHERS if each.title == "Report"), tmp_path / "report.html"
@@ -56,7 +56,6 @@ def test_a_messy_spreadsheet_becomes_predictions_a_report_and_a_study(
     study = results.views[StudyView]
     mouse.type_into(study.form.editors["folds"], "2")
     mouse.pick(study.setting, "dropout_1.enabled")
-    mouse.press(study, "Add")
     mouse.press(study, "Start the study")
     qtbot.waitUntil(lambda: not window.workspace.trainer.current, timeout=mouse.PATIENCE)
     assert [row[3] for row in study.table.rows.table[1:]] == ["2 of 2"] * 2

@@ -23,7 +23,8 @@ window = start(Path(sys.argv[1]))
 def report():
     palette, canvas = window.build.layers, window.build.canvas
     link = canvas.drawing.links["conv2d_1", "maxpooling2d_1", 0]
-    places = [palette.list.viewport().mapToGlobal(palette.list.visualItemRect(palette.item("Dropout")).center()),
+    entry = palette.list.visualItemRect(palette.item("Dropout"))
+    places = [palette.list.viewport().mapToGlobal(entry.center()),
               canvas.viewport().mapToGlobal(canvas.mapFromScene(link.pos() + link.middle))]
     print(json.dumps([each.toTuple() for each in places]), flush=True)
 QTimer.singleShot(500, report)
