@@ -17,7 +17,7 @@ COMMANDS = {
     "evaluate": "score a trained model",
     "study": "cross-validate, compare variants or search",
     "export": "write a trained model as .onnx, .keras, .py, .ipynb, .html, .md or .csv",
-    "predict": "run a model on images, folders, tables or strokes",
+    "predict": "run a model on images, folders, tables, arrays or strokes",
     "doctor": "show the devices and versions, and why a GPU is not in use",
 }
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from engine.cli.terminal import Reply, as_text, do, note, project_path
+from engine.errors import InputError
 from engine.inference.model import BUILT_IN
 from engine.project import file
 from engine.results.runs import Runs
@@ -48,6 +49,8 @@ def run_export(options: Namespace) -> Reply:
 
 def run_predict(options: Namespace) -> Reply:
     model = BUILT_IN if options.model == "digits" else Path(options.model)
+    if model.suffix.lower() in (".keras", ".h5"):
+        raise InputError(f"Make a project of {model.name} first, with convas import.")
     if model.suffix.lower() != ".onnx":
         which = _which_run(model, options)
         model = (

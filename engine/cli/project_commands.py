@@ -79,7 +79,8 @@ def run_new(options: Namespace) -> Reply:
         else Document(),
         options,
     )
-    if options.data or options.test or options.task or (options.set and document.data.source):
+    changes = options.data or options.test or options.task or options.target
+    if changes or (options.set and document.data.source):
         summary = _describe(document)
         document = document.changed(signature=summary.signature)
         if options.data and not options.template:

@@ -32,21 +32,32 @@ def _repeats(dataset: Dataset) -> Iterator[Finding]:
 
 def _classes(dataset: Dataset) -> Iterator[Finding]:
     names, counts = dataset.interface.labels, dataset.class_counts()
+    if dataset.signature.task == "anomaly" and len(names) > 2:
+        message = f"Only {names[dataset.positive]} counts as anomalous, and all others as normal."
+        yield Finding(kind="one_anomaly", message=message)
     if dataset.signature.task != "classification":
         return
     if counts.max() > 3 * counts.min():
         message = (
-            f"The classes are uneven: {names[counts.argmin()]} has {counts.min() / counts.sum():.1%} "
-            f"of the samples, and always answering {names[counts.argmax()]} would be "
-            f"{counts.max() / counts.sum():.1%} right. Look at recall and precision too."
+            f"The classes are uneven: {names[counts.argmin()]} has "
+            f"{counts.min() / counts.sum():.1%} of the samples, and always answering "
+            f"{names[counts.argmax()]} would be {counts.max() / counts.sum():.1%} right. "
+            "Look at recall and precision too."
         )
         yield Finding(kind="imbalance", message=message)
     held_out = [rows for rows in dataset.parts[1:] if len(rows)]
     parts = [dataset.parts.training, *held_out]
     absent = np.flatnonzero(np.min([dataset.class_counts(rows) for rows in parts], axis=0) == 0)
-    if len(absent):
+    unlearned = np.flatnonzero(dataset.class_counts(dataset.parts.training) == 0)
+    if len(unlearned):
+        listed = ", ".join(names[index] for index in unlearned[:10])
+        message = f"Some classes are not in the training part, so they cannot be learned: {listed}."
+        yield Finding(kind="unlearned_classes", message=message)
+    if len(absent := np.setdiff1d(absent, unlearned)):
         listed = ", ".join(f"{names[index]} ({counts[index]})" for index in absent[:10])
-        message = f"Some classes have too few samples to stand in every part: {listed}."
+        message = (
+            f"Some classes are missing from a held-out part, so it cannot score them: {listed}."
+        )
         yield Finding(kind="small_classes", message=message)
 
 

@@ -132,7 +132,10 @@ def load(data: Data, progress: Progress = silent, most_rows: int | None = None) 
 def divide(samples: Samples, data: Data) -> Dataset:
     task, classes, targets = samples.interface.task, samples.original_labels, samples.targets
     if task == "classification" and len(classes) < 2:
-        raise InputError(f"All samples are of one class, {classes[0]}. A classifier needs two.")
+        where = f" in the column {samples.interface.target}" if samples.interface.target else ""
+        raise InputError(
+            f"All samples are of one class{where}, {classes[0]}. A classifier needs two."
+        )
     if len(samples) < 2:
         raise InputError("One sample is too little to learn from.")
     positive = 1

@@ -26,7 +26,7 @@ from engine.layers.fields import per_axis
 from engine.onnx_graph import chain
 from engine.onnx_runner import Feed, run, session
 from engine.progress import Progress
-from engine.project.data import DRAWING_SIDE, PHOTO_SIDE, Data
+from engine.project.data import DRAWING_SIDE, PHOTO_SIDE, Data, Task
 from engine.storage import replacing, write_file
 from engine.tensor_names import PACKED
 
@@ -94,7 +94,7 @@ class ImageInputs:
 
 
 def image_samples(found: ImageSet, data: Data, progress: Progress) -> Samples:
-    task = data.task or ("classification" if found.labels is not None else "denoising")
+    task = data.task or _task(found.labels)
     if task == "forecast":
         raise InputError("A forecast needs a table with a column of dates, and these are images.")
     if found.labels is None and task in ("classification", "regression"):
@@ -128,6 +128,12 @@ def image_samples(found: ImageSet, data: Data, progress: Progress) -> Samples:
         message = f"Skipped {count(len(reasons), 'unreadable file')}: {listed}."
         samples.findings.append(Finding(kind="unreadable", message=message))
     return samples
+
+
+def _task(values: np.ndarray | None) -> Task:
+    if values is None:
+        return "denoising"
+    return "regression" if values.dtype.kind == "f" and (values % 1).any() else "classification"
 
 
 def _set_targets(samples: Samples, values: np.ndarray, names: tuple[str, ...]) -> None:

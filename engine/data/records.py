@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from engine.data.decoding.cells import spelling
 from engine.data.decoding.columns import Column
 from engine.data.interface import ModelInput
 from engine.data.preparation import Preparation
@@ -44,8 +45,15 @@ class RecordInputs:
         return pack(preparation, self.raw(np.arange(len(self.values[self.inputs[0].input]))))
 
     def fingerprints(self) -> np.ndarray:
-        frame = pd.DataFrame({name: pd.Series(v, dtype=v.dtype) for name, v in self.values.items()})
+        frame = pd.DataFrame({name: _comparable(v) for name, v in self.values.items()})
         return np.asarray(pd.util.hash_pandas_object(frame, index=False))
+
+
+def _comparable(values: np.ndarray) -> pd.Series:
+    if values.dtype == object:
+        codes, texts = pd.factorize(values)
+        values = np.array([*map(spelling, texts)], object)[codes]
+    return pd.Series(values, dtype=values.dtype)
 
 
 def show(column: Column, value: float | str) -> str:

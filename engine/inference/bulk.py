@@ -1,4 +1,4 @@
-"""Predictions for images, folders, strokes and tables, a piece at a time so that memory stays flat."""
+"""Predictions for images, strokes and tables, a piece at a time so that memory stays flat."""
 
 import csv
 import os
@@ -33,10 +33,8 @@ def predict(model: Model, inputs: list[Path], progress: Progress) -> Iterator[An
     done = 0
     for kind, paths in groupby(inputs, _kind):
         if kind == "table":
-            from engine.inference.tables import predict_table  # pandas takes a while to import
-
             answers: Iterable[Answered] = (
-                each for path in paths for each in predict_table(model, path)
+                each for path in paths for each in _predict_table(model, path)
             )
         elif model.interface.kind != "images":
             raise InputError(f"This model takes a table, and {next(paths).name} is none.")
@@ -71,6 +69,18 @@ def _kind(path: Path) -> str:
     if path.is_dir() or is_image(path.name) or path.suffix.lower() == ".zip":
         return "pictures"
     return "strokes" if is_strokes(path.name) else "table"
+
+
+def _predict_table(model: Model, path: Path) -> Iterator[Answered]:
+    from engine.inference import tables  # pandas takes a while to import
+
+    if path.suffix.lower() == ".npz":
+        return tables.predict_arrays(model, path)
+    if model.interface.kind != "images" or model.interface.value_columns:
+        return tables.predict_table(model, path)
+    rows, pictures = tables.listed_images(path, model.interface)
+    answers = _predict_pictures(model, iter(pictures))
+    return (each._replace(given=row) for each, row in zip(answers, rows, strict=True))
 
 
 def _predict_drawings(model: Model, path: Path) -> Iterator[Answered]:

@@ -1,6 +1,7 @@
 """Predictions for a table's rows. Its columns are matched by name, in any order."""
 
 from collections.abc import Iterator
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,12 @@ import pandas as pd
 
 from engine.data.decoding.arrays import as_pixels, image_shape, in_time, windows
 from engine.data.decoding.columns import Column, read_column
+from engine.data.decoding.image_files import file_picture, listed
+from engine.data.decoding.images import Picture
 from engine.data.decoding.tables import Table, read_in_pieces
 from engine.data.interface import Interface
+from engine.data.sources.arrays import read_npz
+from engine.data.sources.guesses import file_column
 from engine.errors import InputError
 from engine.inference.model import Answered, Model, Prediction
 from engine.onnx_runner import Feed
@@ -22,25 +27,53 @@ BATCH = 1024
 
 def predict_table(model: Model, path: Path) -> Iterator[Answered]:
     interface = model.interface
-    if interface.kind == "images" and not interface.value_columns:
-        raise InputError(f"This model takes images or strokes, and {path.name} is neither.")
     is_forecast = interface.task == "forecast"
     rows = 2**31 if is_forecast else CELLS_AT_ONCE // max(len(interface.table_columns), 1) + 50
     order: str = interface.reading.dates
     for table in read_in_pieces(path, TableReading(), interface.table_columns, rows, as_text=True):
-        _name_by_position(table, interface)
+        table.name_by_position(path.name, *_namings(interface))
         mark = (
             interface.reading.decimal if table.reading.decimal == "auto" else table.reading.decimal
         )
         table.reading = table.reading.changed(decimal=mark, dates=order)
         columns = _columns(table, interface, path.name)
         order = next((c.date_order for c in columns if c.date_order != "auto"), order)
-        texts = table.frame.astype(object).fillna("")
-        given = [dict(zip(texts.columns, row, strict=True)) for row in texts.to_numpy().tolist()]
+        given = _rows(table)
         if is_forecast:
             yield from _forecast(model, columns, given)
         else:
             yield from map(model.answered, given, _predictions(model, columns))
+
+
+def listed_images(path: Path, interface: Interface) -> tuple[list[dict[str, str]], list[Picture]]:
+    """The rows of a table that names image files, and those images."""
+    [table] = read_in_pieces(path, TableReading(), interface.table_columns, 2**31, as_text=True)
+    files = file_column(read_column(table.frame[n], "text", table.reading) for n in table.frame)
+    if files is None:
+        raise InputError(f"This model takes images or strokes, and {path.name} names no images.")
+    return _rows(table), [*map(file_picture, listed(path.parent, files.values), files.values)]
+
+
+def predict_arrays(model: Model, path: Path) -> Iterator[Answered]:
+    """The inputs of an .npz file, in the order training, validation, test."""
+    interface, x = model.interface, read_npz(path)[0]
+    if interface.kind == "images" and (x.ndim > 2 or image_shape(x.shape[1])):
+        images = x if x.ndim > 2 else x.reshape(len(x), *image_shape(x.shape[1]) or ())
+        predictions = _in_batches(model, {"image": as_pixels(images, path.name)})
+    elif interface.kind == "series" and x.shape[1:] in (interface.shape, (prod(interface.shape),)):
+        series = x.reshape(-1, *interface.shape).astype(np.float32)
+        predictions = _in_batches(model, {"series": series})
+    elif interface.kind == "table" and x.ndim == 2:
+        table = Table(pd.DataFrame(x.astype(float)), has_header=False)
+        table.name_by_position(path.name, *_namings(interface))
+        predictions = _predictions(model, _columns(table, interface, path.name))
+    else:
+        raise InputError(
+            f"The samples in {path.name} have the shape {x.shape[1:]}, "
+            f"and this model takes {interface.shape}."
+        )
+    for number, prediction in enumerate(predictions, 1):
+        yield model.answered({"file": f"{path.name}:{number}"}, prediction)
 
 
 def predict_row(model: Model, texts: dict[str, str]) -> Prediction:
@@ -50,12 +83,18 @@ def predict_row(model: Model, texts: dict[str, str]) -> Prediction:
     return _predictions(model, _columns(table, model.interface, "The form"))[0]
 
 
-def _name_by_position(table: Table, interface: Interface) -> None:
-    """A file without a header has the training table's columns, with or without its target."""
-    without_target = tuple(name for name in interface.table_columns if name != interface.target)
-    for names in (interface.table_columns, without_target) if not table.has_header else ():
-        if len(names) == table.frame.shape[1]:
-            table.frame.columns = list(names)
+def _rows(table: Table) -> list[dict[str, str]]:
+    texts = table.frame.astype(object).fillna("")
+    return [dict(zip(texts.columns, row, strict=True)) for row in texts.to_numpy().tolist()]
+
+
+def _namings(interface: Interface) -> list[list[str]]:
+    """A file without a header has the training table's columns, all or only those that are used."""
+    used = {interface.date_column, *interface.value_columns, *(i.name for i in interface.inputs)}
+    names = list(interface.table_columns or interface.value_columns)
+    names = names or [each.name for each in interface.inputs]
+    others = [name for name in names if name != interface.target or name in used]
+    return [names, others, [name for name in names if name in used]]
 
 
 def _columns(table: Table, interface: Interface, file_name: str) -> list[Column]:
@@ -88,12 +127,17 @@ def _predictions(model: Model, columns: list[Column]) -> list[Prediction]:
             images = np.nan_to_num(values).reshape(len(values), *image_shape(len(columns)) or ())
             feed = {"image": as_pixels(images, "the table")}
     predictions = _in_batches(model, feed)
-    for column in columns:
-        for row, text in column.unreadable.items():
-            predictions[row] = model.failure(
-                f"{column.name} holds “{text[:40]}”, which is no {column.type}."
-            )
+    for row, reason in _unreadable(columns).items():
+        predictions[row] = model.failure(reason)
     return predictions
+
+
+def _unreadable(columns: list[Column]) -> dict[int, str]:
+    return {
+        row: f"{column.name} holds “{text[:40]}”, which is no {column.type}."
+        for column in columns
+        for row, text in column.unreadable.items()
+    }
 
 
 def _in_batches(model: Model, feed: Feed) -> list[Prediction]:
@@ -116,5 +160,7 @@ def _forecast(
     channels = columns[: len(interface.value_columns)]
     steps = np.stack([column.values[order] for column in channels], axis=1, dtype=np.float32)
     predictions = _in_batches(model, {"series": windows(steps, length)})
-    for row, prediction in sorted(zip(order[length - 1 :].tolist(), predictions, strict=True)):
-        yield model.answered(given[row], prediction)
+    by_row = dict(zip(order[length - 1 :].tolist(), predictions, strict=True))
+    by_row |= {row: model.failure(reason) for row, reason in _unreadable(columns).items()}
+    for row in sorted(by_row):
+        yield model.answered(given[row], by_row[row])

@@ -17,6 +17,8 @@ def _predict(job: jobs.Predict, context: Context) -> jobs.Predicted:
         raise InputError(
             f"The predictions would replace their own input, {job.output.name}. Choose another name."
         )
+    if job.output and job.output.suffix.lower() not in ("", ".csv", ".txt"):
+        raise InputError(f"Predictions are written as CSV, so {job.output.name} must end in .csv.")
     answers = bulk.predict(Model(job.model, threads=1), job.inputs, context.progress)
     kept, errors, total, failed = list[Prediction](), list[str](), 0, 0
     for given, prediction, _ in bulk.write_csv(answers, job.output) if job.output else answers:

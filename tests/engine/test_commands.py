@@ -51,9 +51,13 @@ def test_bad_input_gets_one_line_and_status_2(arguments, tmp_path):
 
 def test_commands_also_answer_in_text(table_project, people_file, capsys):
     for arguments, words in (
-        (["templates"], "classic-cnn"), (["data", people_file], "left out"), (["check", table_project], "No problems"),
-        (["check", table_project, "--code"], "keras.Sequential"), (["check", table_project, "--settings"], "training.epochs"),
-        (["evaluate", table_project], "Baseline: linear"), (["predict", table_project, people_file], "confidence"),
-    ):  # fmt: skip
+        (["templates"], "classic-cnn"),
+        (["data", people_file], "left out"),
+        (["check", table_project], "No problems"),
+        (["check", table_project, "--code"], "keras.Sequential"),
+        (["check", table_project, "--settings"], "training.epochs"),
+        (["evaluate", table_project], "Baseline: linear"),
+        (["predict", table_project, people_file], "confidence"),
+    ):
         assert main([*map(str, arguments)]) == 0
         assert words in capsys.readouterr().out

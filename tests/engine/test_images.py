@@ -118,9 +118,11 @@ def test_the_starter_is_split_evenly_by_class():
 def test_arrays_in_any_usual_layout_read_alike(layout, tmp_path):
     x, y = samples.starter(100)
     arrays = {
-        "floats": {"images": x / 255, "labels": y}, "flat": {"X": x.reshape(100, -1), "y": y},
-        "channels first": {"x_train": x[:, None], "y_train": y[:, None]}, "one-hot": {"x": x, "y": np.eye(10)[y]},
-    }  # fmt: skip
+        "floats": {"images": x / 255, "labels": y},
+        "flat": {"X": x.reshape(100, -1), "y": y},
+        "channels first": {"x_train": x[:, None], "y_train": y[:, None]},
+        "one-hot": {"x": x, "y": np.eye(10)[y]},
+    }
     np.savez(tmp_path / "b.npz", **arrays[layout])
     usual, other = (
         load(Data(source=str(p)))
@@ -159,6 +161,49 @@ def test_folders_zips_and_lists_read_alike(tmp_path):
     for other in others:
         assert other.signature == first.signature
         np.testing.assert_array_equal(other.packed, first.packed)
+
+
+@pytest.mark.parametrize(
+    ("folders", "classes", "tested"),
+    [
+        ("seg_train/seg_train/a seg_train/seg_train/b seg_test/seg_test/a", "a b", 3),
+        ("train/a train/b test/unknown", "a b", 0),
+        ("train/a/images train/b/images evaluation/a/images", "a b", 3),
+        ("a/train a/test b/train b/test", "a b", 6),
+        ("bus train", "bus train", 0),
+        (". data/a data/b", "a b", 0),
+    ],
+)
+def test_parts_and_classes_in_any_usual_layout(folders, classes, tested, tmp_path):
+    rng = np.random.default_rng(0)
+    for folder in folders.split():
+        (tmp_path / folder).mkdir(parents=True, exist_ok=True)
+        for index in range(3):
+            image = Image.fromarray(rng.integers(0, 255, (8, 8), np.uint8))
+            image.save(tmp_path / folder / f"{index}.png")
+    facts = convas("data", tmp_path, "--set", "data.split.test=0")
+    assert (facts["classes"], facts["parts"]["test"]) == (classes.split(), tested)
+
+
+def test_test_images_without_classes_are_refused(tmp_path):
+    folder = samples.photos(tmp_path / "photos", 3)
+    assert "have no classes" in refusal("data", folder, "--test", folder / "rød")
+
+
+def test_a_list_with_further_columns_is_trained_and_predicted_on(tmp_path):
+    files = sorted(samples.photos(tmp_path / "photos", 3).glob("*/*"))
+    rows = [f"{each.relative_to(tmp_path)},{each.parent.name},1,2,web" for each in files]
+    (path := tmp_path / "list.csv").write_text("\n".join(["file,label,w,h,from", *rows]), "utf-8")
+    assert convas("data", path)["kind"] == "images"
+    listed, direct = (convas("predict", "digits", *each) for each in ([path], files))
+    assert [each["confidence"] for each in listed["predictions"]] == pytest.approx(
+        [each["confidence"] for each in direct["predictions"]], abs=1e-5
+    )
+
+
+def test_images_with_fractions_as_labels_are_for_regression(tmp_path):
+    np.savez(tmp_path / "a.npz", x=samples.starter(20)[0], y=np.arange(20) / 3)
+    assert convas("data", tmp_path / "a.npz")["task"] == "regression"
 
 
 def test_part_folders_are_kept_and_a_bad_file_is_listed(tmp_path):

@@ -95,6 +95,30 @@ def test_an_outside_model_in_any_layout(layout, white, logits, digit_project, tm
     assert (outside.argmax(1) == own.argmax(1)).all() and np.allclose(outside.sum(1), 1, atol=1e-4)
 
 
+def test_arrays_are_predicted_as_images_or_as_rows_of_pixels(tmp_path):
+    x, y = samples.starter(20)
+    for images in (x, x.reshape(20, -1) / 255):
+        np.savez(tmp_path / "a.npz", x=images)
+        found = convas("predict", "digits", tmp_path / "a.npz")["predictions"]
+        assert np.mean([int(each["label"]) for each in found] == y) > 0.9
+
+
+def test_rows_without_a_header_keep_their_places(table_project, tmp_path):
+    row, path = samples.people(1).assign(age=np.nan), tmp_path / "row.csv"
+
+    def written(frame, header=False):
+        frame.to_csv(path, index=False, header=header)
+        return "predict", table_project, path
+
+    named = convas(*written(row, True))
+    assert convas(*written(row)) == convas(*written(row.drop(columns="bought"))) == named
+    assert "by position" in refusal(*written(row.assign(one=1, two=2)))
+
+
+def test_predictions_never_replace_another_kind_of_file(table_project, people_file):
+    assert "end in .csv" in refusal("predict", table_project, people_file, "-o", table_project)
+
+
 def test_an_unsuitable_onnx_file_is_named(tmp_path):
     g = Builder("other")
     g.output("y", g.Relu(g.input("x", np.float32, ["n", 5])), np.float32, ["n", 5])
@@ -106,9 +130,11 @@ def test_an_unsuitable_onnx_file_is_named(tmp_path):
 
 def test_the_explainers_numbers_equal_keras(digits_file, tmp_path):
     layers = [
-        Conv2D(filters=3, kernel_size=(4, 3), strides=2, activation="linear"), MaxPooling2D(pool_size=3, strides=2, padding="same"),
-        Conv2D(filters=2, dilation_rate=2, padding="valid", activation="linear"), LAYERS["AveragePooling2D"](padding="same"),
-    ]  # fmt: skip
+        Conv2D(filters=3, kernel_size=(4, 3), strides=2, activation="linear"),
+        MaxPooling2D(pool_size=3, strides=2, padding="same"),
+        Conv2D(filters=2, dilation_rate=2, padding="valid", activation="linear"),
+        LAYERS["AveragePooling2D"](padding="same"),
+    ]
     run = train(design(digits_file, *layers, Flatten(), Dense(), epochs=1), tmp_path / "a.convas")
     maps = OpenModel(run.folder).maps(samples.starter(1)[0][0, ..., None])
     by_keras = restore(run).forward(maps["input"][None], training=False)

@@ -42,6 +42,14 @@ SAVED_AS = {
     "currency signs": PEOPLE.assign(income=PEOPLE.income.map("${:.2f}".format, "ignore")).to_csv(
         index=False
     ),
+    "a remark": "# made by us, on Monday, for you, and, others, too, here\n" + CLEAN,
+    "the header again": CLEAN.replace("\n1050,", f"\n{HEADER}\n1050,"),
+    "row names as R writes them": PEOPLE.to_csv(index_label=False),
+    "an index without a name": PEOPLE.set_index(np.arange(120) * 7 % 121).to_csv(),
+    "a word for gaps": PEOPLE.to_csv(index=False, na_rep="unknown"),
+    "full-width letters": CLEAN.replace("Oslo", "\uff2fslo", 1),
+    "weekdays": dated("%A, %B %d, %Y"),
+    "a zone's name": dated("%Y-%m-%d 00:00 CET"),
     "days first": dated("%d/%m/%Y"),
     "months first": dated("%m/%d/%y"),
     "months by name": dated("%d %b %Y"),
@@ -102,6 +110,7 @@ def test_codes_keep_their_leading_zeros(tmp_path):
             "01/02/2024 could have its day or its month first",
         ),
         ("a;y\n1,234;0\n2,345;1\n", "decimals or thousands"),
+        ("a;y\n1.234;0\n345;1\n", "point in 1.234"),
         (CLEAN + "1,2020-01-01,3,4,Oslo,a,b,yes\n", "more cells"),
         (bytes(range(256)) * 9, "no table"),
     ],
@@ -109,6 +118,75 @@ def test_codes_keep_their_leading_zeros(tmp_path):
 def test_what_cannot_be_read_is_named(content, words, tmp_path):
     (tmp_path / "a.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
     assert words in refusal("data", tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize("layout", ["%b-%y", "%m/%Y", "%Y/%m", "%d/%m/%Y", "%m/%d/%y", "%Y-%m"])
+def test_months_in_any_spelling_make_a_forecast(layout, tmp_path):
+    months = pd.date_range("1964-01-01", periods=90, freq="MS")
+    frame = pd.DataFrame({"month": months.strftime(layout), "note": "same", "v": np.arange(90) / 7})
+    found = read(tmp_path / "a.csv", frame.to_csv(index=False))
+    assert found.signature.task == "forecast"
+    assert [row[0] for row in found.samples.preview] == list(months.strftime("%Y-%m-%d"))
+
+
+@pytest.mark.parametrize(
+    ("name", "written", "shown"),
+    [
+        ("a", "12.5-", "-12.5"),
+        ("a", "10²", "10²"),
+        ("a", "Q2 1990", "1990-04-01"),
+        ("a", "5 Mar 55 7:30 PM", "1955-03-05 19:30:00"),
+        ("timestamp", "1700000000000", "2023-11-14 22:13:20"),
+    ],
+)
+def test_a_cell_means_what_it_says(name, written, shown, tmp_path):
+    text = f"{name},b,z\n" + "".join(f"{written},{i}.5,{i % 2}\n" for i in range(9))
+    assert read(tmp_path / "a.csv", text).samples.preview[0][0] == shown
+
+
+def test_a_minus_beside_a_plus_is_a_class(tmp_path):
+    signs = PEOPLE.assign(bought=PEOPLE.bought.map({"yes": "+", "no": "-"}))
+    assert read(tmp_path / "a.csv", signs.to_csv(index=False)).signature.classes == ("+", "-")
+
+
+def test_one_column_with_decimal_commas_is_one_series(tmp_path):
+    found = read(tmp_path / "a.csv", "sales\n" + "".join(f"{i},5\n" for i in range(50)))
+    assert (found.signature.task, found.samples.targets[0]) == ("forecast", 30.5)
+
+
+def test_a_closing_row_of_sums_needs_no_label(tmp_path):
+    numbers = PEOPLE[["age", "income"]].dropna()
+    text = numbers.to_csv(index=False) + f"{numbers.age.sum()},{numbers.income.sum():.2f}\n"
+    assert len(read(tmp_path / "a.csv", text).samples) == len(numbers)
+
+
+@pytest.mark.parametrize("above", ["", "Exported by,Ann,,\nOn,Monday,,\n\n"])
+def test_the_header_of_a_table_without_numbers(above, tmp_path):
+    rows = np.random.default_rng(0).choice(["spam", "ham"], (90, 4))
+    text = above + "a,b,c,spam\n" + "".join(",".join(row) + "\n" for row in rows)
+    assert read(tmp_path / "a.csv", text).interface.table_columns == ("a", "b", "c", "spam")
+
+
+def test_a_test_file_without_a_header_and_with_a_new_class(tmp_path):
+    (tmp_path / "a.csv").write_text(CLEAN, encoding="utf-8")
+    (tmp_path / "b.csv").write_text(BODY.replace(",yes", ",maybe"), encoding="utf-8")
+    facts = convas("data", tmp_path / "a.csv", "--test", tmp_path / "b.csv")
+    assert facts["parts"]["test"] == 120
+    assert "unlearned_classes" in [each["kind"] for each in facts["findings"]]
+
+
+def test_dated_rows_say_what_a_forecast_would_and_does_use(tmp_path):
+    frame = pd.read_csv(samples.seasons(tmp_path / "a.csv")).assign(shop=["a", "b"] * 200)
+    frame.to_csv(tmp_path / "a.csv", index=False)
+    arguments = ("data", tmp_path / "a.csv", "--target", "sales")
+    assert "in_time" in [each["kind"] for each in convas(*arguments)["findings"]]
+    assert not convas(*arguments, "--task", "forecast")["columns"][2]["used"]
+
+
+def test_a_label_is_no_step_of_a_series_and_flags_are_no_pixels(tmp_path):
+    waves = convas("data", samples.waves(tmp_path / "waves.txt"), "--task", "anomaly")
+    np.savetxt(tmp_path / "a.csv", np.random.default_rng(0).integers(0, 2, (50, 257)), "%d", ",")
+    assert (waves["shape"], convas("data", tmp_path / "a.csv")["kind"]) == ([40, 1], "table")
 
 
 def test_a_missing_target_or_file_is_named(people_file):
@@ -175,10 +253,13 @@ def test_rows_of_pixels_and_of_series_are_recognised(tmp_path):
 @pytest.mark.parametrize(
     ("name", "rows", "task"),
     [
-        ("pima", 768, "classification"), ("winequality-white", 4898, "regression"), ("auto_imports", 201, "regression"),
-        ("mammography", 11_183, "classification"), ("daily-min-temperatures", 3620, "forecast"),
+        ("pima", 768, "classification"),
+        ("winequality-white", 4898, "regression"),
+        ("auto_imports", 201, "regression"),
+        ("mammography", 11_183, "classification"),
+        ("daily-min-temperatures", 3620, "forecast"),
     ],
-)  # fmt: skip
+)
 def test_public_tables(name, rows, task):
     facts = convas("data", SHARED / "tables" / f"{name}.csv")
     assert (facts["samples"], facts["task"], facts["target"]) == (

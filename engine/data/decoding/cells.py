@@ -1,6 +1,7 @@
 """One cell's text as a number or a category."""
 
 import re
+import string
 import unicodedata
 from collections.abc import Iterable
 
@@ -10,8 +11,12 @@ MISSING = {
     "", "?", "-", "--", ".", "na", "n/a", "n.a.", "nan", "nat", "null", "<na>", "\\n", "#n/a",
     "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "#nv", "inf", "-inf", "infinity",
 }  # fmt: skip
+NO_NUMBER = {"none", "unknown", "missing", "nil", "n/d", "n.d.", "tbd", "–", "—"}
+"""Gaps among numbers and dates, but values among categories."""
 PLAIN_NUMBER = re.compile(r"[-+]?(0|[1-9]\d*|(0|[1-9]\d*)?\.\d+|\d+\.)([eE][-+]?\d+)?")
 
+# Not NFKC, which would turn 10² into 102 and m² into m2.
+_FULL_WIDTH = {ord(each) + 0xFEE0: each for each in string.ascii_letters + string.digits + "+-./%"}
 _DECORATION = re.compile(r"[\s'’$€£¥₹%]|^(USD|EUR|GBP|CHF)|(USD|EUR|GBP|CHF)$")
 _NUMBERS = {
     "point": re.compile(r"[-+]?([1-9]\d{0,2}(,\d{2,3})*,\d{3}|\d*)(\.\d*)?([eE][-+]?\d+)?"),
@@ -19,15 +24,20 @@ _NUMBERS = {
 }
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
-    rf"(\d{{4}}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d{{4}}|\d\d)|\d{{4}}-[01]\d$"
-    rf"|\d\d?\.?[ -]{_MONTH}[ -]\d{{2,4}}|{_MONTH} (\d\d?,? )?\d{{4}})($|[ T,]+\d\d?:\d\d)",
+    rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+    rf"(\d{{4}}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d{{4}}|\d\d)"
+    rf"|\d{{4}}([-/](0\d|1[012])|[- ]?Q[1-4])$|((0?[1-9]|1[012])/|Q[1-4][- ])\d{{4}}$"
+    rf"|\d\d?\.?[ -]{_MONTH}[ -]\d{{2,4}}|{_MONTH} (\d\d?,? )?\d{{4}}|{_MONTH}-(\d\d){{1,2}}$)"
+    rf"($|[ T,]+\d\d?:\d\d)",
     re.IGNORECASE,
 )
 
 
 def clean(text: str) -> str:
     """Without padding, quotes or invisible differences. A missing value becomes empty."""
-    text = " ".join(unicodedata.normalize("NFKC", text).replace("\0", "").split())
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).translate(_FULL_WIDTH)
+    text = " ".join(text.replace("\0", "").split())
     if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
         text = text[1:-1].strip()
     return "" if text.lower() in MISSING else text
@@ -50,6 +60,8 @@ def number(text: str, decimal: str) -> float:
     text = _DECORATION.sub("", text).replace("−", "-")
     if text.startswith("(") and text.endswith(")"):
         text = "-" + text[1:-1]
+    elif text.endswith("-"):  # as accounting programs write it
+        text = "-" + text[:-1]
     if not _NUMBERS[decimal].fullmatch(text):
         return np.nan
     thousands = "," if decimal == "point" else "."

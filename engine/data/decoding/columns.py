@@ -11,8 +11,8 @@ from engine.data.decoding import cells, dates
 from engine.errors import InputError
 from engine.project.data import ColumnType, TableReading
 
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|index)$)|[a-z]I[dD]$")
-_DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datum|fecha)($|[\W_]))|[a-z]Date$")
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|index|unnamed: 0)$)|[a-z]I[dD]$")
+_DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datetime|timestamp|datum|fecha)($|[\W_]))|[a-z]Date$")
 
 
 @dataclass(frozen=True)
@@ -70,9 +70,13 @@ def read_column(series: pd.Series, kind: ColumnType | None, reading: TableReadin
         parsed = dates.from_numbers(parsed) if kind == "date" else parsed
     else:
         return Column(name, kind, np.array([*map(cells.category, texts)], object)[codes], {})
-    failed = np.isnan(parsed) & np.array([*map(bool, texts)])
+    failed = np.isnan(parsed) & np.array([*map(_is_filled, texts)])
     unreadable = {int(row): texts[codes[row]] for row in np.flatnonzero(failed[codes])}
     return Column(name, kind, parsed[codes], unreadable, order)
+
+
+def _is_filled(text: str) -> bool:
+    return bool(text) and text.lower() not in cells.NO_NUMBER
 
 
 def _guess_type(series: pd.Series) -> ColumnType:
@@ -81,6 +85,7 @@ def _guess_type(series: pd.Series) -> ColumnType:
         return _guess_number_type(name, filled.to_numpy(float))
     spread = filled.iloc[:: len(filled) // 1000 + 1]
     texts = [text for text in map(cells.clean, spread) if text]
+    texts = [*filter(_is_filled, texts)] or texts
     enough = 0.8 * len(texts)
     if texts and sum(map(cells.is_date, texts)) >= enough:
         return "date"

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,16 @@ from engine.errors import InputError
 
 SPREADSHEET_EPOCH = -25_569
 """The day before a spreadsheet's day 1, in days since 1970."""
+LAST_SHORT_YEAR = 40
+"""A year of two digits lies between 1941 and 2040."""
+_SHORT_YEAR = r"^((?:\d\d?[-/. ]+\w+\.?|[A-Za-z]+)[-/. ])(\d\d)(?=$|[ T,]+\d\d?:)"
+_RESPELLINGS: dict[str, str | Callable[[re.Match[str]], str]] = {
+    r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ": "",
+    r"(?<=[\dM]) (?![AP]M)[A-Z]{3,4}$": "",  # a zone's short name can mean several zones
+    r"^(Q\d)[- ](\d{4})$": r"\2\1",
+    r"^(\d{4})[- ](Q\d)$": r"\1\2",
+    _SHORT_YEAR: lambda m: f"{m[1]}{20 if int(m[2]) <= LAST_SHORT_YEAR else 19}{m[2]}",
+}
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)\b")
 
 
@@ -26,6 +37,9 @@ def date_order(texts: list[str], column: str, otherwise: str) -> str:
         return otherwise
     if unclear[0][2] == ".":
         return "day_first"
+    firsts, seconds, years = ({int(match[part]) for match in matches} for part in (1, 3, 4))
+    if len(years) > 1 and {1} in (firsts, seconds):  # the first of each month
+        return "day_first" if firsts == {1} else "month_first"
     raise InputError(
         f"In the column {column}, {unclear[0].string} could have its day or its month first. "
         "Choose under Dates, or pass --set data.table.dates=day_first or month_first."
@@ -38,6 +52,10 @@ def from_texts(texts: list[str], order: str) -> np.ndarray:
     parsed = pd.Series(pd.NaT, series.index, "datetime64[us, UTC]")
     if series.isna().all():
         return np.full(len(texts), np.nan)
+    few = series.dropna().iloc[:: len(series) // 1000 + 1]
+    for pattern, plain in _RESPELLINGS.items():
+        if any(re.search(pattern, text) for text in few):
+            series = series.str.replace(pattern, plain, regex=True)
     # pandas would read 2024/01/02 as the first of February if told that days come first.
     day_first = series.str.match(_DAY_AND_MONTH, na=False) & (order == "day_first")
     with warnings.catch_warnings(action="ignore"):
@@ -53,11 +71,12 @@ def from_texts(texts: list[str], order: str) -> np.ndarray:
 
 
 def from_numbers(values: np.ndarray) -> np.ndarray:
-    """Spreadsheet serial numbers, 20240131, or seconds since 1970."""
+    """Spreadsheet serial numbers, 20240131, or seconds or milliseconds since 1970."""
     typical = np.median(values[~np.isnan(values)]) if not np.isnan(values).all() else 0
     if typical < 100_000:
         return np.where(values < 100_000, values + SPREADSHEET_EPOCH, np.nan)
     if typical < 30_000_000:
         texts = [re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", f"{value:.0f}") for value in values]
         return from_texts(texts, "auto")
-    return np.where(values < 1e10, values / 86_400, np.nan)
+    seconds = values / 1000 if typical > 1e11 else values
+    return np.where(seconds < 1e10, seconds / 86_400, np.nan)

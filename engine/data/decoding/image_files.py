@@ -3,7 +3,7 @@
 import io
 import os
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path, PurePosixPath
 
@@ -28,8 +28,26 @@ def find(path: Path) -> Iterator[_Found]:
         yield each
 
 
-def file_picture(path: Path, name: str) -> Picture:
-    return Picture(name, partial(decode_image, path))
+def file_picture(path: Path | None, name: str) -> Picture:
+    return Picture(name, partial(decode_image, path) if path else _absent)
+
+
+def listed(folder: Path, names: Iterable[str]) -> list[Path | None]:
+    """Where the files are that a table in that folder names, or None if nowhere."""
+    names = [name.replace("\\", "/") for name in names]
+    # Such lists often give bare names of files that lie in a folder beside them.
+    beside = [folder, *sorted(filter(os.path.isdir, folder.iterdir()))]
+    few = names[:: len(names) // 20 + 1]
+    roots = [root for root in beside if any(_is_file(root / name) for name in few)]
+    return [next(filter(_is_file, (root / name for root in roots)), None) for name in names]
+
+
+def _absent(side: int) -> np.ndarray:
+    raise InputError("it is not beside the table, nor in a folder beside it")
+
+
+def _is_file(path: Path) -> bool:
+    return os.path.isfile(path)  # noqa: PTH113 (Path's own raises for a name that is too long)
 
 
 def _in_folder(root: Path) -> Iterator[_Found]:

@@ -12,7 +12,9 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 
 from engine.errors import InputError
 
-SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".gif", ".webp", ".tif", ".tiff", ".heic", ".heif"}  # fmt: skip
+SUFFIXES = {
+    ".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".gif", ".webp", ".tif", ".tiff", ".heic", ".heif",
+}  # fmt: skip
 # Pillow knows more formats, one of which starts Ghostscript.
 FORMATS = ["JPEG", "PNG", "BMP", "GIF", "WEBP", "TIFF", "HEIF"]
 MOST_PIXELS = 250_000_000

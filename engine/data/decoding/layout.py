@@ -41,6 +41,8 @@ def find_layout(text: str, header: str, known: Collection[str] = ()) -> Layout:
     lines = lines[: max(2 * TOP, min(300, 6 * SAMPLE_CELLS // longest))]
     splits = {separator: _split(lines, separator) for separator in SEPARATORS}
     separator = max(splits, key=lambda each: _evenness(splits[each][0], each))
+    if separator == "," and _is_one_column(lines):
+        separator = ";"
     rows, first_lines = splits[separator]
     if max(map(len, rows), default=0) > MOST_COLUMNS:
         raise InputError(f"The table has more than {MOST_COLUMNS:,} columns.")
@@ -50,12 +52,29 @@ def find_layout(text: str, header: str, known: Collection[str] = ()) -> Layout:
     body = [[cells.clean(cell) for cell in row] for row in rows[first:] if any(row)]
     start = sum(map(len, lines[: first_lines[first]]))
     sample = list(zip_longest(*body, fillvalue=""))
-    return Layout(separator, rows[above] if above is not None else None, start, sample)
+    names = None if above is None else _aligned(rows[above], sample, separator)
+    return Layout(separator, names, start, sample)
 
 
 def plain_name(name: str) -> str:
     """A column's name without what differs between exports: case, spaces and underscores."""
     return re.sub(r"[\s_-]+", "", name).casefold()
+
+
+def _is_one_column(lines: list[str]) -> bool:
+    """One name above numbers with decimal commas."""
+    numbers = (re.fullmatch(r"(-?\d+(,\d+)?)?", line.strip()) for line in lines[1:])
+    return len(lines) > 1 and "," not in lines[0] and bool(lines[1].strip()) and all(numbers)
+
+
+def _aligned(names: list[str], sample: list[tuple[str, ...]], separator: str) -> list[str]:
+    """NumPy puts a # before the names, and R writes none above its row names."""
+    if separator == SPACES and names[0] == "#" and len(names) == len(sample) + 1:
+        return names[1:]
+    if len(names) == len(sample) - 1 and any(sample[-1]) and len({*sample[0]}) == len(sample[0]):
+        filled = sum(map(bool, sample[-1])) > len(sample[-1]) / 2
+        return ["", *names] if filled else names
+    return names
 
 
 def _split(lines: list[str], separator: str) -> tuple[list[list[str]], list[int]]:
@@ -106,9 +125,22 @@ def _find_start(
         values = [row[index] for index in typed if index < len(row) and cells.clean(row[index])]
         return bool(values) and (_typed(values) < 0.5 or _counts_up(values))
 
+    def stands_out(index: int) -> bool:
+        """Among rows of text, names are what the columns below do not repeat."""
+        columns = list(zip(*(rows[each] for each in wide if each >= index), strict=False))
+        new = [column[0] not in column[1:] for column in columns]
+        few = [each[0] not in each[1:] for each in columns if len({*each}) < len(each) / 4]
+        return not typed and (all(new) or sum(few) > max(1, len(few) / 2))
+
+    def rank(index: int) -> tuple[bool, bool, int, float]:
+        row = rows[index]
+        remark = row[0].startswith("# ") and not row[0].startswith("# of ")
+        return index in named, not remark, len({*row} - {""}), _wordiness(row)
+
     wide = [index for index in filled if is_wide(rows[index])] or filled
     # What stands above an empty row is a preamble, if a header follows.
-    fresh = [i for i in wide[:TOP] if i and not any(rows[i - 1]) and is_words(rows[i])]
+    fresh = [i for i in wide[:TOP] if i and not any(rows[i - 1])]
+    fresh = [i for i in fresh if is_words(rows[i]) or (len(wide) > 2 * TOP and stands_out(i))]
     wide = [index for index in wide if index >= max(fresh, default=0)]
     first = next((index for index in wide if not is_words(rows[index])), len(rows))
     above = [index for index in wide if index < first]
@@ -116,11 +148,9 @@ def _find_start(
         return None, wide[0]
     named = [i for i in wide[:TOP] if any(plain_name(cell) in known for cell in rows[i])]
     if above:
-        best = max(above, key=lambda i: (i in named, len({*rows[i]} - {""}), _wordiness(rows[i])))
-        return best, max(above) + 1
-    columns = zip(*(rows[index] for index in wide), strict=False)
-    unlike_rest = not typed and not any(column[0] in column[1:] for column in columns)
-    if header == "yes" or named[:1] == wide[:1] or (unlike_rest and not known):
+        return max(above, key=rank), max(above) + 1
+    unlike_rest = stands_out(wide[0]) and (not known or len(wide) > TOP)
+    if header == "yes" or named[:1] == wide[:1] or unlike_rest:
         return wide[0], wide[0] + 1
     return None, wide[0]
 

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import sys
-from collections.abc import Collection, Generator, Iterator
+from collections.abc import Collection, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -43,6 +43,20 @@ class Table:
         alike = (each for each in self.frame if plain_name(each) == plain_name(name))
         return name if name in self.frame else next(alike, None)
 
+    def name_by_position(self, file_name: str, *choices: Sequence[str]) -> None:
+        """Gives a table without a header the first choice of names that is of its width."""
+        if self.has_header:
+            return
+        width = self.frame.shape[1]
+        names = next((each for each in choices if len(each) == width), None)
+        if names is None:
+            widths = " or ".join(map(str, sorted({*map(len, choices)})))
+            raise InputError(
+                f"{file_name} has no header, so its columns are matched by position, "
+                f"but it has {width} in place of {widths}."
+            )
+        self.frame.columns = list(names)
+
 
 def read_table(
     path: Path, reading: TableReading, known: Collection[str] = (), most_rows: int | None = None
@@ -68,13 +82,18 @@ def read_in_pieces(
             mark = cells.decimal_mark(cell for column in layout.sample for cell in column[:100])
             usual = "point" if layout.separator == "," or is_workbook else "auto"
             reading = reading.changed(decimal=mark or usual)
+            if not mark and layout.separator == ";" and not as_text:
+                _refuse_unclear_points(layout, path.name)
+        # A few rows may leave a column empty that still has its place.
+        keeps_empty = not layout.names and len(known) - len(layout.sample) in (0, 1)
         file.seek(0)
         lines_above = len(file.read(layout.start).splitlines())
         names = None
         try:
             for frame in _parse(file, layout, reading.decimal, rows, as_text):
                 is_last, frame = len(frame) < rows, frame.dropna(how="all")
-                names = names or _column_names(frame, layout.names)
+                frame = _without_repeated_header(frame, layout.names or [])
+                names = names or _column_names(frame, layout.names, keeps_empty)
                 frame = frame[list(names)].rename(columns=names).reset_index(drop=True)
                 table = Table(frame, layout.names is not None, reading, sheets)
                 yield _without_closing_rows(table) if is_last else table
@@ -84,6 +103,16 @@ def read_in_pieces(
                 width, line, seen = map(int, found.groups())
                 reason = f"line {line + lines_above} has {seen} cells, but the table has {width}"
             raise InputError(f"In {path.name}, {reason}.") from error
+
+
+def _refuse_unclear_points(layout: Layout, file_name: str) -> None:
+    """Semicolons mostly come from countries that write a thousand as 1.000."""
+    dotted = (cell for column in layout.sample for cell in column[:100] if "." in cell)
+    if unclear := next(filter(cells.is_number, dotted), None):
+        raise InputError(
+            f"In {file_name}, the point in {unclear} could mark decimals or thousands. "
+            "Choose under Decimal mark, or pass --set data.table.decimal=point or comma."
+        )
 
 
 def _open_text(path: Path) -> TextIO:
@@ -157,16 +186,29 @@ def _parse(
         yield frame
 
 
-def _column_names(frame: pd.DataFrame, header: list[str] | None) -> dict[int, str]:
+def _without_repeated_header(frame: pd.DataFrame, header: list[str]) -> pd.DataFrame:
+    """As files that were joined end to end have it."""
+    named = [(index, name) for index, name in enumerate(header) if name]
+    if len(named) < 2 or any(frame[index].dtype.kind in "if" for index, _ in named):
+        return frame
+    alike = frame
+    for index, name in named:
+        alike = alike[alike[index] == name]
+    return frame.drop(alike.index) if len(alike) < len(frame) else frame
+
+
+def _column_names(
+    frame: pd.DataFrame, header: list[str] | None, keeps_empty: bool
+) -> dict[int, str]:
     """By position. Columns without a name and without values are left out."""
     names: dict[int, str] = {}
     for index in frame:
         name = header[index] if header and index < len(header) else ""
         filled = frame[index].notna()
-        if not name and not filled.any():
+        if not name and not filled.any() and not keeps_empty:
             continue
         beyond = index >= len(header) if header else index > 0
-        if beyond and index == frame.columns[-1] and filled.mean() < 0.1:
+        if beyond and index == frame.columns[-1] and filled.mean() < 0.1 and not keeps_empty:
             row = int(np.argmax(filled)) + 1
             raise InputError(
                 f"Row {row} of the data has more cells than the others. "
@@ -187,11 +229,23 @@ def _without_closing_rows(table: Table) -> Table:
         first = last.iloc[0]
         if not isinstance(first, str) or (frame[last.index[0]] == first).sum() > 1:
             break
-        if not (_SUMMARY_ROW.fullmatch(first.strip()) or (len(last) == 1 and frame.shape[1] > 2)):
+        alone = len(last) == 1 and frame.shape[1] > 2 and not cells.is_number(first)
+        if not (alone or _SUMMARY_ROW.fullmatch(first.strip())):
             break
         frame = frame.iloc[:-1]
         table.notes.append(
             f"The closing row “{first.strip()[:40]}” is no sample, and was left out."
         )
+    if len(frame) > 10 and _ends_in_sums(frame):
+        frame = frame.iloc[:-1]
+        table.notes.append("The closing row holds the sums of the others, and was left out.")
     table.frame = frame
     return table
+
+
+def _ends_in_sums(frame: pd.DataFrame) -> bool:
+    filled = frame.loc[:, frame.iloc[-1].notna()]
+    if any(each.kind not in "if" for each in filled.dtypes):
+        return False
+    last, others = filled.iloc[-1], filled.iloc[:-1]
+    return bool(np.allclose(last, others.sum()) and (last > others.max()).any())

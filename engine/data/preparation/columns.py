@@ -76,7 +76,7 @@ def _category(g: Builder, raw: str, values: np.ndarray, marks: tuple[str, ...]) 
     kept = sorted(text for text, _ in counts.most_common(MOST_CATEGORIES))
     index = {text: kept.index(meant) for text, meant in meaning.items() if meant in kept}
     for text in [text for text in index if len(text) > 1]:
-        for other in (text.lower(), text.upper(), text.title(), text.capitalize()):
+        for other in (text.lower(), text.upper(), text.title(), text.capitalize(), f"{text}."):
             index.setdefault(other, index[text])
     encoded = g.LabelEncoder(
         raw,

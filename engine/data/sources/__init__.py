@@ -10,7 +10,7 @@ from engine.data.samples import TEST, VALIDATION, Samples
 from engine.data.sources import arrays, builtin, drawings, photos
 from engine.errors import InputError, MissingDataError
 from engine.progress import Progress
-from engine.project.data import BUILT_IN_TITLES, Data
+from engine.project.data import BUILT_IN_TITLES, Data, Task
 
 
 def read(data: Data, progress: Progress, most_rows: int | None = None) -> Samples:
@@ -22,7 +22,7 @@ def read(data: Data, progress: Progress, most_rows: int | None = None) -> Sample
     found = [_find(source, data, progress) for source in sources]
     images = [each for each in found if isinstance(each, ImageSet)]
     if len(images) == len(found):
-        joined = _with_test(*images) if images[1:] else images[0]
+        joined = _with_test(images[0], images[1], data.task) if images[1:] else images[0]
         if data.drawings:
             joined = drawings.taught(joined, Path(data.drawings))
         return image_samples(joined, data, progress)
@@ -40,7 +40,8 @@ def _find(source: str, data: Data, progress: Progress) -> ImageSet | None:
     path = Path(source)
     if not path.exists():
         raise MissingDataError(
-            f"There is no data at {path}. Give its new place, or one of {', '.join(BUILT_IN_TITLES)}."
+            f"There is no data at {path}. "
+            f"Give its new place, or one of {', '.join(BUILT_IN_TITLES)}."
         )
     if path.is_file() and not path.stat().st_size:
         raise InputError(f"{path.name} is empty.")
@@ -55,11 +56,17 @@ def _find(source: str, data: Data, progress: Progress) -> ImageSet | None:
     return None
 
 
-def _with_test(main: ImageSet, test: ImageSet) -> ImageSet:
+def _with_test(main: ImageSet, test: ImageSet, task: Task | None) -> ImageSet:
+    if main.labels is not None and test.labels is None and task != "denoising":
+        raise InputError(
+            "The test images have no classes, so they cannot give a score. "
+            "Put them in class folders, or predict them after training."
+        )
     if main.labels is None or test.labels is None:
         labels = None
     else:
-        labels = np.concatenate([main.labels, test.labels], dtype=object)
+        alike = main.labels.dtype == test.labels.dtype
+        labels = np.concatenate([main.labels, test.labels], dtype=None if alike else object)
     if (
         isinstance(main.images, np.ndarray)
         and getattr(test.images, "shape", ())[1:] == main.images.shape[1:]

@@ -40,9 +40,24 @@ def forecast_samples(
     )
     inputs = SeriesInputs(past if known.all() else past[known], data.scale)
     samples = Samples(inputs, interface, following[known], given[order][data.window :][known])
-    if date:
+    if unused := [each.name for each in features if each.type != "number" and each is not date]:
+        message = f"A forecast learns from numbers only, so it leaves out {', '.join(unused[:10])}."
+        samples.findings.append(Finding(kind="left_out", message=message))
+    if not date:
+        message = "No column holds dates, so the first row is taken as the oldest."
+        samples.findings.append(Finding(kind="no_dates", message=message))
+    else:
         gaps = np.diff(date.values[order])
-        if uneven := int((np.abs(gaps / (np.median(gaps) or 1) - 1) > 0.5).sum()):
+        if undated := len(given) - len(order):
+            message = f"Dropped {count(undated, 'row')} without a date."
+            samples.findings.append(Finding(kind="left_out", message=message))
+        if np.mean(gaps == 0) > 0.3:
+            message = (
+                "Many rows share their date. If they are several series, such as one for each "
+                "shop, the windows mix them up: give each series a column or a file of its own."
+            )
+            samples.findings.append(Finding(kind="uneven_dates", message=message))
+        elif uneven := int((np.abs(gaps / (np.median(gaps) or 1) - 1) > 0.5).sum()):
             message = (
                 f"The dates skip or repeat in {count(uneven, 'place')}. "
                 "A window is the rows before, however far apart they are."

@@ -1,6 +1,7 @@
 """What a table most likely is for. The user can overrule each of these."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -20,18 +21,24 @@ def target(columns: list[Column], needed: bool) -> Column | None:
     usable = [
         each for each in columns if each.type in ("number", "category") and not each.gaps.all()
     ]
-    named = next((each for each in usable if _TARGET_NAME.fullmatch(each.name)), None)
+    # Beside an x and before further columns, y is a coordinate.
+    is_point = "x" in (names := [each.name.lower() for each in usable]) and names[-1] != "y"
+    likely = [each for each in usable if not (is_point and each.name.lower() == "y")]
+    named = next((each for each in likely if _TARGET_NAME.fullmatch(each.name)), None)
     if named or not needed:
         return named
     if not usable:
         raise InputError("No column holds numbers or categories that could be predicted.")
-    # Rows of pixels or of a series mostly have their label first.
-    if len(usable) > SHORTEST_SERIES and all(each.numeric for each in usable[1:-1]):
-        first, second, before_last, last = map(_distinct, [*usable[:2], *usable[-2:]])
-        pixels = image_shape(len(usable) - 1) and first > max(1, second) and last <= before_last
-        if pixels or (1 < first <= 60 and min(second, last) > 2 * first):
-            return usable[0]
-    return usable[-1]
+    return usable[0] if leading_label(usable) else usable[-1]
+
+
+def leading_label(columns: list[Column]) -> bool:
+    """Rows of pixels or of a series mostly have their label first."""
+    if len(columns) <= SHORTEST_SERIES or not all(each.numeric for each in columns[1:-1]):
+        return False
+    first, second, before_last, last = map(_distinct, [*columns[:2], *columns[-2:]])
+    pixels = image_shape(len(columns) - 1) and first > max(1, second) and last <= before_last
+    return bool(pixels or (1 < first <= 60 and min(second, last) > 2 * first))
 
 
 def task(target: Column | None, features: list[Column], rows: str) -> Task:
@@ -39,7 +46,8 @@ def task(target: Column | None, features: list[Column], rows: str) -> Task:
     distinct = np.unique(target.values[~target.gaps]) if target.numeric else None
     if distinct is None or len(distinct) <= 2:
         return "classification"
-    if len(features) == 1 and features[0].type == "date" and _is_regular(features[0].values):
+    telling = [each for each in features if each.type == "date" or _distinct(each) > 1]
+    if len(telling) == 1 and steps_in_time(telling, 60):
         return "forecast"
     if (distinct % 1).any() or len(distinct) > min(100, len(target.values) / 2):
         return "regression"
@@ -57,27 +65,33 @@ def row_kind(features: list[Column], data: Data) -> str:
     few = np.nan_to_num(np.stack([each.values[:300] for each in features], axis=1))
     shape = image_shape(len(features))
     in_range = few.min() >= 0 and (few.max() <= 1 or (few.max() <= 255 and not (few % 1).any()))
-    if shape and shape[0] >= 16 and in_range:
+    # In a series each value is near the one before it. Unrelated values give 2 here.
+    roughness = np.square(np.diff(few)).mean() / (few.var(axis=1).mean() or 1)
+    flags = len(np.unique(few)) <= 2 and roughness > 1.6
+    if shape and shape[0] >= 16 and in_range and not flags:
         return "pixels"
-    # In a series each value is near the one before it.
-    smooth = np.square(np.diff(few)).mean() < 0.4 * few.var(axis=1).mean()
-    return "series" if smooth else "records"
+    return "series" if 0 < roughness < 0.4 else "records"
 
 
-def file_column(columns: dict[str, Column], target: Column | None) -> Column | None:
-    """The column that names an image file in each row, if the table is little more than that."""
-    for column in columns.values() if len(columns) <= 4 else ():
-        few = column.values[: 0 if column.numeric or column is target else 50]
+def file_column(columns: Iterable[Column]) -> Column | None:
+    """The column that names an image file in each row."""
+    for column in columns:
+        few = column.values[: 0 if column.numeric else 50]
         if len(few) and np.mean([*map(is_image, few)]) > 0.8:
             return column
     return None
+
+
+def steps_in_time(features: list[Column], fewest: int) -> bool:
+    """Whether a column gives at least so many rows evenly spaced dates."""
+    return any(each.type == "date" and _is_regular(each.values, fewest) for each in features)
 
 
 def _distinct(column: Column) -> int:
     return len(pd.unique(column.values[:2000]))
 
 
-def _is_regular(days: np.ndarray) -> bool:
+def _is_regular(days: np.ndarray, fewest: int) -> bool:
     gaps = np.diff(np.sort(days[~np.isnan(days)]))
-    usual = np.median(gaps) if len(gaps) >= 60 else 0
+    usual = np.median(gaps) if len(gaps) >= fewest else 0
     return bool(usual > 0 and np.mean(gaps == 0) < 0.01 and np.mean(gaps < 1.5 * usual) > 0.75)

@@ -12,38 +12,81 @@ from engine.data.samples import FREE, TEST, VALIDATION
 from engine.errors import InputError
 from engine.project.data import Data
 
-_PART_NAMES = {"train(ing)?": FREE, "val(id(ation)?)?|dev": VALIDATION, "test(ing)?": TEST}
+_PART_NAMES = {
+    "train(ing)?": FREE,
+    "val(id(ation)?)?|dev": VALIDATION,
+    "test(ing)?|eval(uation)?": TEST,
+}
+Folders = tuple[str, ...]
+"""Those above an image, outermost first."""
 
 
 def read(path: Path, data: Data) -> ImageSet:
     found = list(find(path))
     if not found:
         raise InputError(f"There are no images in {path.name}.")
-    rows = [folders for folders, _, _ in found]
-    while all(rows) and len({each[0] for each in rows}) == 1 and all(each[1:] for each in rows):
-        rows = [each[1:] for each in rows]  # one folder wraps all, as in most zips
-    tops = {each[0]: _part(each[0]) for each in rows if each}
-    in_parts = FREE in tops.values()
-    given = [tops[each[0]] if in_parts and each else FREE for each in rows]
-    classes = [each[in_parts:][:1] for each in rows]
-    labelled = any(classes) and data.task != "denoising"
+    rows = [tuple(unicodedata.normalize("NFC", name) for name in each[0]) for each in found]
+    places = _places(list(dict.fromkeys(rows)), data)
+    labelled = any(name for _, name in places.values()) and data.task != "denoising"
     # Images outside any class or part, such as a competition's unlabelled test, cannot be used.
-    kept = [i for i, part in enumerate(given) if part is not None and (classes[i] or not labelled)]
-    labels = (
-        np.array([unicodedata.normalize("NFC", classes[i][0]) for i in kept], object)
-        if labelled
-        else None
-    )
-    identity = [found[i][2] for i in kept]
+    kept = [i for i, row in enumerate(rows) if row in places and (places[row][1] or not labelled)]
+    given, names = zip(*(places[rows[i]] for i in kept), strict=True)
     images = ImageSet(
-        [found[i][1] for i in kept], labels, np.array([given[i] for i in kept]), identity
+        [found[i][1] for i in kept],
+        np.array(names, object) if labelled else None,
+        np.array(given),
+        [found[i][2] for i in kept],
     )
     images.left_out = len(found) - len(kept)
     return images
 
 
+def _places(folders: list[Folders], data: Data) -> dict[Folders, tuple[int, str]]:
+    """The part and the class, if any, of the images in each folder."""
+    rows = _unwrapped({each: each for each in folders}, set())
+    swapped: dict[Folders, Folders] = {
+        key: (row[1], row[0]) for key, row in rows.items() if row[1:]
+    }
+    if len(swapped) == len(rows) and all(_part(row[0]) is not None for row in swapped.values()):
+        rows = rows if _has_parts(rows) else swapped  # each class has its own train and test
+    if not _has_parts(rows):
+        return {key: (FREE, "".join(row[:1])) for key, row in rows.items()}
+    places: dict[Folders, tuple[int, str]] = {}
+    learned: set[str] = set()
+    tops = {row[0]: part for row in rows.values() if row and (part := _part(row[0])) is not None}
+    for top in sorted(tops, key=tops.__getitem__):
+        inside = {key: row[1:] for key, row in rows.items() if row[:1] == (top,)}
+        names = {key: "".join(row[:1]) for key, row in _unwrapped(inside, learned).items()}
+        if tops[top] == FREE:
+            learned |= {*names.values()}
+        elif len({*names.values()}) == 1 and data.task not in ("anomaly", "regression"):
+            # A lone folder such as test/unknown is no class.
+            names = {key: name if name in learned else "" for key, name in names.items()}
+        places |= {key: (tops[top], name) for key, name in names.items()}
+    return places
+
+
+def _unwrapped(rows: dict[Folders, Folders], classes: set[str]) -> dict[Folders, Folders]:
+    """Without a folder that wraps all others, as in most zips."""
+    while len(tops := {row[0] for row in rows.values() if row}) == 1 and not tops & classes:
+        deeper = {row[1] for row in rows.values() if row[1:]}
+        if not deeper or (len(deeper) == 1 and any(len(row) == 1 for row in rows.values())):
+            break
+        rows = {key: row[1:] for key, row in rows.items()}
+    return rows
+
+
+def _has_parts(rows: dict[Folders, Folders]) -> bool:
+    """A folder named train among others that hold images alone is a class."""
+    parts = [(_part(row[0]), row) for row in rows.values() if row]
+    training = [row for part, row in parts if part == FREE]
+    others = any(part is None for part, _ in parts)
+    return bool(training) and (not others or any(row[1:] for row in training))
+
+
 def _part(folder: str) -> int | None:
     for names, part in _PART_NAMES.items():
-        if re.fullmatch(rf"(\w+[\W_])?({names})([\W_]?(set|data|images))?", folder, re.IGNORECASE):
+        pattern = rf"(\w+[\W_])?({names})([\W_]?(set|data|images|\d+))?"
+        if re.fullmatch(pattern, folder, re.IGNORECASE):
             return part
     return None

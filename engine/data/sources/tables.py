@@ -10,7 +10,7 @@ from engine.data import cache, labels
 from engine.data.column_audit import audit_columns, summarise
 from engine.data.decoding.arrays import as_pixels, image_shape
 from engine.data.decoding.columns import Column, read_column
-from engine.data.decoding.image_files import file_picture
+from engine.data.decoding.image_files import file_picture, listed
 from engine.data.decoding.images import is_image
 from engine.data.decoding.tables import Table, read_table
 from engine.data.images import ImageSet, image_samples
@@ -37,13 +37,18 @@ def read(paths: list[Path], data: Data, progress: Progress, most_rows: int | Non
     columns = {}
     for number, name in enumerate(table.frame):
         progress("Reading the table", 0.5 + number / table.frame.shape[1] / 2)
-        columns[name] = read_column(table.frame[name], _choice(data, name).type, table.reading)
+        kind = _choice(data, name).type or ("id" if _is_index(table, name) else None)
+        columns[name] = read_column(table.frame[name], kind, table.reading)
     target = _target(table, columns, data)
     features = [c for c in columns.values() if c is not target and _is_used(c, data)]
     rows = "series" if channels else guesses.row_kind(features, data)
-    task = data.task or guesses.task(target, features, rows)
+    lone = target is not None and target.type == "number" and len(columns) == 1
+    task = data.task or ("forecast" if lone else guesses.task(target, features, rows))
     if target and task == "classification" and target.numeric:
         target = read_column(table.frame[target.name], "category", table.reading)
+    if target and not target.numeric and "+" in target.values:  # then a minus is no gap
+        minus = table.frame[target.name].str.strip() == "-"
+        target = columns[target.name] = replace(target, values=np.where(minus, "-", target.values))
     if target and task in ("regression", "forecast") and target.type != "number":
         raise InputError(f"For {task} the target must hold numbers, and {target.name} does not.")
 
@@ -52,17 +57,21 @@ def read(paths: list[Path], data: Data, progress: Progress, most_rows: int | Non
     if not known.any():
         raise InputError(f"The target {target and target.name} has no values.")
     if not known.all():
-        message = f"Dropped {count(int((~known).sum()), 'row')} without a target."
+        marks = table.frame[target and target.name][~known].dropna()
+        such = f", such as “{str(marks.iloc[0]).strip()[:40]}”" if len(marks) else ""
+        message = f"Dropped {count(int((~known).sum()), 'row')} without a target{such}."
         findings.append(Finding(kind="no_target", message=message))
     if task == "forecast":
         assert target is not None
         blanked = [_blanked(each, data) for each in [target, *features]]
         samples = forecast_samples(blanked[0], blanked[1:], given, data)
+        taken = (*samples.interface.value_columns, samples.interface.date_column)
+        features = [column for column in features if column.name in taken]
     else:
         kept = [column.rows(known) for column in features] if not known.all() else features
         answers = target.values[known] if target and task != "denoising" else None
-        files = guesses.file_column(columns, target)
-        if files:
+        if files := _file_column(columns, target, paths[0].parent, data):
+            features = [files]
             samples = _listed_images(
                 files.rows(known), answers, given[known], paths, data.changed(task=task), progress
             )
@@ -72,6 +81,12 @@ def read(paths: list[Path], data: Data, progress: Progress, most_rows: int | Non
             )
         else:
             samples = _value_rows(kept, answers, given[known], task, rows, channels, data)
+        if task == "regression" and guesses.steps_in_time(features, 24):
+            message = (
+                "The rows follow each other in time, but are split at random. To predict "
+                "what comes next, and be scored on that, choose the task forecast."
+            )
+            findings.append(Finding(kind="in_time", message=message))
         if data.split.group and len(samples) == known.sum():
             samples.groups = pd.factorize(
                 _named(table, columns, data.split.group).values[known], use_na_sentinel=False
@@ -112,12 +127,14 @@ def _open(paths: list[Path], data: Data, most_rows: int | None) -> tuple[Table, 
                 frame["target"] = y.astype(float) if y.dtype.kind in "biuf" else labels.as_texts(y)
             table, channels = Table(frame), x.shape[2] if x.ndim == 3 else 0
         else:
-            table = read_table(path, data.table, list(tables[0].frame) if tables else (), most_rows)
+            expected = list(tables[0].frame if tables else filter(None, [data.target]))
+            table = read_table(path, data.table, expected, most_rows)
             given = np.full(len(table.frame), FREE)
         parts.append(np.full_like(given, TEST) if tables else given)
         tables.append(table)
     main = tables[0]
     for test in tables[1:]:
+        test.name_by_position(paths[1].name, list(main.frame))
         names = {test.find(name): name for name in main.frame}
         if None in names:
             raise InputError(f"The test file {paths[1].name} has no column {names[None]}.")
@@ -131,6 +148,26 @@ def _open(paths: list[Path], data: Data, most_rows: int | None) -> tuple[Table, 
 
 def _choice(data: Data, name: str) -> ColumnChoice:
     return data.columns.get(name) or ColumnChoice()
+
+
+def _is_index(table: Table, name: str) -> bool:
+    """Row numbers under no name, as pandas and R write them, also when sorted or filtered."""
+    column = table.frame[name]
+    unnamed = name == "column_1" and "column_2" not in table.frame and table.frame.shape[1] > 1
+    return unnamed and column.dtype.kind == "i" and column.is_unique
+
+
+def _file_column(
+    columns: dict[str, Column], target: Column | None, folder: Path, data: Data
+) -> Column | None:
+    """A wide table is only a list of images if they are there."""
+    others = (
+        c for c in columns.values() if c is not target and _choice(data, c.name).used is not False
+    )
+    files = guesses.file_column(others) if data.table.rows == "auto" else None
+    if files and len(columns) > 4:
+        return files if any(listed(folder, files.values[:50])) else None
+    return files
 
 
 def _is_used(column: Column, data: Data) -> bool:
@@ -153,15 +190,20 @@ def _blanked(column: Column, data: Data) -> Column:
 
 def _named(table: Table, columns: dict[str, Column], name: str) -> Column:
     if (found := table.find(name)) is None:
-        listed = ", ".join(list(columns)[:30]) + (", …" if len(columns) > 30 else "")
-        raise InputError(f"There is no column {name}. The columns are {listed}.")
+        names = ", ".join(list(columns)[:30]) + (", …" if len(columns) > 30 else "")
+        raise InputError(f"There is no column {name}. The columns are {names}.")
     return columns[found]
 
 
 def _target(table: Table, columns: dict[str, Column], data: Data) -> Column | None:
     if data.target:
         return _named(table, columns, data.target)
-    return guesses.target(list(columns.values()), needed=data.task not in ("anomaly", "denoising"))
+    every = list(columns.values())
+    if data.task not in ("anomaly", "denoising"):
+        return guesses.target(every, needed=True)
+    # A label must not pass for the first step of a series, or for a pixel.
+    first = guesses.leading_label(every) and guesses.row_kind(every[1:], data) != "records"
+    return guesses.target(every, needed=False) or (every[0] if first else None)
 
 
 def _matrix(columns: list[Column], what: str) -> np.ndarray:
@@ -180,21 +222,9 @@ def _listed_images(
     data: Data,
     progress: Progress,
 ) -> Samples:
-    folder = paths[0].parent
-    names = [name.replace("\\", "/") for name in files.values]
-    # Such lists often give bare names of files that lie in a folder beside them.
-    beside = [folder, *sorted(each for each in folder.iterdir() if each.is_dir())]
-    roots = [
-        root
-        for root in beside
-        if any((root / name).exists() for name in names[:: len(names) // 20 + 1])
-    ]
-    places = [
-        next((root / name for root in roots if (root / name).exists()), folder / name)
-        for name in names
-    ]
-    identity = [cache.stamp(place) if place.exists() else place for place in places]
-    pictures = [*map(file_picture, places, names)]
+    places = listed(paths[0].parent, files.values)
+    identity = [place and cache.stamp(place) for place in places]
+    pictures = [*map(file_picture, places, files.values)]
     return image_samples(ImageSet(pictures, answers, given, identity), data, progress)
 
 
