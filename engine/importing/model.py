@@ -9,6 +9,7 @@ import numpy as np
 from engine.errors import InputError
 from engine.importing.keras_files import layers_of, read_keras_file
 from engine.importing.layers import import_layer
+from engine.layers import Reshape, Shape
 from engine.project import edits
 from engine.project.data import Data, ImageReading, Signature
 from engine.project.document import INPUT, Document, Node
@@ -16,10 +17,11 @@ from engine.project.graph import trace
 from engine.results.runs import Runs
 
 
-def import_model(path: Path) -> tuple[Document, dict[str, np.ndarray]]:
+def import_model(path: Path, image: Shape | None = None) -> tuple[Document, dict[str, np.ndarray]]:
+    """`image` is the shape of the images that a model takes flat, or without their channel."""
     model, stored = read_keras_file(path)
     try:
-        document, ids = _graph(model)
+        document, ids = _graph(model, image)
     except (KeyError, TypeError, IndexError, AttributeError, ValueError, StopIteration) as error:
         raise InputError(
             f"{path.name} is damaged: its layers cannot be read ({error!r})."
@@ -42,7 +44,7 @@ def keep_as_run(
     return edits.set_training(document, start_from=run.id)
 
 
-def _graph(model: dict[str, Any]) -> tuple[Document, dict[str, str]]:
+def _graph(model: dict[str, Any], image: Shape | None) -> tuple[Document, dict[str, str]]:
     """The document, and each kept layer's id by its Keras name."""
     layers, config = layers_of(model), model["config"]
     entries = [each for each in layers if each["class_name"] == "InputLayer"]
@@ -57,8 +59,12 @@ def _graph(model: dict[str, Any]) -> tuple[Document, dict[str, str]]:
         raise InputError(
             f"The model's input must have a fixed size of up to three axes, not {shape[1:]}."
         )
-    document = Document(signature=Signature(shape=tuple(shape[1:])))
-    sources, ids, previous = {each["config"]["name"]: INPUT for each in entries}, {}, INPUT
+    document, previous = Document(signature=Signature(shape=image or tuple(shape[1:]))), INPUT
+    if image:
+        reshape = Node(id="new", layer=Reshape(target_shape=tuple(shape[1:])))
+        document = edits.branch(document, INPUT, (reshape,))
+        previous = document.nodes[-1].id
+    sources, ids = {each["config"]["name"]: previous for each in entries}, {}
     for description in (each for each in layers if each not in entries):
         name, calls = description["config"]["name"], description.get("inbound_nodes", [])
         if len(calls) > 1:
@@ -103,7 +109,7 @@ def _with_likely_data(document: Document) -> Document:
         {"kind": kind, "task": task, "shape": shape, "classes": labels}
     )
     # A model that rescales by itself, or takes numbers, gets its values as they are.
-    rescales = any(step.layer.kind == "Rescaling" for step in graph.readers(INPUT))
+    rescales = any(step.layer.kind == "Rescaling" for step in graph.path[:3])
     images = ImageReading()
     if kind == "images":
         images = ImageReading(

@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from math import prod
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +13,9 @@ from engine.data.dataset import load
 from engine.data.describe import describe
 from engine.data.summary import Pixels
 from engine.errors import InputError
-from engine.layers import show_shape
+from engine.layers import Shape, show_shape
 from engine.project import edits
+from engine.project.data import Data, Signature
 from engine.results.runs import Runs
 from engine.storage import write_file
 from engine.worker import jobs
@@ -38,20 +40,33 @@ def _import(job: jobs.Import, context: Context) -> jobs.Imported:
     from engine.importing.model import import_model, keep_as_run
 
     document, weights = import_model(job.model)
-    if job.source:
+    own = document.signature
+    if own.kind != "images" and own.classes and (image := _image_shape(job, own, context)):
+        document, weights = import_model(job.model, image)
         own = document.signature
+    if job.source:
         task = own.task if own.reconstructs or own.kind != "series" or own.classes else None
         document = edits.set_data(document, source=job.source, target=job.target, task=task)
         signature = load(document.data, context.progress).signature
         if signature.shape != own.shape or len(signature.classes) != len(own.classes):
             raise InputError(
-                f"The model takes {show_shape(own.shape)} and knows {len(own.classes)} classes, but the "
-                f"data gives {show_shape(signature.shape)} and has {len(signature.classes)}."
+                f"The model takes {show_shape(own.shape)} and knows {len(own.classes)} classes, "
+                f"but the data gives {show_shape(signature.shape)} "
+                f"and has {len(signature.classes)}."
             )
         document = document.changed(signature=signature)
     return jobs.Imported(
         document=keep_as_run(document, weights, Runs.of(job.project), job.model.name)
     )
+
+
+def _image_shape(job: jobs.Import, own: Signature, context: Context) -> Shape | None:
+    """Most first models take MNIST as 28 × 28 or as 784 values."""
+    if not job.source:
+        return (28, 28, 1) if own.shape in ((28, 28), (784,)) else None
+    data = Data(source=job.source, target=job.target, task=own.task)
+    found = load(data, context.progress).signature
+    return found.shape if found.kind == "images" and prod(found.shape) == prod(own.shape) else None
 
 
 @handle.register

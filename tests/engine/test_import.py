@@ -29,10 +29,16 @@ def branched():
 
 
 def recurrent():
-    return keras.Sequential([
-        keras.Input((12, 3)), layers.Conv1D(4, 3, padding="causal", activation="swish"),
-        layers.Bidirectional(layers.LSTM(3, return_sequences=True)), layers.Dense(4), layers.GRU(3), layers.Dense(1),
-    ])  # fmt: skip
+    return keras.Sequential(
+        [
+            keras.Input((12, 3)),
+            layers.Conv1D(4, 3, padding="causal", activation="swish"),
+            layers.Bidirectional(layers.LSTM(3, return_sequences=True)),
+            layers.Dense(4),
+            layers.GRU(3),
+            layers.Dense(1),
+        ]
+    )
 
 
 def shaken(model):
@@ -65,6 +71,19 @@ def test_an_imported_model_predicts_as_the_original(make, suffix, tmp_path):
     )
 
 
+@pytest.mark.parametrize("shape", [(28, 28), (784,)])
+@pytest.mark.parametrize("with_data", [False, True])
+def test_a_model_of_flat_digits_takes_images(shape, with_data, digits_file, tmp_path):
+    model = keras.Sequential([keras.Input(shape), layers.Flatten(), layers.Dense(10, "softmax")])
+    model.save(tmp_path / "m.keras")
+    data = ["--data", digits_file] * with_data
+    convas("import", tmp_path / "m.keras", tmp_path / "p.convas", *data)
+    convas("export", tmp_path / "p.convas", tmp_path / "m.onnx")
+    x = samples.starter(5)[0]
+    ours = plain_onnx(tmp_path / "m.onnx")[0].run(None, {"image": x[..., None]})[0]
+    np.testing.assert_allclose(ours, model(x.reshape(-1, *shape) / 255), atol=1e-4)
+
+
 def test_a_keras_2_file_scores_and_trains_on(digit_project, digits_file, tmp_path):
     """Laid out as Keras 2 wrote it: no input layer, and weights named with their device."""
     weights = Runs.of(digit_project).with_model().read_arrays("weights")
@@ -82,10 +101,17 @@ def test_a_keras_2_file_scores_and_trains_on(digit_project, digits_file, tmp_pat
         "data_format": "channels_last",
     }
     described = [
-        ("Conv2D", "conv2d_1", convolution | {"filters": 32, "batch_input_shape": [None, 28, 28, 1]}), ("MaxPooling2D", "a", pool),
-        ("Conv2D", "conv2d_2", convolution | {"filters": 64}), ("MaxPooling2D", "b", pool), ("Flatten", "c", {}),
+        (
+            "Conv2D",
+            "conv2d_1",
+            convolution | {"filters": 32, "batch_input_shape": [None, 28, 28, 1]},
+        ),
+        ("MaxPooling2D", "a", pool),
+        ("Conv2D", "conv2d_2", convolution | {"filters": 64}),
+        ("MaxPooling2D", "b", pool),
+        ("Flatten", "c", {}),
         ("Dense", "dense_1", {"units": 10, "activation": "softmax"}),
-    ]  # fmt: skip
+    ]
     with h5py.File(tmp_path / "old.h5", "w") as old:
         listed = [
             {"class_name": kind, "config": config | {"name": name}}
