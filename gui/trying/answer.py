@@ -9,7 +9,7 @@ from gui.widgets.bars import Bars
 from gui.widgets.basics import STRETCH, column, label, restyle, row
 from gui.widgets.pictures import as_image
 
-MOST_BARS, MOST_LARGE = 10, 4
+MOST_BARS, MOST_LARGE, MOST_MEDIUM = 10, 3, 10
 
 
 class Answer(QWidget):
@@ -24,7 +24,7 @@ class Answer(QWidget):
         )
         self.seen, self.bars = label(), Bars("Probabilities")
         self.best.setAccessibleName("Answer")
-        self.long = label(role="figure", wrap=True)
+        self.long = label(wrap=True)
         words = column(STRETCH, self.long, self.sure, self.by, STRETCH, spacing=0)
         top = row(self.best, words, self.seen, spacing=10)
         top.setStretch(1, 1)
@@ -48,6 +48,7 @@ class Answer(QWidget):
         ):
             shown.setText(text)
             shown.setVisible(bool(text))
+        restyle(self.long, "role", "figure" if len(best) <= MOST_MEDIUM else "title")
         self.sure.setText(sure)
         self.sure.setVisible(bool(sure))
         restyle(
@@ -59,7 +60,8 @@ class Answer(QWidget):
         )
         self.by.setText(by)
         self.target.setText(f"Predicted {interface.target}")
-        self.target.setVisible(interface.kind == "table" and bool(interface.target))
+        predicts_column = interface.kind == "table" and interface.task != "anomaly"
+        self.target.setVisible(predicts_column and bool(interface.target))
         self.seen.setVisible(interface.kind == "images")
         denoises = interface.task == "denoising"  # then the picture is the answer
         side = 150 if denoises else 56
