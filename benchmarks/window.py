@@ -155,6 +155,22 @@ def editing() -> None:
     window.close()
 
 
+def fifty_runs() -> None:
+    window = start(new("fifty", "--template", "dense-baseline", training__epochs=1))
+    sizes = []
+    for _ in range(50):
+        window.training.train()
+        wait_until(lambda: not window.training.busy)
+        processes = [psutil.Process(), psutil.Process(window.workspace.trainer.process.processId())]
+        sizes.append([each.memory_info().rss / 1e6 for each in processes])
+    for name, (tenth, last) in zip(
+        ("window", "worker"), zip(sizes[9], sizes[-1], strict=True), strict=True
+    ):
+        report(f"The {name} after 10 and after 50 runs", f"{tenth:.0f} MB, {last:.0f} MB", "flat")
+    window.close()
+    report("Processes left behind", str(len(psutil.Process().children(recursive=True))), "none")
+
+
 def many_runs() -> None:
     convas("train", project := new("many", "--template", "dense-baseline"))
     runs = Runs.of(project)
@@ -176,4 +192,12 @@ def many_runs() -> None:
 
 
 if __name__ == "__main__":
-    run_chosen({"opening": opening, "training": training, "editing": editing, "runs": many_runs})
+    run_chosen(
+        {
+            "opening": opening,
+            "training": training,
+            "editing": editing,
+            "runs": many_runs,
+            "fifty": fifty_runs,
+        }
+    )

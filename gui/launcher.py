@@ -4,6 +4,8 @@ import multiprocessing
 import sys
 from pathlib import Path
 
+from engine.cli.arguments import COMMANDS
+
 
 def main() -> None:
     multiprocessing.freeze_support()
@@ -23,6 +25,7 @@ def main() -> None:
 
 
 def _is_a_file(argument: str) -> bool:
-    return not argument.startswith("-") and bool(
-        Path(argument).suffix or Path(argument).parent.name
-    )
+    path = Path(argument)
+    if argument in COMMANDS or argument.startswith("-"):
+        return False
+    return bool(path.suffix or path.parent.name or path.exists())

@@ -22,6 +22,8 @@ ROOT = Path(__file__).resolve().parents[1]
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 PINS = ROOT / "packaging" / "requirements.txt"
+# Without compiled bytecode, Keras takes three times as long to load.
+PIP = [PYTHON, "-m", "pip", "install", "--disable-pip-version-check", "--compile"]
 MANAGERS = {
     "apt-get": "apt-get update && apt-get install -y",
     "dnf": "dnf install -y",
@@ -83,33 +85,31 @@ def install_system_packages(missing: list[tuple[str, str, str]]) -> bool:
     return False
 
 
-def install_environment() -> None:
-    wanted = hashlib.sha256(
-        PINS.read_bytes() + (ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)
-    ).hexdigest()
-    stamp = ENVIRONMENT / "installed"
-    if stamp.exists() and stamp.read_text() == wanted and PYTHON.exists():
-        return
-    say("Setting Convas up. This downloads about 700 MB, once.")
-    if not PYTHON.exists() or subprocess.call(
-        [PYTHON, "-m", "pip", "--version"], stdout=subprocess.DEVNULL
-    ):
+def install(pins: Path) -> bool:
+    """Whether there was anything to do."""
+    wanted = hashlib.sha256(pins.read_bytes() + bytes(ROOT)).hexdigest()
+    stamp = ENVIRONMENT / f"{pins.stem}.installed"
+    if PYTHON.exists() and stamp.exists() and stamp.read_text() == wanted:
+        return False
+    say(f"Installing what {pins.name} lists. This takes a few minutes, once.")
+    if not PYTHON.exists() or not PYTHON.with_stem("pip").exists():
         if sys.platform == "linux" and not find_spec("ensurepip"):
-            install_system_packages(
-                [(f"python3.{sys.version_info[1]}-venv", "python3-pip", "python-pip")]
-            )
+            debian = f"python3.{sys.version_info[1]}-venv"
+            install_system_packages([(debian, "python3-pip", "python-pip")])
         run(sys.executable, "-m", "venv", "--clear", ENVIRONMENT)
-    # Without compiled bytecode, Keras takes three times as long to load. pip compiles by default.
-    pip = [PYTHON, "-m", "pip", "install", "--disable-pip-version-check", "--compile"]
-    run(*pip, "--no-deps", "-r", PINS)
-    run(*pip, "--no-deps", "--quiet", "-e", ROOT)
+    run(*PIP, "--no-deps", "-r", pins, "-e", ROOT)
     run(PYTHON, "-m", "compileall", "-q", ROOT / "engine", ROOT / "gui")
-    if sys.platform == "linux" and shutil.which("nvidia-smi"):
-        if agrees("There is an NVIDIA driver. Install the GPU packages too (about 3 GB)?"):
-            run(*pip, "-e", f"{ROOT}[cuda]", "-c", PINS)
-        else:
-            say("Training on the CPU. The command `doctor` says how to add the GPU later.")
     stamp.write_text(wanted)
+    return True
+
+
+def offer_gpu_packages() -> None:
+    if sys.platform != "linux" or not shutil.which("nvidia-smi"):
+        return
+    if agrees("There is an NVIDIA driver. Install the GPU packages too (several GB)?"):
+        run(*PIP, "-e", f"{ROOT}[cuda]", "-c", PINS)
+    else:
+        say("Training on the CPU. The command `doctor` says how to add the GPU later.")
 
 
 def main(arguments: list[str]) -> int:
@@ -126,8 +126,10 @@ def main(arguments: list[str]) -> int:
         install_system_packages(
             [names for tool, names in TEST_PROGRAMS.items() if testing and not shutil.which(tool)]
         )
-    install_environment()
+    if install(PINS):
+        offer_gpu_packages()
     if testing:
+        install(PINS.with_stem("requirements-test"))
         return subprocess.call(
             [PYTHON, "-m", "pytest", "-n", "2", "--dist", "worksteal", *arguments[1:]], cwd=ROOT
         )

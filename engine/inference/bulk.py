@@ -57,6 +57,10 @@ def write_csv(answers: Iterable[Answered], path: Path) -> Iterator[Answered]:
                 given, added = list(answered.given), [*answered.columns, "error"]
                 own = [f"predicted_{name}" if name in given else name for name in added]
                 writer.writerow(map(as_cell, given + own))
+            if list(answered.given) != given:
+                raise InputError(
+                    "The inputs have different columns. Give each an output of its own."
+                )
             values = [
                 *(answered.given.get(n, "") for n in given),
                 *(answered.prediction.get(n, "") for n in added),

@@ -81,6 +81,9 @@ def diagnose(
         )
     if len(held_out) and (reading := _against_validation(loss, held_out, scale, document)):
         return reading
+    if chance and ended and len(held_out) and held_out[-quarter:].min() > chance > last / 0.9:
+        sentence = "It learns the training part, but does no better than guessing on the rest."
+        return Reading("wide_gap", "Training part too small.", sentence, late)
     if falling and not ended:
         return Reading("good", "Good fit so far.", "The loss is still falling.")
     held_out_falls = (
@@ -110,6 +113,9 @@ def diagnose(
             late,
             Fix("Double the widths", _widened),
         )
+    if chance and last > 0.9 * chance:
+        sentence = "So far it does little better than guessing."
+        return Reading("too_early", "Too early to tell.", sentence)
     ending = (
         "Both losses have settled, with a small gap." if len(held_out) else "The loss has settled."
     )

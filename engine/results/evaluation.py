@@ -54,6 +54,7 @@ def evaluate(run: Run, dataset: Dataset, part: Part, progress: Progress = silent
     model = Model(run.model_file)
     given: Feed = {}
     if dataset.interface.task == "denoising":
+        rows = np.random.default_rng(0).permutation(rows)  # the first few are kept as pictures
         rows = rows[: MOST_RECONSTRUCTED_VALUES // int(np.prod(dataset.interface.shape))]
         given = _with_noise(dataset, rows)
         batches = np.array_split(given["noisy"], len(rows) // 256 + 1)

@@ -108,8 +108,8 @@ class Candidate(BaseModel):
         return fmean(self.scores) if self.scores else None
 
     @property
-    def std(self) -> float:
-        return stdev(self.scores) if len(self.scores) > 1 else 0.0
+    def std(self) -> float | None:
+        return stdev(self.scores) if len(self.scores) > 1 else 0.0 if self.scores else None
 
 
 class Findings(BaseModel):

@@ -75,6 +75,8 @@ def _illustrate(job: jobs.Illustrate, context: Context) -> jobs.Illustrated:
 def _shown(name: str, kind: str, value: np.ndarray) -> str:
     if kind == "series":
         return " ".join(f"{each:.3g}" for each in value[-12:, 0])
-    if kind == "date" and np.isfinite(value):
+    if value == "" or value != value:
+        return f"{name} missing"
+    if kind == "date":
         return f"{name} {np.datetime64(int(value), 'D')}"
     return f"{name} {value}" if kind == "category" else f"{name} {value:g}"

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
 from engine.project import edits
 from engine.project.training import Training
 from engine.results.diagnosis import Reading
+from engine.settings import label_of
 from engine.worker import jobs
 from gui.state.notice import Notice, Tone
 from gui.state.project import Project
@@ -28,6 +29,7 @@ class TrainingPanel(QWidget):
         super().__init__()
         self.training, self.workspace, self.project = training, training.workspace, training.project
         self.curves, self.verdict = Curves(), Callout()
+        self.scores = label(role="note", wrap=True)
         self.form = Form(Training, chosen=["start_from"])
         self.form.edited.connect(self._edit)
         self.form.more.clicked.connect(self._show_settings)
@@ -50,6 +52,7 @@ class TrainingPanel(QWidget):
         layout = column(
             row(label("Training", "heading"), STRETCH, self.curves.legend),
             self.curves,
+            self.scores,
             self.verdict,
             self.form,
             self.elsewhere,
@@ -75,6 +78,10 @@ class TrainingPanel(QWidget):
             document.signature.task == "classification",
             reading,
         )
+        chosen = training.history.epochs[-1].metrics if training.history.epochs else {}
+        scores = " · ".join(f"{label_of(name)} {value:.3g}" for name, value in chosen.items())
+        self.scores.setText(f"Validation: {scores}")
+        self.scores.setVisible(bool(chosen))
         waiting = "Getting ready…" if training.busy else "Press Train, and the curves appear here."
         self.verdict.say(as_notice(reading, self.project) if reading else Notice(waiting, "plain"))
 

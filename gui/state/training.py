@@ -144,7 +144,7 @@ class TrainingState(QObject):
 
     def _started(self, event: events.Started) -> None:
         if not event.history.points:
-            self.earlier = self.history if self.history.epochs else self.earlier
+            self.earlier = self.history if self.history.points else self.earlier
         self.history, self.diverged, self.device = event.history, False, event.device
         if event.run:
             self._take(self.project.runs.get(event.run))

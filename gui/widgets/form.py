@@ -1,16 +1,16 @@
 """A form for any settings class, made from its declaration."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
-from typing import Annotated, Any, Literal, get_args, get_origin
+from typing import get_origin
 
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QGridLayout, QLineEdit, QWidget
 
-from engine.settings import MORE, Settings, Unset, label_of
+from engine.settings import MORE, Settings, Unset, choices_of, label_of
 from gui.widgets.basics import Choice, button, column, holder, label, restyle, tooltip
 
 Options = Mapping[str, Sequence[tuple[str, object]]]
@@ -26,7 +26,7 @@ class Form(QWidget):
         """`chosen` names the free fields that are picked from a list, given with the values."""
         super().__init__()
         self.settings: Settings | None = None
-        self.fields = {name: kind.model_fields[name] for name in _order(kind)}
+        self.fields = kind.described_fields()
         self.editors: dict[str, QWidget] = {}
         self.rows = QFormLayout()
         self.rows.setContentsMargins(0, 0, 0, 0)
@@ -59,7 +59,7 @@ class Form(QWidget):
             unset = next((each.label for each in field.metadata if isinstance(each, Unset)), "")
             if isinstance(editor, Choice):
                 listed = (options or {}).get(name) or [
-                    (label_of(each), each) for each in _literals(field.annotation)
+                    (label_of(each), each) for each in choices_of(field.annotation)
                 ]
                 editor.offer([(unset, None)] * bool(unset) + list(listed), value)
             elif isinstance(editor, QCheckBox):
@@ -101,7 +101,7 @@ class Form(QWidget):
             box = QCheckBox()
             box.clicked.connect(lambda: change(box.isChecked()))
             return box
-        if (values := list(_literals(field.annotation))) and get_origin(field.annotation) is tuple:
+        if (values := list(choices_of(field.annotation))) and get_origin(field.annotation) is tuple:
             return _several(values, change)
         if values or listed:
             choice = Choice(name)
@@ -138,22 +138,6 @@ class Form(QWidget):
         restyle(self.help, "role", role)
         self.help.setText(text)
         self.help.show()
-
-
-def _order(kind: type[Settings]) -> list[str]:
-    """The fields that have help: a class's own, then those it inherits, and folded ones last."""
-    declared = [name for base in kind.__mro__ for name in getattr(base, "__annotations__", {})]
-    names = dict.fromkeys([*getattr(kind, "positional", ()), *declared])
-    shown = [n for n in names if n in kind.model_fields and kind.model_fields[n].description]
-    return sorted(shown, key=lambda name: MORE in kind.model_fields[name].metadata)
-
-
-def _literals(annotation: Any) -> Iterator[str]:
-    if get_origin(annotation) is Literal:
-        yield from get_args(annotation)
-    else:
-        for inner in get_args(annotation)[: 1 if get_origin(annotation) is Annotated else None]:
-            yield from _literals(inner)
 
 
 def _several(values: list[str], change: Callable[[object], None]) -> QWidget:

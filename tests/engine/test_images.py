@@ -244,6 +244,7 @@ def test_a_set_beyond_the_budget_stays_on_disk(digits_file, monkeypatch):
     [
         ("RGB", "bmp"),
         ("RGB", "webp"),
+        ("RGB", "avif"),
         ("P", "gif"),
         ("RGBA", "png"),
         ("CMYK", "jpg"),

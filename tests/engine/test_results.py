@@ -79,6 +79,7 @@ def test_intervals_and_paired_tests_agree_with_scipy():
         ("stopped_early", 2.3 * np.exp(-T / 25), 2.4 * np.exp(-T / 25), 0.001),
         ("overfit", 2 * np.exp(-T / 4), SETTLING + T / 40, 0.001),
         ("wide_gap", 2 * np.exp(-T / 4), SETTLING + 0.7, 0.001),
+        ("wide_gap", SETTLING + 1.2, SETTLING + 2.2, 0.001),
         ("noisy_validation", SETTLING, SETTLING + 0.3 + 0.15 * WOBBLE, 0.001),
         ("easy_validation", SETTLING + 0.4, SETTLING, 0.001),
         ("rate_too_high", 3 + np.abs(WOBBLE) * 3, 3 + np.abs(WOBBLE), 1),

@@ -17,7 +17,11 @@ def test_build_train_draw_export(window, qtbot, tmp_path):
     assert window.summary.text() == "63,050 parameters · no problems"
     mouse.type_into(window.build.training_panel.form.editors["epochs"], "3")
 
+    window.project.edit(lambda document: edits.set_training(document, metrics=["f1"]))
     mouse.train(qtbot, window)
+    qtbot.waitUntil(
+        lambda: window.build.training_panel.scores.text().startswith("Validation: F1 0.9")
+    )
     plots = window.build.training_panel.curves.plots
     qtbot.waitUntil(lambda: len(plots["accuracy"].series[2].x) == 3)
     assert plots["accuracy"].series[2].y[-1] > 0.9 and len(plots["loss"].series[1].x) > 3

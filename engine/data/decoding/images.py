@@ -13,10 +13,10 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 from engine.errors import InputError
 
 SUFFIXES = {
-    ".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".gif", ".webp", ".tif", ".tiff", ".heic", ".heif",
+    ".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".gif", ".webp", ".avif", ".tif", ".tiff", ".heic", ".heif",
 }  # fmt: skip
 # Pillow knows more formats, one of which starts Ghostscript.
-FORMATS = ["JPEG", "PNG", "BMP", "GIF", "WEBP", "TIFF", "HEIF"]
+FORMATS = ["JPEG", "PNG", "BMP", "GIF", "WEBP", "AVIF", "TIFF", "HEIF"]
 MOST_PIXELS = 250_000_000
 
 pi_heif.register_heif_opener()

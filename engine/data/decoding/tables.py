@@ -96,7 +96,7 @@ def read_in_pieces(
                 names = names or _column_names(frame, layout.names, keeps_empty)
                 frame = frame[list(names)].rename(columns=names).reset_index(drop=True)
                 table = Table(frame, layout.names is not None, reading, sheets)
-                yield _without_closing_rows(table) if is_last else table
+                yield _without_closing_rows(table, footnotes=not as_text) if is_last else table
         except pd.errors.ParserError as error:
             reason = "a quotation mark is opened and never closed"
             if found := re.search(r"(\d+) fields in line (\d+), saw (\d+)", str(error)):
@@ -221,15 +221,15 @@ def _column_names(
     return names
 
 
-def _without_closing_rows(table: Table) -> Table:
-    """Totals and footnotes below the data."""
+def _without_closing_rows(table: Table, footnotes: bool) -> Table:
+    """Totals below the data and, unless every row must get an answer, rows of one text."""
     frame = table.frame
     for _ in range(min(10, len(frame) - 1)):
         last = frame.iloc[-1].dropna()
         first = last.iloc[0]
         if not isinstance(first, str) or (frame[last.index[0]] == first).sum() > 1:
             break
-        alone = len(last) == 1 and frame.shape[1] > 2 and not cells.is_number(first)
+        alone = footnotes and len(last) == 1 and frame.shape[1] > 2 and not cells.is_number(first)
         if not (alone or _SUMMARY_ROW.fullmatch(first.strip())):
             break
         frame = frame.iloc[:-1]
