@@ -50,6 +50,7 @@ class RunView(QWidget):
         for view in self.views.values():
             self.stack.addWidget(view)
         self.tabs.switched.connect(self._show_tab)
+        training.advanced.connect(self._follow_training)
         self.setLayout(
             column(
                 row(self.title, self.name, self.notes, self.more, self.test, spacing=10),
@@ -103,9 +104,19 @@ class RunView(QWidget):
         if name == "Overview":
             self.overview.show_run(self.run)
         elif name == "Epochs":
-            self.epochs.show_table(epoch_table(self.run.history()))
+            self._show_epochs()
         else:
             self.views[name].show_run(self.run, stored_answers(self.run, "validation"))  # type: ignore[attr-defined]
+
+    def _show_epochs(self) -> None:
+        live = self.training.busy and self.run == self.training.run
+        self.epochs.show_table(epoch_table(self.training.history if live else self.run.history()))
+
+    def _follow_training(self) -> None:
+        behind = self.epochs.rows.rowCount() != len(self.training.history.epochs)
+        if self.epochs.isVisible() and self.run == self.training.run and behind:
+            self._show_epochs()
+            self.epochs.scrollToBottom()
 
     def _annotate(self, line: QLineEdit, field: str) -> None:
         if line.isModified():
