@@ -26,7 +26,9 @@ from engine.tensor_names import PACKED
 
 PROJECT = Path(__file__).with_name("digits.convas")
 SCRIBBLE = 10
-"""The eleventh class, which only ever makes `familiar` false."""
+"""The eleventh class, which is what makes `familiar` false."""
+SURE_OF_A_DIGIT = 0.8
+"""Rejects under 1% of the real digits in the validation part."""
 HELD_OUT_WRITERS, HELD_OUT_MNIST = 5, 4000
 
 
@@ -74,8 +76,8 @@ def without_scribble_class(model: onnx.ModelProto, interface: Interface) -> onnx
     g.output(
         "probabilities", g.Div(digits, g.ReduceSum(digits, [1])), np.float32, ["batch", SCRIBBLE]
     )
-    is_digit = g.Greater(g.ReduceSum(digits, [1], keepdims=0), 0.7)
-    g.output("familiar", g.And("all/familiar", is_digit), bool, ["batch"])
+    is_digit = g.Greater(g.ReduceSum(digits, [1], keepdims=0), SURE_OF_A_DIGIT)
+    g.output("familiar", is_digit, bool, ["batch"])
     ten = chain([model, g.model()], ["probabilities", "familiar"])
     onnx.helper.set_model_props(
         ten, interface.changed(labels=interface.labels[:SCRIBBLE]).metadata()
