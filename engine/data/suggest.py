@@ -26,7 +26,7 @@ from engine.project.templates import template
 from engine.project.training import Augmentation, Training
 
 SMALL_PHOTO_SET = 20_000
-PRETRAINED_SIDE = 160
+PRETRAINED_SIDE = 224
 
 
 def suits_pretrained(summary: Summary) -> bool:
