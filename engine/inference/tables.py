@@ -9,13 +9,11 @@ import numpy as np
 import pandas as pd
 
 from engine.data.decoding.arrays import as_pixels, image_shape, in_time, windows
-from engine.data.decoding.columns import Column, read_column
+from engine.data.decoding.columns import Column, file_column, read_column
 from engine.data.decoding.image_files import file_picture, listed
 from engine.data.decoding.images import Picture
 from engine.data.decoding.tables import Table, read_in_pieces
 from engine.data.interface import Interface
-from engine.data.sources.arrays import read_npz
-from engine.data.sources.guesses import file_column
 from engine.errors import InputError
 from engine.inference.model import Answered, Model, Prediction
 from engine.onnx_runner import Feed
@@ -56,6 +54,8 @@ def listed_images(path: Path, interface: Interface) -> tuple[list[dict[str, str]
 
 def predict_arrays(model: Model, path: Path) -> Iterator[Answered]:
     """The inputs of an .npz file, in the order training, validation, test."""
+    from engine.data.sources.arrays import read_npz  # onnx takes a while to import
+
     interface, x = model.interface, read_npz(path)[0]
     if interface.kind == "images" and (x.ndim > 2 or image_shape(x.shape[1])):
         images = x if x.ndim > 2 else x.reshape(len(x), *image_shape(x.shape[1]) or ())

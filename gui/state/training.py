@@ -19,6 +19,8 @@ from gui.state.notice import Notice
 from gui.state.worker import Errand
 from gui.state.workspace import Workspace
 
+RUNS_PER_WORKER = 10
+"""TensorFlow never frees what it has compiled, so the worker is replaced now and then."""
 Phase = Literal["idle", "starting", "training", "paused", "stopping", "finishing"]
 
 
@@ -40,6 +42,7 @@ class TrainingState(QObject):
         self.history, self.earlier = History(), History()
         self.chance: float | None = None
         self.diverged = False
+        self.runs_done = 0
         self.seconds_left: float | None = None
         self.health: tuple[LayerHealth, ...] = ()
         self.survey: jobs.Surveyed | None = None
@@ -169,6 +172,10 @@ class TrainingState(QObject):
                     dict(self._remedies(result.message)),
                 )
             )
+        self.runs_done += 1
+        if not self.runs_done % RUNS_PER_WORKER and not self.workspace.trainer.current:
+            self.workspace.trainer.close()
+            self.warm_up()
         self.finished.emit(self.run)
         self.workspace.runs_changed.emit()
 

@@ -1,6 +1,7 @@
 """A table's column as values of one type, and the guess at that type."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from engine.data.decoding import cells, dates
+from engine.data.decoding.images import is_image
 from engine.errors import InputError
 from engine.project.data import ColumnType, TableReading
 
@@ -127,3 +129,12 @@ def _decimal_mark(texts: list[str], column: str, reading: TableReading) -> str:
             "Choose under Decimal mark, or pass --set data.table.decimal=comma or point."
         )
     return "comma" if reading.decimal == "comma" else "point"
+
+
+def file_column(columns: Iterable[Column]) -> Column | None:
+    """The column that names an image file in each row."""
+    for column in columns:
+        few = column.values[: 0 if column.numeric else 50]
+        if len(few) and np.mean([*map(is_image, few)]) > 0.8:
+            return column
+    return None

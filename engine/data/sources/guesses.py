@@ -1,14 +1,12 @@
 """What a table most likely is for. The user can overrule each of these."""
 
 import re
-from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
 
 from engine.data.decoding.arrays import image_shape
 from engine.data.decoding.columns import Column
-from engine.data.decoding.images import is_image
 from engine.errors import InputError
 from engine.project.data import Data, Task
 
@@ -71,15 +69,6 @@ def row_kind(features: list[Column], data: Data) -> str:
     if shape and shape[0] >= 16 and in_range and not flags:
         return "pixels"
     return "series" if 0 < roughness < 0.4 else "records"
-
-
-def file_column(columns: Iterable[Column]) -> Column | None:
-    """The column that names an image file in each row."""
-    for column in columns:
-        few = column.values[: 0 if column.numeric else 50]
-        if len(few) and np.mean([*map(is_image, few)]) > 0.8:
-            return column
-    return None
 
 
 def steps_in_time(features: list[Column], fewest: int) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from engine.data.column_audit import audit_columns, summarise
-from engine.data.decoding.columns import Column, read_column
+from engine.data.decoding.columns import Column, file_column, read_column
 from engine.data.decoding.image_files import listed
 from engine.data.decoding.images import is_image
 from engine.data.decoding.tables import Table
@@ -158,7 +158,7 @@ def _file_column(
     others = (
         c for c in columns.values() if c is not target and _choice(data, c.name).used is not False
     )
-    files = guesses.file_column(others) if data.table.rows == "auto" else None
+    files = file_column(others) if data.table.rows == "auto" else None
     if files and len(columns) > 4:
         return files if any(listed(folder, files.values[:50])) else None
     return files
