@@ -163,10 +163,14 @@ def fifty_runs() -> None:
         wait_until(lambda: not window.training.busy)
         processes = [psutil.Process(), psutil.Process(window.workspace.trainer.process.processId())]
         sizes.append([each.memory_info().rss / 1e6 for each in processes])
-    for name, (tenth, last) in zip(
-        ("window", "worker"), zip(sizes[9], sizes[-1], strict=True), strict=True
+    for name, early, late in zip(
+        ("window", "worker"), np.max(sizes[:10], 0), np.max(sizes[-10:], 0), strict=True
     ):
-        report(f"The {name} after 10 and after 50 runs", f"{tenth:.0f} MB, {last:.0f} MB", "flat")
+        report(
+            f"The {name}'s most in runs 1 to 10, and 41 to 50",
+            f"{early:.0f} MB, {late:.0f} MB",
+            "flat",
+        )
     window.close()
     report("Processes left behind", str(len(psutil.Process().children(recursive=True))), "none")
 
