@@ -7,7 +7,8 @@ import keras
 import numpy as np
 import onnx
 import tensorflow as tf
-import tf2onnx
+import tf2onnx.convert
+import tf2onnx.utils
 
 from engine.onnx_graph import OPSET, Builder, chain
 from engine.tensor_names import FEATURES, LAST_LAYER, layer_output
