@@ -42,9 +42,9 @@ class Teacher(QWidget):
         self.entry.hide()
 
     def refresh(self) -> None:
-        self.setVisible(
-            bool(self.slot.tried) and self.pad.takes_ink and self.pad.isVisibleTo(self.window())
-        )
+        tried = self.slot.tried
+        takes_images = tried is not None and tried.opened.model.interface.kind == "images"
+        self.setVisible(takes_images and self.pad.takes_ink)
 
     def keep(self) -> None:
         if not self.pad.strokes or not self.answer.text().strip():

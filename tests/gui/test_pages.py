@@ -47,6 +47,14 @@ def test_the_pad_answers_before_any_training_and_while_the_pen_moves(window, qtb
     qtbot.waitUntil(lambda: trying.answers[0].sure.text() == "No answer yet")
 
 
+def test_teaching_stays_on_offer_after_an_answer_behind_another_page(window, qtbot):
+    mouse.settle(qtbot, window)
+    window.go_to("Results")
+    window.build.trying.answer()
+    window.go_to("Build")
+    assert window.build.trying.teacher.isVisible()
+
+
 def test_a_corrected_drawing_joins_the_training_part(window, digits_file):
     mouse.draw(window, samples.SEVEN)
     mouse.press(window.build.trying, "Wrong? Teach it the right answer")
