@@ -9,7 +9,7 @@ from engine.project import file
 from engine.project.document import Document
 from engine.project.paths import parse_values, with_settings
 from engine.results.diagnosis import diagnose
-from engine.results.runs import Runs
+from engine.results.runs import Runs, tells_of_divergence
 from engine.results.tables import evaluation_table
 from engine.studies.plan import Plan, studies_of
 from engine.system import versions
@@ -45,7 +45,11 @@ def run_train(options: Namespace) -> Reply:
     record, history = run.record(), run.history()
     troubled = record.status != "finished" and bool(record.message)
     reading = diagnose(
-        history, run.document(), record.chance_loss, ended=True, diverged="NaN" in record.message
+        history,
+        run.document(),
+        record.chance_loss,
+        ended=True,
+        diverged=tells_of_divergence(record.message),
     )
     facts = record.model_dump(include={"status", "message", "device", "seconds", "scores"})
     facts |= {

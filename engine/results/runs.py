@@ -25,6 +25,11 @@ Stored = TypeVar("Stored", bound=BaseModel)
 CHECKPOINTS_KEPT = 5
 
 
+def tells_of_divergence(message: str) -> bool:
+    """Whether a run that ended with this message did so because its loss blew up."""
+    return "NaN" in message
+
+
 class Record(Settings):
     version: Literal[1] = 1
     status: Status = "running"

@@ -32,14 +32,12 @@ class DataState(QObject):
 
     def choose(self, source: str) -> None:
         """A network that the user has not touched makes way for one that suits the new data."""
-        document = self.project.document
+        document, starter = self.project.document, template("digits")
         untouched = not document.nodes or any(
-            _alike(document, each) for each in (self._suggested, template("digits")) if each
+            _alike(document, each) for each in (self._suggested, starter) if each
         )
         self._may_suggest = untouched and bool(document.nodes or source not in BUILT_IN_TITLES)
-        self._may_suggest &= not source.startswith("mnist") or not _alike(
-            document, template("digits")
-        )
+        self._may_suggest &= not source.startswith("mnist") or not _alike(document, starter)
         # A design of the user's own keeps what it is for, and a template what it expects.
         task = document.data.task if document.signature.reconstructs and not untouched else None
         data = (

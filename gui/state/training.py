@@ -12,7 +12,7 @@ from engine.project import edits
 from engine.project.document import Document
 from engine.results.diagnosis import Reading, diagnose
 from engine.results.history import History
-from engine.results.runs import Run
+from engine.results.runs import Run, tells_of_divergence
 from engine.results.stored import LayerHealth
 from engine.worker import jobs
 from gui.state.notice import Notice
@@ -141,7 +141,7 @@ class TrainingState(QObject):
             case events.Snapshot():
                 self.snapshot.emit(event)
             case events.Halted():
-                self.diverged = "NaN" in event.message
+                self.diverged = tells_of_divergence(event.message)
                 self._enter("finishing")
                 self.advanced.emit()
 
