@@ -9,7 +9,7 @@ from engine.project import edits
 from engine.project.data import BUILT_IN_TITLES, Data, ImageReading, Split, TableReading
 from engine.project.training import Augmentation
 from gui.state.data import DataState
-from gui.widgets.basics import ask_to_open, button, column, holder, label, row, rule
+from gui.widgets.basics import STRETCH, ask_to_open, button, column, holder, label, row, rule
 from gui.widgets.form import Form
 
 
@@ -42,18 +42,12 @@ class DataSettings(QWidget):
             self.split: "Split",
             self.augmentation: "Augmentation",
         }
-        self.sections = {
-            form: holder(
-                column(
-                    rule(),
-                    label(title, "heading"),
-                    form,
-                    *[row(self.test, None)] * (form is self.split),
-                    spacing=10,
-                )
-            )
+        layouts = {
+            form: column(rule(), label(title, "heading"), form, spacing=10)
             for form, title in titles.items()
         }
+        layouts[self.split].addLayout(row(self.test, STRETCH))
+        self.sections = {form: holder(layout) for form, layout in layouts.items()}
         self.setLayout(column(*self.sections.values(), spacing=10))
 
     def refresh(self) -> None:
