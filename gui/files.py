@@ -112,7 +112,7 @@ class Files:
         elif is_image(path.name) and path.is_file() and trying.images.isVisibleTo(trying):
             self.window.go_to("Build")
             try:
-                trying.open_image(path)
+                trying.images.open_image(path)
             except InputError as error:
                 self.workspace.tell(Notice(f"{path.name} cannot be read: {error}.", "error"))
         elif to_try and trying.tried and trying.slots[0].wanted != BUILT_IN_MODEL:
@@ -121,8 +121,7 @@ class Files:
             self.use_data(str(path))
 
     def _is_busy(self) -> bool:
-        current = self.workspace.trainer.current
-        return self.window.training.busy or bool(current and isinstance(current.job, jobs.Study))
+        return self.window.training.busy or self.workspace.trainer.has(jobs.Study)
 
     def _free_window(self) -> "Window":
         """A run goes on undisturbed in the window that started it."""

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication, QMenu
 
 from engine.project import edits
 from gui import help
+from gui.canvas.popups import ask_for_layer
 from gui.header import PAGES
 from gui.theme import theme
 from gui.widgets.basics import ask_to_open, ask_to_save
@@ -72,7 +73,7 @@ def add_menus(window: "Window") -> None:
         [("&Undo", "Ctrl+Z", project.undo), ("&Redo", "Ctrl+Shift+Z; Ctrl+Y", project.redo), None],
     )
     on_canvas = _add(edit_menu, [
-        ("Add a &layer…", "Ctrl+K", lambda: canvas.ask_for_layer(selection.add)),
+        ("Add a &layer…", "Ctrl+K", partial(ask_for_layer, canvas, selection.add)),
         ("Cu&t", "Ctrl+X", selection.cut),
         ("&Copy", "Ctrl+C", selection.copy),
         ("&Paste", "Ctrl+V", selection.paste),

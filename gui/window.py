@@ -3,7 +3,6 @@
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
@@ -38,7 +37,7 @@ class Window(QMainWindow):
         self.selection = Selection(self.project)
         self.training, self.data = TrainingState(self.workspace), DataState(self.workspace)
         self.header, self.banner = Header(self.training), Callout(banner=True)
-        self.build = BuildPage(self.selection, self.training)
+        self.build = BuildPage(self.selection, self.training, self.data)
         self.files = Files(self)
         self.pages: dict[str, QWidget] = {"Build": self.build}
         self.stack = QStackedWidget()
@@ -66,7 +65,6 @@ class Window(QMainWindow):
         self.header.pages.switched.connect(self._show_page)
         self.workspace.noticed.connect(self.banner.say)
         self.build.canvas.opened.connect(self._open_card)
-        self.build.trying.sample_wanted.connect(self._try_a_sample)
         self.build.trying.teacher.data_chosen.connect(self.files.use_data)
         for signal in (
             self.project.changed,
@@ -150,19 +148,9 @@ class Window(QMainWindow):
         trying = self.build.trying
         if name == INPUT:
             self.go_to("Data")
-        elif trying.tried and name in trying.maps:
-            LayerWindow(self, trying.tried, trying.maps, name).show()
+        elif trying.tried and name in trying.images.maps:
+            LayerWindow(self, trying.tried, trying.images.maps, name).show()
         elif self.project.document.signature.kind == "images" and name in self.project.graph.steps:
             self.workspace.tell(
                 Notice("To look inside a layer, train the network and give it something to try.")
-            )
-
-    def _try_a_sample(self) -> None:
-        if pixels := self.data.summary and self.data.summary.pixels:
-            self.build.trying.show_image(
-                np.array(pixels.open()[np.random.randint(pixels.shape[0])])
-            )
-        else:
-            self.workspace.tell(
-                Notice("The project has no images ready to take one from.", "advice")
             )

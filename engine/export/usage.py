@@ -7,6 +7,7 @@ from engine.data.interface import Interface, ModelInput
 from engine.layers import show_shape
 from engine.results.runs import Run
 from engine.results.stored import Evaluation
+from engine.results.tables import Table
 from engine.settings import label_of
 
 CREDITS = {
@@ -49,6 +50,26 @@ def snippet(interface: Interface, file_name: str) -> str:
             f'print(model.run(["{"score" if interface.task == "anomaly" else "prediction"}"], inputs)[0][0])'
         )
     return "\n".join([*imports, "", *lines, ""])
+
+
+def ports(interface: Interface) -> Table:
+    """The ONNX file's inputs and outputs. Each has the batch as its first axis."""
+    rows = {
+        "images": [("In", "image", "Bytes: height × width × 1 or 3, at any size")],
+        "series": [("In", "series", f"Floats: {show_shape(interface.shape)}, in your own units")],
+        "table": [("In", "one for each column", "As in the table. NaN or empty text is missing")],
+    }[interface.kind]
+    rows += {
+        "classification": [
+            ("Out", "probabilities", f"One for each of {len(interface.labels):,} labels"),
+            ("Out", "familiar", "False for what is unlike the training data"),
+        ],
+        "anomaly": [
+            ("Out", "score", "Higher for what is less usual"),
+            ("Out", "anomalous", "True above the threshold"),
+        ],
+    }.get(interface.task, [("Out", "prediction", "In your own units")])
+    return [("", "Name", "For each sample of a batch"), *rows]
 
 
 def model_card(run: Run) -> str:

@@ -41,8 +41,11 @@ class Inspector(QWidget):
     def refresh(self) -> None:
         chosen = [node for node in self.project.document.nodes if node.id in self.selection.ids]
         node = chosen[0] if len(chosen) == 1 else None
-        if self.shown != (node and node.id) and (focused := self.focusWidget()):
-            focused.clearFocus()  # what was typed belongs to the layer that it was typed for
+        if self.shown != (node and node.id):
+            if focused := self.focusWidget():
+                focused.clearFocus()  # what was typed belongs to the layer that it was typed for
+            for form in self.forms.values():
+                form.help.hide()
         self.shown = node.id if node else None
         self.name.setVisible(node is not None)
         self.enabled.setVisible(bool(chosen))

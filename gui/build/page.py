@@ -8,22 +8,30 @@ from gui.build.inspector import Inspector
 from gui.build.training_panel import TrainingPanel
 from gui.canvas.palette import Palette
 from gui.canvas.view import Canvas
+from gui.state.data import DataState
+from gui.state.notice import Notice
 from gui.state.selection import Selection
 from gui.state.training import TrainingState
+from gui.theme import font
 from gui.trying.panel import TryPanel
 from gui.widgets.basics import STRETCH, Tabs, button, column, holder, row, rule, scrolled
+from gui.widgets.callout import Callout
 from gui.widgets.code import CodeView
 from gui.widgets.table import TableView
 
 
 class BuildPage(QSplitter):
-    def __init__(self, selection: Selection, training: TrainingState) -> None:
+    def __init__(self, selection: Selection, training: TrainingState, data: DataState) -> None:
         super().__init__()
         self.selection, self.project = selection, selection.project
         self.layers, self.canvas = Palette(), Canvas(selection, training)
         self.inspector, self.training_panel = Inspector(selection), TrainingPanel(training)
-        self.trying = TryPanel(training)
-        self.code, self.summary = CodeView("Keras code"), TableView("Layers")
+        self.trying = TryPanel(training, data)
+        self.code, self.summary = CodeView("Keras code", wrap=True), TableView("Layers")
+        self.summary.fill_width(0)
+        self.summary.setFont(font(12))
+        self.no_maps = Callout()
+        self.no_maps.setStyleSheet("Callout { border-radius: 0 }")
         self.views = Tabs(["Diagram", "Summary", "Code"])
         self.copy = button(
             "Copy", lambda: QGuiApplication.clipboard().setText(self.code.toPlainText()), "tab"
@@ -42,11 +50,14 @@ class BuildPage(QSplitter):
         )
         settings = column(self.inspector, rule(), self.training_panel, spacing=0)
         settings.setStretch(2, 1)
+        side = scrolled(settings, 310)
+        centre = column(middle, self.no_maps, rule(), bar, spacing=0)
+        centre.setStretch(0, 1)
         self.layers.setMinimumWidth(170)
         panes: list[QWidget] = [
             self.layers,
-            holder(column(middle, rule(), bar, spacing=0)),
-            scrolled(settings, 310),
+            holder(centre),
+            side,
             scrolled(column(self.trying), 250),
         ]
         for index, pane in enumerate(panes):
@@ -56,9 +67,23 @@ class BuildPage(QSplitter):
         self.setChildrenCollapsible(False)
         self.setSizes([204, 464, 334, 275])
         self.layers.picked.connect(selection.add)
-        self.trying.mapped.connect(self.canvas.show_maps)
+        selection.changed.connect(lambda: side.ensureVisible(0, 0) if selection.layers else None)
+        for signal in (self.trying.images.answered, self.project.changed):
+            signal.connect(self._show_maps)
         for signal in (self.views.switched, self.project.changed, selection.changed):
             signal.connect(self._show_view)
+
+    def _show_maps(self) -> None:
+        """Where there is something to try but no map of it, the canvas says how to get them."""
+        images, tried = self.trying.images, self.trying.tried
+        maps = images.drawn_maps()
+        self.canvas.show_maps(maps)
+        if maps or not images.maps or self.project.document.signature.kind != "images":
+            self.no_maps.say(None)
+            return
+        has_run = tried and not tried.graph and self.project.runs.latest_model()
+        remedy = "Choose one of your runs under Try it" if has_run else "Train this network"
+        self.no_maps.say(Notice(f"{remedy} to see what each layer makes of the picture."))
 
     def _show_view(self) -> None:
         view, graph = self.views.current, self.project.graph
@@ -66,7 +91,8 @@ class BuildPage(QSplitter):
         self.code.setVisible(view == "Code")
         self.copy.setVisible(view == "Code")
         if view == "Summary":
-            self.summary.show_table(layer_table(graph))
+            # Without the type, which is in the name or on the card, it fits a small window.
+            self.summary.show_table([(name, *rest) for name, _, *rest in layer_table(graph)])
         elif view == "Code" and graph.misfits.keys() & graph.used:
             self.code.show_code("  # Fix the error on the canvas, and the code appears here.")
         elif view == "Code":

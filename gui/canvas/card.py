@@ -8,12 +8,23 @@ from PySide6.QtWidgets import QGraphicsRectItem, QStyleOptionGraphicsItem, QWidg
 
 from gui.theme import font, theme
 
-WIDTH, HEIGHT, INSET = 290, 54, 18
-MAP_SIDE, MAP_GAP = 36, 5
-REACH = 16 + 3 * (MAP_SIDE + MAP_GAP)
-"""How far the feature maps stand out to the right."""
+HEIGHT, INSET, MAP_SIDE, MAP_GAP = 54, 18, 36, 5
 _WRAPPED = int(Qt.TextFlag.TextWordWrap)
 _MIDDLE = Qt.AlignmentFlag.AlignVCenter
+
+
+class Build(NamedTuple):
+    width: int
+    maps: int
+
+    @property
+    def reach(self) -> int:
+        """How far the feature maps stand out to the right."""
+        return 16 + self.maps * (MAP_SIDE + MAP_GAP)
+
+
+WIDE, NARROW = Build(290, 3), Build(216, 1)
+"""Cards are narrow where branches stand side by side, so that their text need not shrink."""
 
 
 class Face(NamedTuple):
@@ -31,20 +42,24 @@ class Card(QGraphicsRectItem):
     def __init__(self, has_port: bool) -> None:
         super().__init__()
         self.has_port, self.chosen, self.hovered = has_port, False, False
-        self.face, self.height = Face("", "", ""), 0.0
+        self.face, self.build, self.height = Face("", "", ""), WIDE, 0.0
         self.maps: list[QImage] = []
         self.setZValue(1)
 
-    def wear(self, face: Face) -> None:
-        if face == self.face:
+    @property
+    def width(self) -> int:
+        return self.build.width
+
+    def wear(self, face: Face, build: Build) -> None:
+        if (face, build) == (self.face, self.build):
             return
-        self.face, self.height = face, HEIGHT
+        self.face, self.build, self.height = face, build, HEIGHT
         if face.trouble:
             text = QFontMetricsF(font(12)).boundingRect(
-                QRectF(0, 0, WIDTH - 2 * INSET, 999), _WRAPPED, self._trouble()
+                QRectF(0, 0, self.width - 2 * INSET, 999), _WRAPPED, self._trouble()
             )
             self.height += text.height() + 16 + 36 * bool(face.fix)
-        self.setRect(-3, -3, WIDTH + REACH, self.height + 12)
+        self.setRect(-3, -3, self.width + self.build.reach, self.height + 12)
         self.update()
 
     def light(self, chosen: bool, hovered: bool) -> None:
@@ -53,10 +68,10 @@ class Card(QGraphicsRectItem):
             self.update()
 
     def body(self) -> QRectF:
-        return QRectF(self.x(), self.y(), WIDTH, self.height)
+        return QRectF(self.x(), self.y(), self.width, self.height)
 
     def port(self) -> QPointF:
-        return QPointF(self.x() + WIDTH / 2, self.y() + self.height)
+        return QPointF(self.x() + self.width / 2, self.y() + self.height)
 
     def part_at(self, place: QPointF) -> str | None:
         local = place - self.pos()
@@ -64,7 +79,7 @@ class Card(QGraphicsRectItem):
             return "port"
         if self.face.fix and self._fix_button().contains(local):
             return "fix"
-        if self.maps and QRectF(WIDTH, 0, REACH, HEIGHT).contains(local):
+        if self.maps and QRectF(self.width, 0, self.build.reach, HEIGHT).contains(local):
             return "maps"
         return "body" if self.body().contains(place) else None
 
@@ -77,7 +92,7 @@ class Card(QGraphicsRectItem):
             if face.is_error
             else (colours.warning, colours.warning_wash)
         )
-        body, outline = QRectF(0, 0, WIDTH, self.height), QPainterPath()
+        body, outline = QRectF(0, 0, self.width, self.height), QPainterPath()
         if option.levelOfDetailFromTransform(painter.worldTransform()) < 0.35:  # too small to read
             painter.fillRect(
                 body,
@@ -89,7 +104,7 @@ class Card(QGraphicsRectItem):
         painter.fillPath(outline.translated(0, 1.5), QColor(0, 0, 0, 16))
         painter.fillPath(outline, QColor(colours.card))
         for area, colour in (
-            (QRectF(0, HEIGHT, WIDTH, self.height), wash),
+            (QRectF(0, HEIGHT, self.width, self.height), wash),
             (QRectF(0, 0, 6, self.height), face.colour),
         ):
             painter.save()
@@ -111,14 +126,14 @@ class Card(QGraphicsRectItem):
         if self.has_port and (self.hovered or self.chosen):
             painter.setPen(QPen(QColor(colours.accent), 2))
             painter.setBrush(QColor(colours.card))
-            painter.drawEllipse(QPointF(WIDTH / 2, self.height), 5, 5)
-        for index, image in enumerate(self.maps):
+            painter.drawEllipse(QPointF(self.width / 2, self.height), 5, 5)
+        for index, image in enumerate(self.maps[: self.build.maps]):
             painter.drawImage(
-                QRectF(WIDTH + 12 + index * (MAP_SIDE + MAP_GAP), 9, MAP_SIDE, MAP_SIDE), image
+                QRectF(self.width + 12 + index * (MAP_SIDE + MAP_GAP), 9, MAP_SIDE, MAP_SIDE), image
             )
 
     def _paint_words(self, painter: QPainter, alarm: str) -> None:
-        colours, face, inner = theme.colours, self.face, WIDTH - INSET - 14
+        colours, face, inner = theme.colours, self.face, self.width - INSET - 14
         painter.setFont(font(12))
         painter.setPen(QColor(colours.muted))
         number = painter.drawText(
@@ -128,7 +143,7 @@ class Card(QGraphicsRectItem):
         painter.drawText(QRectF(INSET, 27, inner, 18), _MIDDLE, detail)
         painter.setPen(QColor(colours.text))
         painter.drawText(
-            QRectF(INSET, HEIGHT + 8, WIDTH - 2 * INSET, 999), _WRAPPED, self._trouble()
+            QRectF(INSET, HEIGHT + 8, self.width - 2 * INSET, 999), _WRAPPED, self._trouble()
         )
         painter.setFont(font(13, strong=True))
         title = painter.fontMetrics().elidedText(
@@ -140,7 +155,9 @@ class Card(QGraphicsRectItem):
             painter.setPen(QColor(alarm))
             painter.setBrush(QColor(colours.card))
             painter.drawRoundedRect(self._fix_button(), 6, 6)
-            painter.drawText(self._fix_button(), Qt.AlignmentFlag.AlignCenter, face.fix)
+            room = int(self._fix_button().width()) - 8
+            words = painter.fontMetrics().elidedText(face.fix, Qt.TextElideMode.ElideRight, room)
+            painter.drawText(self._fix_button(), Qt.AlignmentFlag.AlignCenter, words)
 
     def _trouble(self) -> str:
         return (
@@ -149,9 +166,5 @@ class Card(QGraphicsRectItem):
         )
 
     def _fix_button(self) -> QRectF:
-        return QRectF(
-            INSET,
-            self.height - 36,
-            QFontMetricsF(font(12, strong=True)).horizontalAdvance(self.face.fix) + 24,
-            26,
-        )
+        words = QFontMetricsF(font(12, strong=True)).horizontalAdvance(self.face.fix)
+        return QRectF(INSET, self.height - 36, min(words + 24, self.width - INSET - 8), 26)

@@ -8,7 +8,8 @@ from PySide6.QtGui import QColor, QPen
 
 from engine.project import edits
 from engine.project.document import Document, Wire
-from gui.canvas.card import HEIGHT, WIDTH
+from gui.canvas.card import HEIGHT
+from gui.canvas.popups import ask_for_layer
 from gui.theme import theme
 
 if TYPE_CHECKING:
@@ -67,11 +68,12 @@ class MoveCards(Gesture):
         if len(self.origins) != 1:
             return None
         ((name, origin),) = self.origins.items()
-        centre = origin + place - self.start + QPointF(WIDTH / 2, HEIGHT / 2)
+        half = self.scene.cards[name].width / 2
+        centre = origin + place - self.start + QPointF(half, HEIGHT / 2)
         wire = self.scene.nearest_wire(centre)
         return (
             wire
-            if name not in wire[:2] and self.scene.links[wire].distance(centre) < WIDTH / 2
+            if name not in wire[:2] and self.scene.links[wire].distance(centre) < half
             else None
         )
 
@@ -107,7 +109,7 @@ class DrawWire(Gesture):
         if target and target != self.source:
             self.selection.connect_to(self.source, target, replace=bool(keys & Keys.ShiftModifier))
         elif not target and (place - self.start).manhattanLength() > 30:
-            self.canvas.ask_for_layer(partial(self.selection.branch, source=self.source), place)
+            ask_for_layer(self.canvas, partial(self.selection.branch, source=self.source), place)
 
     def tidy_up(self) -> None:
         self.scene.removeItem(self.line)

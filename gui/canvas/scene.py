@@ -13,11 +13,11 @@ from engine.onnx_runner import Feed
 from engine.project.document import INPUT, OUTPUT, Wire
 from engine.project.graph import Graph
 from engine.project.layout import arrange
-from gui.canvas.card import HEIGHT, REACH, WIDTH, Card, Face
+from gui.canvas.card import HEIGHT, NARROW, WIDE, Card, Face
 from gui.theme import font, theme
 from gui.widgets.pictures import as_glow, as_image
 
-GAP, COLUMN = 30, WIDTH + REACH + 10
+GAP = 30
 
 
 class Link(QGraphicsPathItem):
@@ -26,6 +26,7 @@ class Link(QGraphicsPathItem):
         self.label = QGraphicsSimpleTextItem(self)
         self.label.setFont(font(11))
         self.route: object = None
+        self.bulge = 0.0
         self.middle = QPointF()
         self.lit: bool | None = None
 
@@ -33,6 +34,7 @@ class Link(QGraphicsPathItem):
         """With a bulge it passes to the left of the cards in between."""
         if (route := (end - start, bulge, text)) != self.route:
             self.route, (span, path) = route, (end - start, QPainterPath())
+            self.bulge = bulge
             bend = QPointF(0, max(span.y() / 2, 16))
             if bulge:
                 path.cubicTo(QPointF(-bulge, 0), span + QPointF(-bulge, 0), span)
@@ -62,47 +64,42 @@ class Scene(QGraphicsScene):
         self.setItemIndexMethod(QGraphicsScene.ItemIndexMethod.NoIndex)
         self.cards: dict[str, Card] = {}
         self.links: dict[Wire, Link] = {}
-        self.extent = QRectF()
-        self.graph: Graph | None = None
         theme.changed.connect(self._recolour)
 
     def show_graph(self, graph: Graph, faces: dict[str, Face]) -> None:
-        self.graph, document = graph, graph.document
+        document = graph.document
         for name in self.cards.keys() - faces.keys():
             self.removeItem(self.cards.pop(name))
         places = arrange(document)
+        build = NARROW if any(column for _, column in places.values()) else WIDE
+        pitch = build.width + build.reach
         heights = [0.0] * (max(row for row, _ in places.values()) + 1)
         for name, face in faces.items():
             if name not in self.cards:
                 self.cards[name] = Card(has_port=name != OUTPUT)
                 self.addItem(self.cards[name])
-            self.cards[name].wear(face)
+            self.cards[name].wear(face, build)
             heights[places[name][0]] = max(heights[places[name][0]], self.cards[name].height + GAP)
         tops, offsets = [0, *accumulate(heights)], {node.id: node.offset for node in document.nodes}
         corners = {}
         for name, (row, column) in places.items():
             right, down = offsets.get(name, (0, 0))
-            corners[name] = (column * COLUMN + right, tops[row] + down)
+            corners[name] = (column * pitch + right, tops[row] + down)
             self.cards[name].setPos(*corners[name])
-        self.lead_links()
+        self._lead_links(graph, places)
         (left, top), (right, bottom) = (
             np.min([*corners.values()], 0),
             np.max([*corners.values()], 0),
         )
-        room = 70 if len(self.links) > len(self.cards) - 1 else 16
-        self.extent = QRectF(
-            QPointF(left - room, top - 18),
-            QPointF(right + WIDTH + REACH, bottom + max(heights[-1], HEIGHT) - 8),
-        )
-        self.setSceneRect(self.extent)
+        left -= max(16, *(link.bulge for link in self.links.values()))
+        bottom += max(heights[-1], HEIGHT) - 8
+        self.setSceneRect(QRectF(QPointF(left, top - 18), QPointF(right + pitch, bottom)))
 
-    def lead_links(self) -> None:
-        assert self.graph is not None
-        wires = self.graph.document.wires()
+    def _lead_links(self, graph: Graph, rows: dict[str, tuple[int, int]]) -> None:
+        wires = graph.document.wires()
         for wire in self.links.keys() - set(wires):
             self.removeItem(self.links.pop(wire))
         bodies = {name: card.body() for name, card in self.cards.items()}
-        rows = arrange(self.graph.document)
         for wire in wires:
             if wire not in self.links:
                 self.links[wire] = Link()
@@ -111,10 +108,10 @@ class Scene(QGraphicsScene):
             upper, lower, shape = (
                 bodies[wire.source],
                 bodies[wire.target],
-                self.graph.shapes.get(wire.source),
+                graph.shapes.get(wire.source),
             )
             skipped = rows[wire.target][0] - rows[wire.source][0] - 1
-            if skipped and abs(upper.x() - lower.x()) < WIDTH / 2:
+            if skipped and abs(upper.x() - lower.x()) < upper.width() / 2:
                 start, end = (QPointF(each.x(), each.y() + HEIGHT / 2) for each in (upper, lower))
                 self.links[wire].lead(start, end, bulge=min(36 + 8 * skipped, 84), text="")
             else:
@@ -140,7 +137,7 @@ class Scene(QGraphicsScene):
                     if values is None
                     else [as_image(as_glow(each)) for each in _liveliest(values)]
                 )
-                card.update(QRectF(WIDTH, 0, REACH, HEIGHT))
+                card.update(QRectF(card.width, 0, card.build.reach, HEIGHT))
 
     def card_at(self, place: QPointF) -> tuple[str, str] | tuple[None, None]:
         """Its id, and the part of it."""

@@ -1,10 +1,8 @@
 """The canvas: it turns mouse, keys and drops into gestures and edits."""
 
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, Qt, Signal
+from PySide6.QtCore import QRect, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QContextMenuEvent,
@@ -16,29 +14,24 @@ from PySide6.QtGui import (
     QKeyEvent,
     QMouseEvent,
     QPainter,
-    QPixmap,
-    QResizeEvent,
-    QTransform,
-    QWheelEvent,
 )
-from PySide6.QtWidgets import QGraphicsView, QMenu
 
 from engine.onnx_runner import Feed
-from engine.project.document import OUTPUT
 from gui.canvas import gestures
 from gui.canvas.faces import faces
-from gui.canvas.palette import LAYER_MIME, Palette
+from gui.canvas.palette import LAYER_MIME
+from gui.canvas.popups import ask_for_layer, card_menu
 from gui.canvas.scene import Scene
+from gui.canvas.zooming import ZoomingView
 from gui.state.selection import Selection
 from gui.state.training import TrainingState
 from gui.theme import font, theme
 from gui.widgets.pictures import save_picture
 
 Key, Keys = Qt.Key, Qt.KeyboardModifier
-DOTS_EVERY, SMALLEST_LEGIBLE = 22, 0.55
 
 
-class Canvas(QGraphicsView):
+class Canvas(ZoomingView):
     opened = Signal(str)
     """A card was double-clicked, or its feature maps were clicked."""
 
@@ -48,22 +41,15 @@ class Canvas(QGraphicsView):
         self.drawing = Scene(self)
         self.gesture: gestures.Gesture | None = None
         self.hovered: str | None = None
-        self.zoomed = False
-        """By the user, whose choice then stands."""
         self.setScene(self.drawing)
         self.setAccessibleName("Canvas")
         self.setAcceptDrops(True)
         self.setMouseTracking(True)
         self.setMinimumWidth(300)
-        self.setRenderHints(QPainter.RenderHint.Antialiasing)
-        self.setAlignment(Qt.AlignmentFlag.AlignHCenter | Qt.AlignmentFlag.AlignTop)
-        self.setTransformationAnchor(QGraphicsView.ViewportAnchor.AnchorUnderMouse)
         self.project.changed.connect(self.redraw)
-        self.project.replaced.connect(self._look_at_start)
+        self.project.replaced.connect(self._follow_project)
         training.changed.connect(self.redraw)
         selection.changed.connect(self._follow_selection)
-        theme.changed.connect(self._paint_ground)
-        self._paint_ground()
 
     def redraw(self) -> None:
         self._end_gesture()
@@ -77,29 +63,15 @@ class Canvas(QGraphicsView):
         self.drawing.show_graph(
             self.project.graph, faces(self.project.graph, self.project.problems, health)
         )
-        self._fit_width()
+        self.fit_width()
         self._light()
 
     def show_maps(self, maps: Feed) -> None:
-        self.drawing.show_maps(
-            maps, self.mapToScene(self.viewport().rect()).boundingRect().adjusted(0, -400, 0, 400)
-        )
-
-    def zoom(self, factor: float) -> None:
-        self.zoomed = True
-        scale = min(max(self.transform().m11() * factor, 0.02), 3)
-        self.setTransform(QTransform.fromScale(scale, scale))
-
-    def fit(self) -> None:
-        room, extent = self.maximumViewportSize(), self.drawing.extent
-        self.zoom(
-            min(1, (room.width() - 4) / extent.width(), (room.height() - 4) / extent.height())
-            / self.transform().m11()
-        )
+        self.drawing.show_maps(maps, self.in_view().adjusted(0, -400, 0, 400))
 
     def save_diagram(self, path: Path) -> None:
         self.drawing.light([], None, None)
-        extent = self.drawing.extent
+        extent = self.sceneRect()
         save_picture(
             path,
             extent.size().toSize(),
@@ -107,27 +79,6 @@ class Canvas(QGraphicsView):
             lambda painter, area: self.drawing.render(painter, area, extent),
         )
         self._light()
-
-    def ask_for_layer(
-        self, chosen: Callable[[str], object], place: QPointF | None = None, typed: str = ""
-    ) -> None:
-        popup = Palette()
-        popup.setParent(self, Qt.WindowType.Popup)
-        popup.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        popup.setProperty("role", "popup")
-        popup.picked.connect(lambda name: (popup.close(), chosen(name)))
-        popup.list.itemClicked.connect(popup.list.itemActivated)
-        corner = (
-            self.mapFromScene(place)
-            if place
-            else self.viewport().rect().center() - QPoint(115, 160)
-        )
-        corner.setY(min(corner.y(), self.height() - 320))
-        popup.move(self.viewport().mapToGlobal(corner))
-        popup.resize(230, 320)
-        popup.search.setText(typed)
-        popup.show()
-        popup.search.setFocus()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._end_gesture()
@@ -183,19 +134,9 @@ class Canvas(QGraphicsView):
         name, part = self.drawing.card_at(place)
         if name is None:
             wire = self.drawing.nearest_wire(place)
-            self.ask_for_layer(lambda chosen: self.selection.add(chosen, wire), place)
+            ask_for_layer(self, lambda chosen: self.selection.add(chosen, wire), place)
         elif part == "body":
             self.opened.emit(name)
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self._fit_width()
-
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        if event.modifiers() & Keys.ControlModifier:
-            self.zoom(1.0015 ** event.angleDelta().y())
-        else:
-            super().wheelEvent(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         by = {Key.Key_Up: -1, Key.Key_Down: 1}.get(Key(event.key()))
@@ -209,7 +150,7 @@ class Canvas(QGraphicsView):
         elif event.text().isalpha() and not event.modifiers() & (
             Keys.ControlModifier | Keys.AltModifier
         ):
-            self.ask_for_layer(self.selection.add, typed=event.text())
+            ask_for_layer(self, self.selection.add, typed=event.text())
         else:
             super().keyPressEvent(event)
 
@@ -221,23 +162,7 @@ class Canvas(QGraphicsView):
             and event.reason() == QContextMenuEvent.Reason.Mouse
         ):
             self.selection.select([name])
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menu.addActions(self.actions())
-        for source in (each for each in self.selection.ids[:1] if each != OUTPUT):
-            menu.addSeparator()
-            menu.addAction(
-                "Start a branch here…",
-                partial(self.ask_for_layer, partial(self.selection.branch, source=source)),
-            )
-            targets, above = (
-                menu.addMenu("Lead a wire into"),
-                self.project.document.upstream(source),
-            )
-            for node in [each for each in self.project.document.nodes if each.id not in above][:40]:
-                title = self.project.graph.label(node.id).replace("&", "&&")
-                targets.addAction(title, partial(self.selection.connect_to, source, node.id))
-        menu.popup(event.globalPos())
+        card_menu(self, self.selection).popup(event.globalPos())
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(event.mimeData().hasFormat(LAYER_MIME))
@@ -278,20 +203,9 @@ class Canvas(QGraphicsView):
             self.viewport().update()
         return gesture
 
-    def _look_at_start(self) -> None:
+    def _follow_project(self) -> None:
         if not self.project.past:  # another project, not this one under a new name
-            self.zoomed = False
-            for bar in (self.horizontalScrollBar(), self.verticalScrollBar()):
-                bar.setValue(bar.minimum())
-
-    def _fit_width(self) -> None:
-        """Keeps a branch and its trunk in view together, as long as their text can be read."""
-        room = self.maximumViewportSize().width() - self.verticalScrollBar().sizeHint().width() - 4
-        scale = min(max(room / max(self.drawing.extent.width(), 1), SMALLEST_LEGIBLE), 1)
-        if not self.zoomed and scale != self.transform().m11():
-            top = self.mapToScene(0, 0).y()
-            self.setTransform(QTransform.fromScale(scale, scale))
-            self.verticalScrollBar().setValue(int(top * scale))
+            self.look_at_start()
 
     def _light(self) -> None:
         self.drawing.light(set(self.selection.ids), self.hovered, self.selection.wire)
@@ -306,10 +220,3 @@ class Canvas(QGraphicsView):
         self.setAccessibleDescription(
             ". ".join(f"{c.face.title}, {c.face.detail}. {c.face.trouble}" for c in cards[:3])
         )
-
-    def _paint_ground(self) -> None:
-        tile = QPixmap(DOTS_EVERY, DOTS_EVERY)
-        tile.fill(QColor(theme.colours.canvas))
-        with QPainter(tile) as painter:
-            painter.fillRect(10, 10, 2, 2, QColor(theme.colours.border))
-        self.setBackgroundBrush(tile)

@@ -218,7 +218,5 @@ class DataPage(QWidget):
     def _rename(self) -> None:
         if name := self.new_name.text().strip():
             self.new_name.clear()
-            names = self.project.document.data.class_names | {
-                self.renamed.values[self.renamed.currentIndex()]: name
-            }
+            names = self.project.document.data.class_names | {self.renamed.current: name}
             self.project.edit(partial(edits.set_data, class_names=names))

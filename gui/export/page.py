@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from engine.data.interface import Interface
 from engine.errors import InputError
-from engine.export.usage import snippet
+from engine.export.usage import ports, snippet
 from engine.results.runs import Run
 from engine.results.stored import Proof
 from engine.worker import jobs
@@ -29,6 +29,7 @@ from gui.widgets.basics import (
 )
 from gui.widgets.callout import Callout
 from gui.widgets.code import CodeView
+from gui.widgets.table import TableView
 from gui.widgets.tiles import Tiles
 
 
@@ -74,13 +75,12 @@ class ExportPage(QWidget):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self.workspace, self.project = workspace, workspace.project
-        self.run: Run | None = None
         self.written: dict[Path, str] = {}
         """By run folder, the name that its ONNX model was saved under."""
         self.runs, self.proof, self.code = (
             Choice("Run to export"),
             Callout(),
-            CodeView("Code that runs the model"),
+            CodeView("Code that runs the model", wrap=True, fitted=True),
         )
         self.runs.setMinimumWidth(150)
         self.runs.chosen.connect(self._show_run)
@@ -93,7 +93,8 @@ class ExportPage(QWidget):
         copy = button(
             "Copy", lambda: QGuiApplication.clipboard().setText(self.code.toPlainText()), "link"
         )
-        self.tiles = Tiles()
+        self.tiles, self.ports = Tiles(), TableView("Inputs and outputs", fitted=True)
+        self.ports.fill_width()
         main = column(
             row(label(ONNX.title, "title"), STRETCH, self.runs, self.export),
             label(ONNX.text, "note", wrap=True),
@@ -101,10 +102,11 @@ class ExportPage(QWidget):
             self.tiles,
             row(label("Run it anywhere", "heading"), STRETCH, copy),
             self.code,
+            self.ports,
+            STRETCH,
             margin=20,
             spacing=10,
         )
-        main.setStretch(5, 1)
         self.folder = button("A folder…", partial(self.predict, None))
         bulk = row(label(BULK, "note", wrap=True), button("A file…", self.predict), self.folder)
         bulk.setStretch(0, 1)
@@ -124,7 +126,7 @@ class ExportPage(QWidget):
         others.addStretch(1)
         side = scrolled(others)
         side.setFixedWidth(500)
-        self.content = holder(row(main, rule(upright=True), side, spacing=0))
+        self.content = holder(row(scrolled(main), rule(upright=True), side, spacing=0))
         self.empty = holder(
             row(
                 STRETCH,
@@ -135,6 +137,10 @@ class ExportPage(QWidget):
         self.setLayout(column(self.content, self.empty))
         workspace.runs_changed.connect(self.refresh)
 
+    @property
+    def run(self) -> Run | None:
+        return self.runs.current if isinstance(self.runs.current, Run) else None
+
     def showEvent(self, event: QShowEvent) -> None:
         self.refresh()
 
@@ -144,10 +150,9 @@ class ExportPage(QWidget):
         runs = [run for run in self.project.runs.all()[::-1] if run.has("weights.npz")]
         self.content.setVisible(bool(runs))
         self.empty.setVisible(not runs)
-        if runs:
-            chosen = self.run if self.run in runs and runs[:1] == self.runs.values[:1] else runs[0]
-            self.runs.offer([(f"Run {run.id}", run) for run in runs], chosen)
-            self._show_run(chosen or runs[0])
+        self.runs.offer_newest_first([(f"Run {run.id}", run) for run in runs])
+        if self.run:
+            self._show_run(self.run)
 
     def save(self, form: Format, path: Path | None = None) -> None:
         suggested = self.project.folder / f"{self.project.path.stem}{form.ending}"
@@ -187,7 +192,6 @@ class ExportPage(QWidget):
         self.refresh()
 
     def _show_run(self, run: Run) -> None:
-        self.run = run
         try:
             proof, interface = run.read("proof", Proof), run.read("interface", Interface)
         except InputError:
@@ -197,12 +201,14 @@ class ExportPage(QWidget):
                 )
             )
             self.tiles.show_tiles([])
+            self.ports.show_table([()])
             self.code.show_code("  # Export it, and the code appears here.")
             return
         (compared, *figures) = proof.facts().items()
         title = "✓ It agrees with the trained network."
         self.proof.say(Notice(f"{' '.join(compared)}.", "good", title=title))
         self.tiles.show_tiles([(name, value, "") for name, value in figures])
+        self.ports.show_table(ports(interface))
         self.folder.setVisible(interface.kind == "images")
         name = self.written.get(run.folder, f"{self.project.path.stem}.onnx")
-        self.code.show_code(snippet(interface, name))
+        self.code.show_code(snippet(interface, name).rstrip())

@@ -139,7 +139,8 @@ class ClassesView(QWidget):
         order = (
             order[(true[order] == cell[0]) & (predicted[order] == cell[1])] if cell else order
         )[:MOST_SAMPLES]
-        heading = "Validation samples, the most confident mistakes first"
+        part = "Validation" if self.run.has("validation.json") else "Test"
+        heading = f"{part} samples, the most confident mistakes first"
         if cell:
             outcome = "answered rightly" if cell[0] == cell[1] else f"taken for {names[cell[1]]}"
             heading = f"{names[cell[0]]}, {outcome}{'' if len(order) else ': none'}"

@@ -26,20 +26,20 @@ class Comparison(QWidget):
             "loss": Plot("Epoch", "Validation loss", 170),
             "accuracy": Plot("Epoch", "Validation accuracy", 170),
         }
-        self.classes, self.legend, self.verdict = Plot("Class", "F1", 130), Legend(), Callout()
+        self.classes, self.legend, self.verdict = Plot("Class", "F1", 170), Legend(), Callout()
         self.table, self.scores = TableView("Differences", fitted=True), Tiles()
         top = row(label("Comparison", "title"), STRETCH, self.legend)
         content = column(
             top,
             self.verdict,
             self.scores,
-            self.table,
-            row(*self.plots.values()),
             self.classes,
+            row(*self.plots.values()),
+            self.table,
             margin=16,
         )
-        content.setStretch(4, 3)
-        content.setStretch(5, 2)
+        content.setStretch(3, 1)
+        content.setStretch(4, 1)
         self.setLayout(column(scrolled(content)))
 
     def show_runs(self, runs: list[Run]) -> None:
@@ -50,10 +50,11 @@ class Comparison(QWidget):
         )
         for metric, plot in self.plots.items():
             lines = [
-                Series(name, *validation_curve(each, metric), colour)
+                Series(name, *validation_curve(each, metric), colour, "marked")
                 for name, each, colour in zip(names, histories, SERIES_COLOURS, strict=False)
             ]
             plot.draw(lines)
+            plot.setXRange(0, max(1, *(len(each.epochs) for each in histories)))
             plot.setVisible(any(len(line.x) for line in lines))
         self.legend.name(self.plots["loss"].series)
         self._compare_answers(runs, names)

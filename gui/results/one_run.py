@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QLineEdit, QStackedWidget, QWidget
 
-from engine.project.data import PARTS
+from engine.project.data import PARTS, Part
 from engine.results.runs import Run
 from engine.results.stored import stored_answers
 from engine.results.tables import epoch_table
@@ -77,19 +77,22 @@ class RunView(QWidget):
         self.more.setVisible(run.has("checkpoint.npz") and not self.training.busy)
         self.more.setText("Train on" if record.status == "finished" else "Resume")
         self.test.setVisible(run.has("weights.npz"))
-        anomaly = signature.task == "anomaly"
+        # A run on all training data, such as a study's winner, has only its test to show.
+        self.part: Part = "validation" if run.has("validation.json") else "test"
+        validated, anomaly = self.part == "validation", signature.task == "anomaly"
         suits = {
             "Classes": bool(signature.classes),
-            "Threshold": len(signature.classes) == 2 or (anomaly and bool(signature.classes)),
+            "Threshold": validated
+            and (len(signature.classes) == 2 or (anomaly and bool(signature.classes))),
             "Errors": signature.task in ("regression", "forecast"),
             "Before and after": signature.task == "denoising",
             "Scores": anomaly,
-            "Columns": signature.kind == "table",
+            "Columns": validated and signature.kind == "table",
         }
         self.tabs.offer(
             [
                 "Overview",
-                *(name for name in suits if suits[name] and run.has("validation.json")),
+                *(name for name in suits if suits[name] and run.has(f"{self.part}.json")),
                 "Epochs",
             ]
         )
@@ -106,7 +109,7 @@ class RunView(QWidget):
         elif name == "Epochs":
             self._show_epochs()
         else:
-            self.views[name].show_run(self.run, stored_answers(self.run, "validation"))  # type: ignore[attr-defined]
+            self.views[name].show_run(self.run, stored_answers(self.run, self.part))  # type: ignore[attr-defined]
 
     def _show_epochs(self) -> None:
         live = self.training.busy and self.run == self.training.run
@@ -127,7 +130,12 @@ class RunView(QWidget):
     def _test(self) -> None:
         def tested(result: jobs.Evaluated) -> None:
             if result.evaluations[-1].part != "test":
-                self.workspace.tell(Notice("This run's data has no test part.", "advice"))
+                self.workspace.tell(
+                    Notice(
+                        "This run's data has no test part, so the other parts were scored.",
+                        "advice",
+                    )
+                )
             self.workspace.runs_changed.emit()
 
         self.tabs.switch("Overview")

@@ -14,6 +14,7 @@ from gui.results.compare import Comparison
 from gui.results.one_run import RunView
 from gui.results.overview import short_score
 from gui.results.study import StudyView
+from gui.results.study_setup import StudySetup
 from gui.state.notice import Notice
 from gui.state.training import TrainingState
 from gui.widgets.basics import STRETCH, Tabs, button, column, holder, label, row, rule
@@ -42,14 +43,15 @@ class ResultsPage(QWidget):
         hint = label("Select several, with Ctrl or Shift, to compare them.", "note", wrap=True)
         delete = button("Delete", self.delete, tip="Move to the trash")
         self.actions_on_runs = holder(column(hint, row(restore, delete)))
-        left = holder(column(row(self.tabs, STRETCH), self.list, self.actions_on_runs, margin=12))
+        self.setup, self.side = StudySetup(self.workspace), QStackedWidget()
+        self.setup.planned.connect(lambda plan: self.view(StudyView).submit(plan))
+        self.side.addWidget(holder(column(self.list, self.actions_on_runs)))
+        self.side.addWidget(self.setup)
+        left = holder(column(row(self.tabs, STRETCH), self.side, margin=12))
         left.setFixedWidth(310)
         self.setLayout(row(left, rule(upright=True), self.stack, spacing=0))
         self.tabs.switched.connect(self._show_chosen)
         self.list.selectionModel().selectionChanged.connect(self._show_chosen)
-        self.list.clicked.connect(
-            lambda: self.tabs.switch("Runs") if self.tabs.current != "Runs" else None
-        )
         self.workspace.runs_changed.connect(self.refresh)
 
     @property
@@ -116,8 +118,10 @@ class ResultsPage(QWidget):
             if self.runs
             else "No runs yet. Press Train, and the results appear here."
         )
+        self.side.setCurrentIndex(self.tabs.current == "Studies")
         try:
             if self.tabs.current == "Studies":
+                self.setup.refresh()
                 self.view(StudyView).refresh()
             elif chosen:
                 self.view(RunView if len(chosen) == 1 else Comparison).show_runs(chosen)

@@ -1,176 +1,74 @@
-"""Setting a study up, watching it, and retraining its winner."""
+"""Watching a study, and retraining its winner."""
 
 from contextlib import suppress
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from engine.errors import InputError
 from engine.events import Event
 from engine.project.data import PARTS
-from engine.project.paths import parse_values, settings_of
 from engine.results.runs import Run
 from engine.studies.plan import Findings, Plan, studies_of
 from engine.worker import jobs
 from gui.state.notice import Notice
 from gui.state.training import TrainingState
 from gui.state.worker import Errand
-from gui.widgets.basics import (
-    STRETCH,
-    Choice,
-    button,
-    column,
-    holder,
-    label,
-    refill,
-    row,
-    rule,
-    scrolled,
-)
-from gui.widgets.form import Form
-from gui.widgets.table import TableView
+from gui.widgets.basics import STRETCH, Choice, button, column, holder, label, row
+from gui.widgets.plot import Legend, Plot, Series
+from gui.widgets.table import ROW_HEIGHT, TableView
 
-WHY = "Trains the network on the canvas many times, to tell a real gain from luck."
-HOW = (
-    "Pick a setting, and give values such as 32, 64 or on, off. "
-    "For a search, give a range such as 0.001:0.1. "
-    "Leave the values empty to change it together with the one above."
-)
+RANKED = "Ranked on validation data, best first. The test part stays untouched."
 
 
 class StudyView(QWidget):
     def __init__(self, training: TrainingState) -> None:
         super().__init__()
         self.training, self.workspace, self.project = training, training.workspace, training.project
-        self.plan, self.varied = Plan(folds=5), dict[str, str]()
-        self.study: Run | None = None
-        self.form, self.setting, self.values, self.listed = (
-            Form(Plan),
-            Choice("Setting to vary"),
-            QLineEdit(),
-            column(spacing=2),
-        )
-        self.form.edited.connect(self._set_plan)
-        self.setting.chosen.connect(self._propose_values)
-        self.setting.setPlaceholderText("Setting")
-        self.values.setPlaceholderText("Values")
-        self.values.setAccessibleName("Values to try")
-        self.values.returnPressed.connect(self.add)
-        varying = column(
-            label("What to vary", "heading"),
-            self.listed,
-            self.setting,
-            row(self.values, button("Add", self.add)),
-            label(HOW, "note", wrap=True),
-        )
-        start = button("Start the study", self.start, "primary")
-        title = column(label("New study", "title"), label(WHY, "note", wrap=True), spacing=2)
-        setup = scrolled(column(title, self.form, varying, start, STRETCH, margin=16, spacing=12))
-        setup.setFixedWidth(330)
-        self.studies, self.status, self.table = (
-            Choice("Study"),
-            label(role="note", wrap=True),
-            TableView("Candidates"),
-        )
+        self.awaited = ""
+        """The name of the run that retrains a winner, until it has been tested."""
+        self.studies, self.table = Choice("Study"), TableView("Candidates")
         self.studies.setMinimumWidth(150)
         self.studies.chosen.connect(self._show_study)
-        self.resume = button("Resume", partial(self._submit, None))
+        self.table.fill_width(1)
+        self.plot, self.legend = Plot("Rank", "Validation score", 170), Legend()
+        self.resume = button("Resume", partial(self.submit, None))
         self.retrain = button("Retrain the winner and test it", self._retrain)
-        self.empty = label("Start a study, and its candidates appear here, best first.", "field")
-        self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         found = column(
-            row(self.studies, STRETCH, self.resume, self.retrain),
-            self.status,
+            row(self.studies, label(RANKED, "note"), STRETCH, self.resume, self.retrain),
             self.table,
-            self.empty,
-            margin=16,
+            row(label("Every run's score", "heading"), STRETCH, self.legend),
+            self.plot,
         )
+        found.setStretch(1, 1)
         found.setStretch(3, 1)
-        self.setLayout(row(setup, rule(upright=True), found, spacing=0))
-        self.awaited = ""
+        self.found, self.empty = holder(found), label(role="field")
+        self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.setLayout(column(self.found, self.empty, margin=16))
         training.finished.connect(self._test_winner)
 
     def refresh(self) -> None:
-        self.form.show_values(self.plan, [] if self.plan.search else ["minutes"])
-        fixed = (
-            "data.source",
-            "data.test_source",
-            "data.drawings",
-            "data.split",
-            "data.target",
-            "data.task",
-        )
-        paths = [
-            p
-            for p, v in settings_of(self.project.document).items()
-            if not isinstance(v, dict) and not p.startswith(fixed)
-        ]
-        self.setting.offer(
-            [(path, path) for path in sorted(paths, key=lambda path: path.startswith("data"))],
-            self.setting.currentText(),
-        )
-        lines = [
-            row(
-                label(f"{names.replace('+', ' + ')} = {text}", wrap=True),
-                button("Remove", partial(self._remove, names), "link"),
-            )
-            for names, text in self.varied.items()
-        ]
-        for line in lines:
-            line.setStretch(0, 1)
-        refill(self.listed, [*map(holder, lines)])
-        studies = studies_of(self.project.runs).all()[::-1]
-        keeps = self.study in studies and studies[:1] == self.studies.values[:1]
-        chosen = self.study if keeps else next(iter(studies), None)
-        self.studies.offer([(f"Study {each.id}", each) for each in studies], chosen)
-        self.studies.setVisible(bool(studies))
-        self._show_study(chosen)
+        studies = [s for s in studies_of(self.project.runs).all()[::-1] if s.has("findings.json")]
+        self.studies.offer_newest_first([(f"Study {each.id}", each) for each in studies])
+        self._show_study()
 
-    def add(self) -> None:
-        path, text = self.setting.currentText(), self.values.text().strip()
-        if not path or not (text or self.varied):
-            self.workspace.tell(Notice("Pick a setting, and give the values to try.", "advice"))
-            return
-        if not text:
-            last, text = self.varied.popitem()
-            path = f"{last}+{path}"
-        self.varied[path] = text
-        self.plan = self.plan.changed(search=self.plan.search or 20) if ":" in text else self.plan
-        self.setting.setCurrentIndex(-1)
-        self.values.clear()
-        self.refresh()
-
-    def start(self) -> None:
-        if self.setting.currentText() and self.values.text().strip():  # filled in, but not added
-            self.add()
-        vary = {path: parse_values(text) for path, text in self.varied.items() if ":" not in text}
-        self._submit(
-            self.plan.changed(
-                vary=vary,
-                ranges={p: text.split(":") for p, text in self.varied.items() if ":" in text},
-            )
-        )
-
-    def _submit(self, plan: Plan | None) -> None:
+    def submit(self, plan: Plan | None) -> None:
+        """Without a plan, the latest study goes on."""
         self.project.keep()
-        training = self.training
         job = jobs.Study(
             project=self.project.path,
             document=self.project.document,
             plan=plan,
-            device=training.wanted_device,
-            cluster=training.cluster or None,
+            device=self.training.wanted_device,
+            cluster=self.training.cluster or None,
         )
-        current = self.workspace.trainer.current
-        self.status.setText(
-            "The study waits for its turn."
-            if current and not isinstance(current.job, jobs.Survey)
-            else "The study is starting…"
-        )
+        if self.workspace.trainer.has(jobs.Train, jobs.Resume, jobs.Study):
+            self.workspace.tell(Notice("The study waits for its turn."))
         self.workspace.trainer.submit(
             Errand(job, lambda _: self.refresh(), self._failed, self._heard)
         )
+        self.refresh()
 
     def _failed(self, failure: jobs.Failed) -> None:
         self.workspace.report(failure)
@@ -180,71 +78,65 @@ class StudyView(QWidget):
         if isinstance(event, jobs.StudyAdvanced):
             self.refresh()
 
-    def _show_study(self, study: Run | None) -> None:
-        self.study, findings = study, None
-        with suppress(InputError):
-            findings = study.read("findings", Findings) if study else None
-        current = self.workspace.trainer.current
-        running = bool(current and isinstance(current.job, jobs.Study))
-        self.table.show_table(findings.table() if findings else [()])
+    def _show_study(self) -> None:
+        running, findings = self.workspace.trainer.has(jobs.Study), None
+        if isinstance(study := self.studies.current, Run):
+            with suppress(InputError):
+                findings = study.read("findings", Findings)
+        self.found.setVisible(bool(study))
+        self.empty.setVisible(not study)
+        self.empty.setText(
+            "The study is starting…"
+            if running
+            else "Start a study, and its candidates appear here, best first."
+        )
+        is_latest = self.studies.currentIndex() == 0
         self.resume.setVisible(
-            bool(
-                findings
-                and not findings.finished
-                and not running
-                and study == self.studies.values[0]
-            )
+            bool(findings and not findings.finished and is_latest and not running)
         )
         self.retrain.setVisible(bool(findings and any(map(findings.is_whole, findings.candidates))))
-        self.status.setText(
-            "Ranked on validation data, best first. The test part stays untouched."
-            if findings
-            else ""
-        )
-        self.table.setVisible(bool(findings))
-        self.empty.setVisible(not findings)
+        if findings:
+            self._show_findings(findings)
+        else:
+            self.table.show_table([("", "This study's file is damaged.")])
+            self.plot.draw([])
 
-    def _set_plan(self, plan: Plan) -> None:
-        self.plan = plan
-        self.refresh()
-
-    def _propose_values(self, path: str) -> None:
-        now = settings_of(self.project.document).get(path)
-        doubled = (
-            f"{now:g}, {2 * now if now >= 1 else now / 2:g}" if isinstance(now, int | float) else ""
+    def _show_findings(self, findings: Findings) -> None:
+        head, *rows = findings.table()
+        width = len(head) - (not any(each[-1] for each in rows))  # most studies have no notes
+        self.table.show_table(
+            [("Rank", *head[:width]), *((n, *each[:width]) for n, each in enumerate(rows, 1))]
         )
-        self.values.setText(
-            "on, off"
-            if isinstance(now, bool)
-            else "none, 5"
-            if path.endswith("patience")
-            else doubled
-        )
-
-    def _remove(self, names: str) -> None:
-        del self.varied[names]
-        self.refresh()
+        self.table.setMaximumHeight(ROW_HEIGHT * (len(rows) + 2))
+        ranked = [(n, each) for n, each in enumerate(findings.ranked(), 1) if each.scores]
+        runs = [(n, score) for n, each in ranked for score in each.scores]
+        means = [(n, each.mean or 0.0) for n, each in ranked]
+        series = [
+            Series(name, [n for n, _ in points], [y for _, y in points], colour, "dots", size)
+            for name, points, colour, size in (
+                ("mean", means, "second", 14),
+                ("one run", runs, "accent", 7),
+            )
+        ]
+        self.plot.draw(series)
+        self.plot.setXRange(0.5, len(rows) + 0.5)
+        self.plot.name_ticks(["", *(str(n) for n in range(1, len(rows) + 1))])
+        self.legend.name(series)
 
     def _retrain(self) -> None:
         if self.training.busy:
             self.workspace.tell(Notice("Let the run in progress end first.", "advice"))
-        elif self.study:
-            self.awaited = f"Winner of study {self.study.id}"
-            self.training.train(
-                self.study.read("findings", Findings).winner(self.study.document()), self.awaited
-            )
+        elif isinstance(study := self.studies.current, Run):
+            self.awaited = f"Winner of study {study.id}"
+            winner = study.read("findings", Findings).winner(study.document())
+            self.training.train(winner, self.awaited)
 
     def _test_winner(self, run: Run) -> None:
         def tested(result: jobs.Evaluated) -> None:
             last = result.evaluations[-1]
             scores = ", ".join(f"{name} {value:.4g}" for name, value in last.metrics.items())
-            self.workspace.tell(
-                Notice(
-                    f"On the {last.part} part: {scores}.",
-                    "good",
-                    title=f"The winner is run {run.id}.",
-                )
-            )
+            title = f"The winner is run {run.id}."
+            self.workspace.tell(Notice(f"On the {last.part} part: {scores}.", "good", title=title))
             self.workspace.runs_changed.emit()
 
         if self.awaited and run.record().name == self.awaited and run.has("weights.npz"):

@@ -32,19 +32,20 @@ class DataState(QObject):
 
     def choose(self, source: str) -> None:
         """A network that the user has not touched makes way for one that suits the new data."""
-        document, starter = self.project.document, template("digits")
-        untouched = not document.nodes or any(
-            _alike(document, each) for each in (self._suggested, starter) if each
-        )
-        self._may_suggest = untouched and bool(document.nodes or source not in BUILT_IN_TITLES)
-        self._may_suggest &= not source.startswith("mnist") or not _alike(document, starter)
-        # A design of the user's own keeps what it is for, and a template what it expects.
-        task = document.data.task if document.signature.reconstructs and not untouched else None
-        data = (
-            Data(source=source, task=task)
-            if document.data.source
-            else document.data.changed(source=source)
-        )
+        document, is_own = self.project.document, False
+        if not document.nodes:  # on built-in data, an empty canvas is there to be built on
+            self._may_suggest = source not in BUILT_IN_TITLES
+        elif _alike(document, template("digits")):  # the starter is tuned for MNIST already
+            self._may_suggest = not source.startswith("mnist")
+        else:
+            is_own = not self._is_suggested(document)
+            self._may_suggest = not is_own
+        if not document.data.source:  # a template, whose settings say what data it expects
+            data = document.data.changed(source=source)
+        elif is_own and document.signature.reconstructs:  # no data would be guessed to be for that
+            data = Data(source=source, task=document.data.task)
+        else:
+            data = Data(source=source)
         self.project.edit(lambda each: each.changed(data=data))
         if self.failure and not self.reading:
             self.read()
@@ -71,6 +72,9 @@ class DataState(QObject):
         if self.project.document.data != self.described:
             self.read()
 
+    def _is_suggested(self, document: Document) -> bool:
+        return self._suggested is not None and _alike(document, self._suggested)
+
     def _forget_suggestion(self) -> None:
         self._suggested, self._may_suggest = None, False
 
@@ -93,11 +97,7 @@ class DataState(QObject):
     def _take(self, summary: Summary) -> None:
         """As part of the edit that changed the data, so that one undo takes both back."""
         document, self.summary = self.project.document, summary
-        follows = (
-            self._suggested
-            and _alike(document, self._suggested)
-            and document.signature != summary.signature
-        )
+        follows = self._is_suggested(document) and document.signature != summary.signature
         self.project.edit(lambda each: each.changed(signature=summary.signature), undoable=False)
         if self._may_suggest or follows:
             pretrained = suits_pretrained(summary) and (

@@ -6,12 +6,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from engine.data.interface import Interface
 from engine.errors import InputError
 from engine.events import Snapshot
 from engine.inference.inside import OpenModel
-from engine.inference.model import BUILT_IN
+from engine.inference.model import BUILT_IN, Prediction
 from engine.project.document import Document
 from engine.project.graph import Graph, trace
 from engine.results.runs import Run
@@ -20,6 +22,7 @@ from gui.state.notice import Notice
 from gui.state.training import TrainingState
 
 BUILT_IN_MODEL, IN_PROGRESS = BUILT_IN.parent, "in progress"
+DIGITS = tuple("0123456789")
 Source = Path | Run | str | None
 _LOADER = ThreadPoolExecutor(1)
 
@@ -31,6 +34,20 @@ class Tried:
     opened: OpenModel
     graph: Graph | None = None
     """Of the network inside, where it was drawn in Convas."""
+
+    @property
+    def interface(self) -> Interface:
+        return self.opened.model.interface
+
+    @property
+    def model_file(self) -> Path:
+        return self.opened.folder / "model.onnx"
+
+    def ask(self, name: str, sample: np.ndarray) -> tuple[Prediction, np.ndarray]:
+        """The answer to one image or series, and the probability of each class."""
+        answers = self.opened.model.run({name: sample[None]})
+        chances = answers.get("probabilities", np.zeros((1, 0)))[0]
+        return self.opened.model.predictions(answers)[0], chances
 
 
 class ModelSlot(QObject):
@@ -121,3 +138,45 @@ class ModelSlot(QObject):
             self.tried = None
             self.workspace.tell(Notice(str(result), "error"))
         self.changed.emit()
+
+
+class ModelPair(QObject):
+    """The model that is tried, which follows the project's runs, and one to compare it with."""
+
+    changed = Signal()
+
+    def __init__(self, training: TrainingState) -> None:
+        super().__init__(training)
+        self.training, self.project = training, training.project
+        self.slots = [ModelSlot(training), ModelSlot(training)]
+        self.signature = self.project.document.signature
+        for slot in self.slots:
+            slot.changed.connect(self.changed)
+        self.project.replaced.connect(self._choose_usual)
+        self.project.changed.connect(self._follow_data)
+        training.workspace.runs_changed.connect(self._follow_runs)
+        training.finished.connect(self._take_run)
+
+    def _choose_usual(self) -> None:
+        self.signature, latest = self.project.document.signature, self.project.runs.latest_model()
+        digits = self.signature.drawn and self.signature.classes == DIGITS
+        self.slots[0].choose(latest or (BUILT_IN_MODEL if digits else None))
+        self.slots[1].choose(None)
+
+    def _follow_data(self) -> None:
+        is_new = self.project.document.signature != self.signature
+        if is_new and not isinstance(self.slots[0].wanted, Run):
+            self._choose_usual()
+
+    def _follow_runs(self) -> None:
+        if self.training.phase == "training" and self.training.document.signature.drawn:
+            self.slots[0].choose(IN_PROGRESS)
+        wanted = [slot.wanted for slot in self.slots]
+        deleted = any(isinstance(each, Run) and not each.folder.exists() for each in wanted)
+        if deleted or (wanted[0] == IN_PROGRESS and not self.training.busy):
+            self._choose_usual()
+        self.changed.emit()
+
+    def _take_run(self, run: Run) -> None:
+        if run.model_file.exists():
+            self.slots[0].choose(run)

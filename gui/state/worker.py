@@ -42,6 +42,10 @@ class Worker(QObject):
         self.waiting.append(errand)
         self._next()
 
+    def has(self, *kinds: type[Job]) -> bool:
+        """Whether a job of those kinds runs or waits."""
+        return any(each and isinstance(each.job, kinds) for each in (self.current, *self.waiting))
+
     def steer(self, **order: Any) -> None:
         if self.current:
             self.process.write(Steer(**order).line())

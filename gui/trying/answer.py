@@ -5,11 +5,12 @@ from PySide6.QtWidgets import QWidget
 
 from engine.data.interface import Interface
 from engine.inference.model import Prediction
+from gui.state.models import DIGITS, Tried
 from gui.widgets.bars import Bars
 from gui.widgets.basics import STRETCH, column, label, restyle, row
 from gui.widgets.pictures import as_image
 
-MOST_BARS, MOST_LARGE, MOST_MEDIUM = 10, 3, 10
+MOST_BARS, BRIEF_BARS, MOST_LARGE, MOST_MEDIUM = 10, 3, 3, 10
 
 
 class Answer(QWidget):
@@ -22,7 +23,9 @@ class Answer(QWidget):
             label(wrap=True),
             label(role="note", wrap=True),
         )
-        self.seen, self.bars = label(), Bars("Probabilities")
+        self.seen, self.bars = label(), Bars("Probabilities", 18)
+        self.brief = False
+        """With few bars, to leave room for a second answer."""
         self.best.setAccessibleName("Answer")
         self.long = label(wrap=True)
         words = column(STRETCH, self.long, self.sure, self.by, STRETCH, spacing=0)
@@ -35,12 +38,12 @@ class Answer(QWidget):
 
     def show_answer(
         self,
-        interface: Interface,
-        by: str,
+        tried: Tried,
         prediction: Prediction | None = None,
         chances: np.ndarray | None = None,
         seen: np.ndarray | None = None,
     ) -> None:
+        interface = tried.interface
         best, sure = _in_words(interface, prediction) if prediction else ("", "No answer yet")
         for shown, text in (
             (self.best, best * (len(best) <= MOST_LARGE)),
@@ -58,7 +61,7 @@ class Answer(QWidget):
             if prediction and (prediction.get("familiar") is False or "error" in prediction)
             else "",
         )
-        self.by.setText(by)
+        self.by.setText(tried.title)
         self.target.setText(f"Predicted {interface.target}")
         predicts_column = interface.kind == "table" and interface.task != "anomaly"
         self.target.setVisible(predicts_column and bool(interface.target))
@@ -78,11 +81,13 @@ class Answer(QWidget):
             self.seen.setPixmap(pixmap)
         labels = (
             interface.labels
-            if interface.task == "classification" and interface.kind == "images"
+            if interface.task == "classification" and interface.kind != "table"
             else ()
         )
         shares = chances if chances is not None and len(chances) else np.zeros(len(labels))
-        likeliest = sorted(np.argsort(-shares, kind="stable")[:MOST_BARS])
+        likeliest = sorted(
+            np.argsort(-shares, kind="stable")[: BRIEF_BARS if self.brief else MOST_BARS]
+        )
         self.bars.show_bars(
             [
                 (labels[i], float(shares[i]), f"{shares[i]:.0%}" * bool(prediction))
@@ -105,6 +110,6 @@ def _in_words(interface: Interface, prediction: Prediction) -> tuple[str, str]:
         )
     if prediction["familiar"]:
         return prediction["label"], f"{min(prediction['confidence'], 0.999):.1%} sure"
-    digits = interface.labels == tuple("0123456789") and interface.drawn
+    digits = interface.labels == DIGITS and interface.drawn
     doubt = "That is not a digit" if digits else "Unlike my training data"
     return "?", f"{doubt}. Nearest: {prediction['label']}"

@@ -12,11 +12,14 @@ from PySide6.QtGui import (
     QPolygonF,
     QResizeEvent,
 )
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from gui.theme import font, theme
+from gui.widgets.pictures import as_image
 
 Box = tuple[float, float, float, float]
+LOWEST, HIGHEST = 170, 420
+"""The pad is square where there is room, and lower in a low window."""
 
 
 class Pad(QWidget):
@@ -27,18 +30,36 @@ class Pad(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.strokes: list[list[tuple[float, float]]] = []
-        """On a square whose side is 1."""
-        self.picture: QImage | None = None
+        """In units of the pad's height."""
+        self.image: np.ndarray | None = None
+        self.picture = QImage()
+        """The image, ready to paint."""
         self.boxes: Sequence[tuple[Box, str]] = ()
         self.prompt, self.takes_ink, self.pen_down = "", True, False
         self.setAccessibleName("Drawing pad")
+        self.setMinimumHeight(LOWEST)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
         self.setCursor(Qt.CursorShape.CrossCursor)
 
     def sizeHint(self) -> QSize:
-        return QSize(220, 220)
+        return QSize(220, LOWEST)
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.strokes and self.image is None
+
+    def invite(self, prompt: str, takes_ink: bool) -> None:
+        self.prompt, self.takes_ink = prompt, takes_ink
+        if not takes_ink:
+            self.strokes, self.pen_down = [], False
+        self.update()
+
+    def show_image(self, image: np.ndarray) -> None:
+        self.clear()
+        self.image, self.picture = image, as_image(image)
 
     def clear(self) -> None:
-        self.strokes, self.picture, self.pen_down = [], None, False
+        self.strokes, self.image, self.pen_down = [], None, False
         self._changed()
 
     def undo(self) -> None:
@@ -46,11 +67,11 @@ class Pad(QWidget):
         self._changed()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self.setFixedHeight(min(self.width(), 420))
+        self.setMaximumHeight(min(max(self.width(), LOWEST), HIGHEST))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self.takes_ink and event.button() == Qt.MouseButton.LeftButton:
-            self.picture, self.pen_down = None, True
+            self.image, self.pen_down = None, True
             self.strokes.append([])
             self.mouseMoveEvent(event)
 
@@ -75,7 +96,7 @@ class Pad(QWidget):
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(QColor(theme.colours.pad))
             painter.drawRoundedRect(self.rect(), 10, 10)
-            if self.picture:
+            if self.image is not None:
                 area = QRectF(
                     QPointF(),
                     self.picture.size()

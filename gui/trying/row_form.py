@@ -1,11 +1,11 @@
-from pathlib import Path
-
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QWidget
 
 from engine.data.interface import Interface
+from engine.results.runs import Run
 from engine.worker import jobs
+from gui.state.models import Tried
 from gui.state.workspace import Workspace
+from gui.trying.answer import Answer
 from gui.widgets.basics import Choice, label, tooltip
 
 MOST_FIELDS = 60
@@ -14,25 +14,28 @@ MOST_FIELDS = 60
 class RowForm(QWidget):
     """One row of a table, typed in. It starts out with typical values."""
 
-    answered = Signal(object)
-
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, answer: Answer) -> None:
         super().__init__()
-        self.workspace, self.rows = workspace, QFormLayout(self)
+        self.workspace, self.answer, self.rows = workspace, answer, QFormLayout(self)
         self.rows.setContentsMargins(0, 0, 0, 0)
         self.rows.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-        self.model, self.texts = Path(), dict[str, str]()
+        self.texts: dict[str, str] = {}
         self.fields: object = None
         self.editors: dict[str, QLineEdit | QComboBox] = {}
 
-    def ask_about(self, model: Path, interface: Interface) -> None:
-        self.model = model
-        if (fields := [(e.name, e.type, e.choices) for e in interface.inputs]) != self.fields:
-            self.fields = fields
-            self._rebuild(interface)
+    def use(self, tried: Tried) -> None:
+        self.tried, interface = tried, tried.interface
+        if isinstance(tried.source, Run):  # which has the typical values that an export leaves out
+            interface = tried.source.read("interface", Interface)
+        self.answer.show_answer(tried)
+        self.show_fields(interface)
         self._ask()
 
-    def _rebuild(self, interface: Interface) -> None:
+    def show_fields(self, interface: Interface) -> None:
+        """What was typed stays while the columns do."""
+        if (fields := [(e.name, e.type, e.choices) for e in interface.inputs]) == self.fields:
+            return
+        self.fields = fields
         while self.rows.rowCount():
             self.rows.removeRow(0)
         self.texts, self.editors = {each.name: each.example for each in interface.inputs}, {}
@@ -59,10 +62,14 @@ class RowForm(QWidget):
         self._ask()
 
     def _ask(self) -> None:
-        def failed(failure: jobs.Failed) -> None:
-            if failure.kind != "cancelled":
-                self.answered.emit({"error": failure.message})
+        def show(result: jobs.Predicted | jobs.Failed) -> None:
+            if self.isHidden():  # another model has the panel
+                return
+            if isinstance(result, jobs.Predicted):
+                self.answer.show_answer(self.tried, result.predictions[0])
+            elif result.kind != "cancelled":
+                self.answer.show_answer(self.tried, {"error": result.message})
 
         self.workspace.helper.cancel(jobs.PredictRow)
-        job = jobs.PredictRow(model=self.model, texts=dict(self.texts))
-        self.workspace.ask(job, lambda result: self.answered.emit(result.predictions[0]), failed)
+        job = jobs.PredictRow(model=self.tried.model_file, texts=dict(self.texts))
+        self.workspace.ask(job, show, show)

@@ -41,11 +41,6 @@ class Teacher(QWidget):
         self.setLayout(column(self.link, self.entry))
         self.entry.hide()
 
-    def refresh(self) -> None:
-        tried = self.slot.tried
-        takes_images = tried is not None and tried.opened.model.interface.kind == "images"
-        self.setVisible(takes_images and self.pad.takes_ink)
-
     def keep(self) -> None:
         if not self.pad.strokes or not self.answer.text().strip():
             self.training.workspace.tell(

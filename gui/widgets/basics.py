@@ -131,6 +131,16 @@ class Choice(QComboBox):
         self.setMaxVisibleItems(16)
         self.activated.connect(lambda index: self.chosen.emit(self.values[index]))
 
+    @property
+    def current(self) -> object:
+        return self.values[self.currentIndex()] if self.currentIndex() >= 0 else None
+
+    def offer_newest_first(self, options: Sequence[tuple[str, object]]) -> None:
+        """The choice stands until something newer comes."""
+        values = [value for _, value in options]
+        stands = self.current in values and values[:1] == self.values[:1]
+        self.offer(options, self.current if stands else next(iter(values), None))
+
     def offer(self, options: Sequence[tuple[str, object]], current: object) -> None:
         self.values = [value for _, value in options]
         if [text for text, _ in options] != [self.itemText(i) for i in range(self.count())]:

@@ -1,10 +1,18 @@
 import re
 
-from PySide6.QtGui import QColor, QFontDatabase, QSyntaxHighlighter, QTextCursor, QTextFormat
-from PySide6.QtWidgets import QPlainTextEdit, QTextEdit
+from PySide6.QtGui import (
+    QColor,
+    QFontDatabase,
+    QSyntaxHighlighter,
+    QTextBlockFormat,
+    QTextCursor,
+    QTextFormat,
+)
+from PySide6.QtWidgets import QTextEdit
 
 from gui.theme import theme
 
+HANGING = 58
 _TOKENS = {
     "second": r"\b\d[\d.]*(e-?\d+)?\b",
     "accent": r"\b(import|from|True|False|None|if|else)\b",
@@ -20,14 +28,20 @@ class Python(QSyntaxHighlighter):
                 self.setFormat(found.start(), len(found[0]), QColor(getattr(theme.colours, colour)))
 
 
-class CodeView(QPlainTextEdit):
-    def __init__(self, name: str) -> None:
+class CodeView(QTextEdit):
+    def __init__(self, name: str, wrap: bool = False, fitted: bool = False) -> None:
+        """A fitted view is as tall as its lines."""
         super().__init__()
         self.setReadOnly(True)
         self.setTabChangesFocus(True)
         self.setAccessibleName(name)
         self.setProperty("role", "code")
-        self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        if not wrap:
+            self.setLineWrapMode(QTextEdit.LineWrapMode.NoWrap)
+        if fitted:
+            self.document().documentLayout().documentSizeChanged.connect(
+                lambda size: self.setFixedHeight(int(size.height()) + 20)
+            )
         fixed = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
         fixed.setPixelSize(12)
         self.setFont(fixed)
@@ -37,6 +51,13 @@ class CodeView(QPlainTextEdit):
     def show_code(self, code: str, marked: list[int] | None = None) -> None:
         if code != self.toPlainText():
             self.setPlainText(code)
+            lines, cursor = QTextBlockFormat(), QTextCursor(self.document())
+            lines.setBottomMargin(2)
+            # What is wrapped hangs in, so that each statement still stands out.
+            lines.setLeftMargin(HANGING)
+            lines.setTextIndent(-HANGING)
+            cursor.select(QTextCursor.SelectionType.Document)
+            cursor.mergeBlockFormat(lines)
         selections = []
         for line in marked or []:
             selection = QTextEdit.ExtraSelection()

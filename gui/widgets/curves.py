@@ -3,7 +3,7 @@ from PySide6.QtWidgets import QWidget
 
 from engine.results.diagnosis import Reading
 from engine.results.history import History
-from gui.widgets.basics import column, row
+from gui.widgets.basics import column
 from gui.widgets.plot import Legend, Plot, Series
 
 MOST_POINTS = 120
@@ -12,14 +12,14 @@ MOST_POINTS = 120
 class Curves(QWidget):
     """Loss and accuracy of a run, over those of the run before."""
 
-    def __init__(self, side_by_side: bool = False, height: int = 120) -> None:
+    def __init__(self) -> None:
         super().__init__()
         self.plots = {
-            "loss": Plot("Epoch", "Loss", height),
-            "accuracy": Plot("Epoch", "Accuracy", height),
+            "loss": Plot("Epoch", "Loss", 120),
+            "accuracy": Plot("Epoch", "Accuracy", 120),
         }
         self.legend = Legend()
-        self.setLayout((row if side_by_side else column)(*self.plots.values(), spacing=2))
+        self.setLayout(column(*self.plots.values(), spacing=2))
 
     def show_history(
         self,
@@ -75,6 +75,7 @@ def _range(series: list[Series], name: str) -> tuple[float, float]:
     if len(y) < 2:
         return 0, max(1, *y, 1)
     settled = y[x >= min(1, x.max() / 4)]
+    settled = settled if len(settled) > 4 else y
     spread = max(np.ptp(settled), 0.01 * abs(settled.max()), 1e-9)
     if name == "accuracy":
         return max(y.min(), settled.min() - spread / 2), min(1, y.max())

@@ -29,7 +29,7 @@ class Series:
     """One of the theme's names, or a colour itself."""
     style: Literal["line", "thin", "dashed", "marked", "dots", "bars"] = "line"
     width: float = 0.8
-    """Of a bar."""
+    """Of a bar, or in pixels of a dot."""
 
     @property
     def shade(self) -> str:
@@ -192,7 +192,7 @@ def _item(series: Series) -> pg.GraphicsObject:
     if series.style == "dots":
         faded = QColor(series.shade)
         faded.setAlpha(130)
-        return pg.ScatterPlotItem(size=6, brush=faded, pen=pg.mkPen(None))
+        return pg.ScatterPlotItem(size=max(series.width, 6), brush=faded, pen=pg.mkPen(None))
     dashed = series.style == "dashed"
     pen = pg.mkPen(
         series.shade,

@@ -2,7 +2,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QPoint, Qt
-from PySide6.QtWidgets import QMenu, QTableView
+from PySide6.QtWidgets import QHeaderView, QMenu, QTableView
 
 from engine.results.tables import Table, shown
 from engine.spreadsheet import as_csv
@@ -65,6 +65,7 @@ class TableView(QTableView):
         """A fitted table is as tall as its rows."""
         super().__init__()
         self.rows, self.fitted = Rows(self), fitted
+        self.filling: int | None = None
         self.setModel(self.rows)
         self.setAccessibleName(name)
         self.setShowGrid(False)
@@ -77,19 +78,23 @@ class TableView(QTableView):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.customContextMenuRequested.connect(self._menu)
 
-    def fill_width(self) -> None:
-        """The last column takes the room that is left, and shortens its text to fit."""
-        self.horizontalHeader().setStretchLastSection(True)
+    def fill_width(self, column: int = -1) -> None:
+        """That column takes the room that is left, and shortens its text to fit."""
+        self.filling = column
 
     def show_table(self, table: Table) -> None:
         self.rows.beginResetModel()
         self.rows.table = table
         self.rows.endResetModel()
+        header, measure = self.horizontalHeader(), self.fontMetrics().horizontalAdvance
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Interactive)
         # Measured here, because Qt's own fitting asks Python about every cell many times.
         for index, cells in enumerate(zip(*table[:20], *table[-1:], strict=True)):
-            widest = self.fontMetrics().horizontalAdvance(max(map(_text, cells), key=len))
-            fills = self.horizontalHeader().stretchLastSection() and index == len(table[0]) - 1
-            self.setColumnWidth(index, 60 if fills else min(widest + 24, 420))
+            self.setColumnWidth(index, min(max(measure(_text(c)) for c in cells) + 22, 420))
+        if self.filling is not None and table[0]:
+            header.setSectionResizeMode(
+                self.filling % len(table[0]), QHeaderView.ResizeMode.Stretch
+            )
         if self.fitted:
             self.setFixedHeight(ROW_HEIGHT * len(table) + 14)
 

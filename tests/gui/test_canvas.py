@@ -143,7 +143,7 @@ def test_code_marks_the_selected_layer_and_the_summary_adds_up(window):
         window.build.code.extraSelections()[0].cursor.block().text() == "    layers.Dropout(0.5),"
     )
     mouse.press(window.build, "Summary")
-    assert window.build.summary.rows.table[-1][3] == 50_186
+    assert window.build.summary.rows.table[-1][2] == 50_186
 
 
 def test_diagrams_and_plots_save(window, tmp_path):

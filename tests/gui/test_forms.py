@@ -1,20 +1,43 @@
 from engine.data.interface import Interface, ModelInput
-from gui.results.study import StudyView
 from tests import mouse
 
 
 def test_a_study_says_what_is_missing_from_a_variation(window):
     results = window.go_to("Results")
     mouse.press(results, "Studies")
-    mouse.press(results.views[StudyView], "Add")
+    mouse.press(results.setup, "Add")
     assert "Pick a setting" in window.banner.notice.text
 
 
-def test_the_row_form_follows_a_column_whose_type_changed(window, monkeypatch, tmp_path):
+def test_the_row_form_follows_a_column_whose_type_changed(window):
     form = window.build.trying.form
-    monkeypatch.setattr(window.workspace, "ask", lambda *_: None)
     number = ModelInput(name="deck", input="deck", type="number", dtype="float32", example="1")
     for column in (number, number.changed(type="category", dtype="object", choices=("1", "2"))):
         interface = Interface(kind="table", task="regression", shape=(1,), inputs=(column,))
-        form.ask_about(tmp_path / "model.onnx", interface)
+        form.show_fields(interface)
     assert form.editors["deck"].values == ["1", "2", ""]
+
+
+def test_a_study_of_four_variants_is_set_up_without_typing(window):
+    page, plans = window.go_to("Results"), []
+    mouse.press(page, "Studies")
+    setup = page.setup
+    setup.planned.disconnect()
+    setup.planned.connect(plans.append)
+    for part, setting, action in (
+        ("Conv2D (layer 3)", "On or off", "Add"),
+        ("Dropout (layer 6)", "On or off", "Change it together with the last one"),
+        ("Training", "Early stop", "Add"),
+    ):
+        mouse.pick(setup.part, part)
+        mouse.pick(setup.setting, setting)
+        mouse.press(setup, action)
+    mouse.press(setup, "Start 20 runs")
+    assert plans[0].vary == {
+        "conv2d_2.enabled+dropout_1.enabled": [True, False],
+        "training.patience": [None, 5],
+    }
+    mouse.pick(setup.setting, "Learning rate")
+    mouse.type_into(setup.values, "0.1:")
+    mouse.press(setup, "Start 100 runs")
+    assert len(plans) == 1 and "A range is two numbers" in window.banner.notice.text

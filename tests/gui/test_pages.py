@@ -50,7 +50,7 @@ def test_the_pad_answers_before_any_training_and_while_the_pen_moves(window, qtb
 def test_teaching_stays_on_offer_after_an_answer_behind_another_page(window, qtbot):
     mouse.settle(qtbot, window)
     window.go_to("Results")
-    window.build.trying.answer()
+    window.build.trying.images.answer()
     window.go_to("Build")
     assert window.build.trying.teacher.isVisible()
 
@@ -77,7 +77,7 @@ def test_maps_show_on_the_canvas_and_a_layer_opens(open_window, digit_project):
     opened.point_at(7, 14)
     assert (
         len(opened.before.cells) == 9
-        and f"{trying.maps['conv2d_1'][7, 14, opened.channels.currentRow()]:.4f}"
+        and f"{trying.images.maps['conv2d_1'][7, 14, opened.channels.currentRow()]:.4f}"
         in opened.sums.toPlainText()
     )
 
@@ -194,7 +194,7 @@ def test_the_pad_is_repainted_with_each_answer(window, monkeypatch):
     trying, painted = window.build.trying, []
     mouse.draw(window, samples.SEVEN)
     monkeypatch.setattr(trying.pad, "update", lambda: painted.append(trying.pad.boxes))
-    trying.answer()
+    trying.images.answer()
     assert [text for _, text in painted[-1]] == ["7"]
 
 

@@ -46,7 +46,8 @@ def test_a_run_survives_its_worker_and_can_be_steered(window, qtbot):
     mouse.draw(window, samples.SEVEN)
     qtbot.waitUntil(
         lambda: (
-            trying.tried.source == IN_PROGRESS and bool(trying.maps.get("conv2d_1") is not None)
+            trying.tried.source == IN_PROGRESS
+            and bool(trying.images.maps.get("conv2d_1") is not None)
         ),
         timeout=mouse.PATIENCE,
     )

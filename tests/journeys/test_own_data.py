@@ -5,6 +5,7 @@ from PySide6.QtCore import QMimeData, QPoint, QUrl
 
 from engine.layers import Pretrained
 from gui.export.page import OTHERS
+from gui.results.one_run import RunView
 from gui.results.study import StudyView
 from tests import mouse, samples
 
@@ -26,6 +27,8 @@ def test_a_messy_spreadsheet_becomes_predictions_a_report_and_a_study(
         "Customers\n\n" + frame.to_csv(index=False, sep=";", decimal=","), "cp1252"
     )
     page = drop_file(qtbot, window, path)
+    mouse.pick(page.settings.task.editors["target"], "age")
+    mouse.settle(qtbot, window)
     assert window.project.document.signature.task == "regression"
     mouse.pick(page.settings.task.editors["target"], "bought")
     mouse.settle(qtbot, window)
@@ -54,16 +57,21 @@ def test_a_messy_spreadsheet_becomes_predictions_a_report_and_a_study(
     results = window.go_to("Results")
     mouse.press(results, "Studies")
     study = results.views[StudyView]
-    mouse.type_into(study.form.editors["folds"], "2")
-    mouse.pick(study.setting, "dropout_1.enabled")
-    mouse.press(study, "Start the study")
+    mouse.type_into(results.setup.form.editors["folds"], "2")
+    mouse.pick(results.setup.part, window.project.graph.label("dropout_1"))
+    mouse.pick(results.setup.setting, "On or off")
+    mouse.press(results, "Add")
+    mouse.press(results, "Start 4 runs")
     qtbot.waitUntil(lambda: not window.workspace.trainer.current, timeout=mouse.PATIENCE)
-    assert [row[3] for row in study.table.rows.table[1:]] == ["2 of 2"] * 2
+    assert [row[4] for row in study.table.rows.table[1:]] == ["2 of 2"] * 2
     mouse.press(study, "Retrain the winner and test it")
     qtbot.waitUntil(
         lambda: bool(window.banner.notice and "test part" in window.banner.notice.text),
         timeout=mouse.PATIENCE,
     )
+    mouse.press(results, "Runs")
+    mouse.press(results, "Classes")
+    assert results.views[RunView].views["Classes"].heading.text().startswith("Test samples")
 
 
 def test_a_photo_folder_gets_thumbnails_a_suggestion_and_an_augmentation_preview(
