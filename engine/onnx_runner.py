@@ -1,10 +1,12 @@
 """Running ONNX models. This does without the onnx package, which is slow to import."""
 
 import os
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
+
+from engine.errors import InputError
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # nothing leaves the computer unasked
 import onnxruntime
@@ -14,9 +16,10 @@ if TYPE_CHECKING:
 
 onnxruntime.disable_telemetry_events()
 Feed = dict[str, np.ndarray]
+Session: TypeAlias = onnxruntime.InferenceSession
 
 
-def session(model: "onnx.ModelProto | bytes", threads: int = 0) -> onnxruntime.InferenceSession:
+def session(model: "onnx.ModelProto | bytes", threads: int = 0) -> Session:
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
     options.intra_op_num_threads = threads
@@ -26,10 +29,23 @@ def session(model: "onnx.ModelProto | bytes", threads: int = 0) -> onnxruntime.I
     return onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"])
 
 
-def run(runner: onnxruntime.InferenceSession, feed: Feed) -> Feed:
+def checked_session(content: bytes, name: str, threads: int = 0) -> Session:
+    """For a model from a file, which may hold anything."""
+    try:
+        return session(content, threads)
+    except Exception as error:  # onnxruntime's errors share no base class
+        raise InputError(f"{name} is damaged, or no ONNX model that can be run.") from error
+
+
+def run(runner: Session, feed: Feed) -> Feed:
     names = [output.name for output in runner.get_outputs()]
     wanted = {each.name: feed[each.name] for each in runner.get_inputs()}
     return dict(zip(names, runner.run(names, wanted), strict=True))
+
+
+def in_batches(feed: Feed, size: int) -> Iterator[Feed]:
+    for start in range(0, len(next(iter(feed.values()))), size):
+        yield {name: values[start : start + size] for name, values in feed.items()}
 
 
 def concatenate(feeds: Sequence[Feed]) -> Feed:

@@ -5,6 +5,9 @@ import io
 import re
 from collections.abc import Sequence
 
+_FORMULA = re.compile(r"(?!\s*[-+][\d.,]*([eE][-+]?\d+)?%?\s*\Z)([\t\r]|\s*[-=+@])")
+"""A number with a sign is none."""
+
 
 def as_csv(table: Sequence[Sequence[object]]) -> bytes:
     text = io.StringIO()
@@ -15,6 +18,4 @@ def as_csv(table: Sequence[Sequence[object]]) -> bytes:
 def as_cell(value: object) -> str:
     """Text that a spreadsheet would run as a formula gets the apostrophe that keeps it text."""
     text = f"{value:.7g}" if isinstance(value, float) else "" if value is None else str(value)
-    is_formula = text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
-    is_number = re.fullmatch(r"[-+][\d.,]*([eE][-+]?\d+)?%?", text.strip())
-    return f"'{text}" if is_formula and not is_number else text
+    return f"'{text}" if _FORMULA.match(text) else text

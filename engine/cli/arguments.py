@@ -73,6 +73,14 @@ def parser() -> Parser:
     option("new import", "--data", metavar="SOURCE")
     option("new data", "--test", metavar="SOURCE", help="separate test data")
     option("new data import", "--target", metavar="COLUMN", help="the column to predict")
+    option(
+        "new data",
+        "--column",
+        action="append",
+        default=[],
+        metavar="NAME=TYPE",
+        help="overrule a guess: number, category, date, or unused",
+    )
     option("new data", "--task", choices=TASKS)
     option("new", "--from-scratch", action="store_true", help="do not suggest a pretrained network")
     option("new import", "--force", action="store_true", help="replace an existing project file")

@@ -13,6 +13,8 @@ from engine.results.stored import Importance
 from engine.results.tables import evaluation_table
 from engine.worker import jobs
 
+_OWN_UNITS = "Scores are in the data's own units. The loss during training is of the scaled values."
+
 
 def run_evaluate(options: Namespace) -> Reply:
     which = _which_run(options.project, options)
@@ -20,10 +22,11 @@ def run_evaluate(options: Namespace) -> Reply:
         do(jobs.SetThreshold(**which, threshold=options.threshold), jobs.Published)
     parts = ("training" if options.part == "train" else options.part,) if options.part else ()
     done = do(jobs.Evaluate(**which, parts=parts), jobs.Evaluated)
-    facts, tables = (
-        {"run": done.run, **done.evaluations[0].model_dump()},
-        [evaluation_table(done.evaluations)],
-    )
+    facts = {"run": done.run, **done.evaluations[0].model_dump()}
+    tables = [evaluation_table(done.evaluations)]
+    if "rmse" in done.evaluations[0].metrics:
+        facts["note"] = _OWN_UNITS
+        tables.append([(_OWN_UNITS,)])
     if options.importance:
         do(jobs.Weigh(**which), jobs.Published)
         rises = facts["importance"] = (
@@ -71,18 +74,9 @@ def run_predict(options: Namespace) -> Reply:
     def text() -> str:
         if options.output:
             return f"Wrote {done.total:,} predictions to {options.output}"
-        names = sorted(
-            {name: 0 for each in done.predictions for name in each}, key=lambda name: name != "file"
-        )
-        return as_text(
-            [
-                names,
-                *(
-                    [str(v) if isinstance(v, bool) else v for v in map(each.get, names)]
-                    for each in done.predictions
-                ),
-            ]
-        )
+        keys = dict.fromkeys(name for each in done.predictions for name in each)
+        names = sorted(keys, key=lambda name: name != "file")
+        return as_text([names, *([*map(each.get, names)] for each in done.predictions)])
 
     return Reply({"predictions": done.predictions}, text)
 

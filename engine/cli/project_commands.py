@@ -13,7 +13,7 @@ from engine.layers.pretrained import BACKBONES, Pretrained
 from engine.progress import silent
 from engine.project import edits, file, templates
 from engine.project.checks import checked, problems
-from engine.project.data import Data
+from engine.project.data import ColumnChoice, Data
 from engine.project.document import Document
 from engine.project.graph import trace
 from engine.project.paths import settings_of, with_settings
@@ -28,7 +28,7 @@ def run_templates(options: Namespace) -> Reply:
 
 
 def run_data(options: Namespace) -> Reply:
-    summary = _describe(_with_data(Document(), options))
+    summary = _describe_as_asked(_with_data(Document(), options), options)
     signature = summary.signature
     facts = {
         "samples": signature.samples,
@@ -79,9 +79,9 @@ def run_new(options: Namespace) -> Reply:
         else Document(),
         options,
     )
-    changes = options.data or options.test or options.task or options.target
+    changes = options.data or options.test or options.task or options.target or options.column
     if changes or (options.set and document.data.source):
-        summary = _describe(document)
+        summary = _describe_as_asked(document, options)
         document = document.changed(signature=summary.signature)
         if options.data and not options.template:
             document = suggest(
@@ -193,7 +193,10 @@ def _with_data(document: Document, options: Namespace) -> Document:
             source=source_of(options.data), task=data.task, table=data.table, images=data.images
         )
     data = data.changed(
-        test_source=source_of(options.test), target=options.target, task=options.task or data.task
+        test_source=source_of(options.test),
+        target=options.target,
+        task=options.task or data.task,
+        columns=data.columns | dict(map(_column_choice, options.column)),
     )
     own = {
         name: value for name, value in assignments(options.set).items() if name.startswith("data.")
@@ -201,8 +204,27 @@ def _with_data(document: Document, options: Namespace) -> Document:
     return with_settings(document.changed(data=data), own)
 
 
+def _column_choice(text: str) -> tuple[str, ColumnChoice]:
+    name, _, kind = text.rpartition("=")
+    if not name or kind not in ("number", "category", "date", "unused"):
+        raise InputError(
+            f"{text} must be a column's name, =, and number, category, date or unused."
+        )
+    return name, ColumnChoice(used=False) if kind == "unused" else ColumnChoice().changed(type=kind)
+
+
 def _describe(document: Document) -> Summary:
     return do(jobs.Describe(data=document.data), jobs.Described).summary
+
+
+def _describe_as_asked(document: Document, options: Namespace) -> Summary:
+    summary = _describe(document)
+    names = [each.name for each in summary.columns]
+    if unknown := [name for name in document.data.columns if name not in names]:
+        raise InputError(f"There is no column {unknown[0]}. `convas data` lists them.")
+    if summary.target and not options.target and "data.target" not in assignments(options.set):
+        note(f"The column to predict is guessed to be {summary.target}. --target names another.")
+    return summary
 
 
 def _got_pretrained() -> bool:

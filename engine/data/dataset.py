@@ -13,7 +13,7 @@ from engine.data.preparation import Preparation
 from engine.data.samples import Samples
 from engine.data.splits import Parts, split
 from engine.errors import InputError
-from engine.onnx_runner import Feed
+from engine.onnx_runner import Feed, in_batches
 from engine.progress import Progress, silent
 from engine.project.data import Data, Signature
 
@@ -47,9 +47,8 @@ class Dataset:
         names = tuple(self.data.class_names.get(n) or n for n in self.samples.original_labels)
         if len(set(names)) < len(names):
             raise InputError("Two classes have the same name. Give each a name of its own.")
-        return self.samples.interface.changed(
-            labels=names, positive=self.positive, shape=self.preparation.shape
-        )
+        shape = self.samples.inputs.shape(self.parts.training)
+        return self.samples.interface.changed(labels=names, positive=self.positive, shape=shape)
 
     @property
     def signature(self) -> Signature:
@@ -108,11 +107,9 @@ class Dataset:
         return np.asarray(weights * counts.sum() / (weights @ counts), np.float32)
 
     def feeds(self, rows: np.ndarray) -> Iterator[Feed]:
-        """Raw samples in small batches, since a network's inner values far outgrow its input."""
+        """Raw samples, in batches that a model can take."""
         for feed in self.samples.inputs.raw(rows):
-            size = 4096 if self.interface.kind == "table" else 128
-            for start in range(0, len(next(iter(feed.values()))), size):
-                yield {name: values[start : start + size] for name, values in feed.items()}
+            yield from in_batches(feed, self.interface.batch_size)
 
     def take(self, rows: np.ndarray) -> np.ndarray:
         """Those packed samples. A file is mapped afresh, so that its pages do not pile up."""

@@ -17,14 +17,12 @@ from engine.data import cache, labels
 from engine.data.decoding.images import Picture
 from engine.data.interface import IMAGE_INPUT, Interface
 from engine.data.preparation import Preparation
-from engine.data.preparation.images import prepare_images
 from engine.data.samples import Samples, in_chunks
 from engine.data.summary import Finding
 from engine.errors import InputError
 from engine.layers.base import count
 from engine.layers.fields import per_axis
-from engine.onnx_graph import chain
-from engine.onnx_runner import Feed, run, session
+from engine.onnx_runner import Feed, run
 from engine.progress import Progress
 from engine.project.data import DRAWING_SIDE, PHOTO_SIDE, Data, Task
 from engine.storage import replacing, write_file
@@ -81,6 +79,9 @@ class ImageInputs:
         first = next(self.raw(np.zeros(1, int)))["image"]
         return not isinstance(self.images, np.ndarray) and max(first.shape[1:3]) > 96
 
+    def shape(self, rows: np.ndarray) -> tuple[int, ...]:
+        return self.preparation.shape
+
     def fit(self, rows: np.ndarray) -> Preparation:
         return self.preparation
 
@@ -94,6 +95,8 @@ class ImageInputs:
 
 
 def image_samples(found: ImageSet, data: Data, progress: Progress) -> Samples:
+    from engine.data.preparation.images import prepare_images  # onnx takes a while to import
+
     task = data.task or _task(found.labels)
     if task == "forecast":
         raise InputError("A forecast needs a table with a column of dates, and these are images.")
@@ -203,7 +206,7 @@ def _fill_cache(
         raise InputError(
             f"At this size the images need {needed / 1e9:.0f} GB, more than the disk has free."
         )
-    runner = session(chain([preparation.model], [PACKED]), threads=1)
+    runner = preparation.packer(threads=1)
     unreadable: dict[int, str] = {}
 
     def prepare(rows: np.ndarray) -> tuple[bytes, bytes]:

@@ -44,6 +44,13 @@ class Interface(Settings):
     reading: TableReading = TableReading()
     """Settles what a small file leaves open, such as 01/02/2024."""
 
+    @property
+    def batch_size(self) -> int:
+        """A model's inner values far outgrow its input, the more so with many classes."""
+        if self.one_at_a_time:
+            return 1
+        return min(4096 if self.kind == "table" else 128, 65_536 // (len(self.labels) or 1))
+
     def best_labels(self, probabilities: np.ndarray) -> np.ndarray:
         if len(self.labels) == 2 and self.threshold not in (None, 0.5):
             chosen = probabilities[:, self.positive] >= self.threshold

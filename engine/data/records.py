@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from engine.data.column_facts import MOST_CATEGORIES, Facts, learn
 from engine.data.decoding.cells import spelling
 from engine.data.decoding.columns import Column
 from engine.data.interface import ModelInput
 from engine.data.preparation import Preparation
-from engine.data.preparation.columns import MOST_CATEGORIES, prepare_columns
 from engine.data.samples import in_chunks, pack
 from engine.onnx_runner import Feed
-from engine.project.data import Data
+from engine.project.data import ColumnChoice, Data
 
 _OUTPUT_NAMES = {"probabilities", "familiar", "prediction", "score", "anomalous", "threshold"}
 _INNER_NAMES = ("prepare", "network", "keras", "answer", "familiar", "view", "verdict")
@@ -36,10 +36,13 @@ class RecordInputs:
         for chunk in in_chunks(rows, len(self.inputs)):
             yield {name: values[chunk] for name, values in self.values.items()}
 
+    def shape(self, rows: np.ndarray) -> tuple[int, ...]:
+        return (sum(facts.width for facts in self._facts(rows).values()),)
+
     def fit(self, rows: np.ndarray) -> Preparation:
-        marks = {name: choice.missing for name, choice in self.data.columns.items()}
-        training = {name: values[rows] for name, values in self.values.items()}
-        return prepare_columns(self.inputs, training, marks, self.data.scale)
+        from engine.data.preparation.columns import prepare_columns  # onnx takes a while to import
+
+        return prepare_columns(self._facts(rows), self.data.scale)
 
     def packed(self, preparation: Preparation) -> np.ndarray:
         return pack(preparation, self.raw(np.arange(len(self.values[self.inputs[0].input]))))
@@ -47,6 +50,13 @@ class RecordInputs:
     def fingerprints(self) -> np.ndarray:
         frame = pd.DataFrame({name: _comparable(v) for name, v in self.values.items()})
         return np.asarray(pd.util.hash_pandas_object(frame, index=False))
+
+    def _facts(self, rows: np.ndarray) -> dict[ModelInput, Facts]:
+        chosen, plain = self.data.columns, ColumnChoice()
+        return {
+            each: learn(each, self.values[each.input][rows], chosen.get(each.name, plain).missing)
+            for each in self.inputs
+        }
 
 
 def _comparable(values: np.ndarray) -> pd.Series:
@@ -76,14 +86,15 @@ def _model_input(column: Column, taken: set[str]) -> ModelInput:
         while name in taken:
             name = f"input_{name}"
         taken.add(name)
-    few = column.values[:5000][~column.gaps[:5000]]
     if not column.numeric:
-        choices = tuple(pd.Series(few).value_counts().index[:MOST_CATEGORIES])
+        counts = pd.Series(column.values, dtype=object).value_counts().drop("", errors="ignore")
+        choices = tuple(counts.index[:MOST_CATEGORIES])
         example = choices[0] if choices else ""
         return ModelInput(
             name=column.name, input=name, type="category", dtype="object", example=example,
             choices=tuple(sorted(choices)),
         )  # fmt: skip
+    few = column.values[:5000][~column.gaps[:5000]]
     # float32 keeps seven digits, too few where values differ only beyond those.
     spread = float(np.ptp(few)) if len(few) else 0
     fine = column.type == "number" and np.abs(few).max(initial=0) <= min(

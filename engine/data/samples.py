@@ -9,8 +9,7 @@ import numpy as np
 from engine.data.interface import Interface
 from engine.data.preparation import Preparation
 from engine.data.summary import ColumnSummary, Finding
-from engine.onnx_graph import chain
-from engine.onnx_runner import Feed, run, session
+from engine.onnx_runner import Feed, run
 from engine.tensor_names import PACKED
 
 FREE, TRAINING, VALIDATION, TEST = -1, 0, 1, 2
@@ -21,6 +20,9 @@ class Inputs(Protocol):
 
     def raw(self, rows: np.ndarray) -> Iterator[Feed]:
         """Those samples in order, as the exported model takes them."""
+
+    def shape(self, rows: np.ndarray) -> tuple[int, ...]:
+        """Of one prepared sample, if those rows are the training part. It builds no graph."""
 
     def fit(self, rows: np.ndarray) -> Preparation: ...
 
@@ -58,5 +60,5 @@ def in_chunks(rows: np.ndarray, values_each: int) -> Iterator[np.ndarray]:
 
 
 def pack(preparation: Preparation, feeds: Iterator[Feed]) -> np.ndarray:
-    runner = session(chain([preparation.model], [PACKED]))
+    runner = preparation.packer()
     return np.concatenate([run(runner, feed)[PACKED] for feed in feeds])

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.data.preparation import Preparation
-from engine.data.preparation.series import prepare_series
 from engine.data.samples import in_chunks, pack
 from engine.onnx_runner import Feed
 
@@ -22,7 +21,12 @@ class SeriesInputs:
         for chunk in in_chunks(rows, self.values[0].size):
             yield {"series": self.values[chunk].astype(np.float32)}
 
+    def shape(self, rows: np.ndarray) -> tuple[int, ...]:
+        return self.values.shape[1:]
+
     def fit(self, rows: np.ndarray) -> Preparation:
+        from engine.data.preparation.series import prepare_series  # onnx takes a while to import
+
         every = len(rows) * self.values[0].size // 20_000_000 + 1
         return prepare_series(self.values[rows[::every]], self.scale)
 

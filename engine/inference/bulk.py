@@ -47,30 +47,30 @@ def predict(model: Model, inputs: list[Path], progress: Progress) -> Iterator[An
             yield answered
 
 
-def write_csv(answers: Iterable[Answered], path: Path) -> Iterator[Answered]:
+def write_csv(answers: Iterable[Answered], model: Model, path: Path) -> Iterator[Answered]:
     """Passes the answers on as it writes them. The file appears only when all are written."""
+    added = model.headings | {"error": "error"}
+    if any(each.choices for each in model.interface.inputs):
+        added["note"] = "note"
     # With the mark of UTF-8, which Excel needs to show accents.
     with replacing(path) as scratch, scratch.open("w", newline="", encoding="utf-8-sig") as file:
-        writer, given, added = csv.writer(file), None, []
+        writer, given = csv.writer(file), None
         for answered in answers:
             if given is None:
-                given, added = list(answered.given), [*answered.columns, "error"]
-                own = [f"predicted_{name}" if name in given else name for name in added]
-                writer.writerow(map(as_cell, given + own))
-            if list(answered.given) != given:
+                given = answered.given
+                own = [f"predicted_{name}" if name in given else name for name in added.values()]
+                writer.writerow(map(as_cell, [*given, *own]))
+            if answered.given.keys() != given.keys():
                 raise InputError(
                     "The inputs have different columns. Give each an output of its own."
                 )
-            values = [
-                *(answered.given.get(n, "") for n in given),
-                *(answered.prediction.get(n, "") for n in added),
-            ]
+            values = [*map(answered.given.get, given), *map(answered.prediction.get, added)]
             writer.writerow(map(as_cell, values))
             yield answered
 
 
 def _kind(path: Path) -> str:
-    if path.is_dir() or is_image(path.name) or path.suffix.lower() == ".zip":
+    if is_image(path.name) or image_files.is_collection(path):
         return "pictures"
     return "strokes" if is_strokes(path.name) else "table"
 
@@ -89,7 +89,7 @@ def _predict_table(model: Model, path: Path) -> Iterator[Answered]:
 
 def _predict_drawings(model: Model, path: Path) -> Iterator[Answered]:
     for number, drawing in enumerate(read_drawings(path), 1):
-        yield model.answered(
+        yield Answered(
             {"file": f"{path.name}:{number}"}, writing.joined(writing.read(model, drawing.strokes))
         )
 
@@ -138,4 +138,4 @@ def _predict_batch(
         predictions |= zip(
             alike, model.predict({"image": np.stack([*alike.values()])}), strict=True
         )
-    return [model.answered({"file": each.name}, predictions[i]) for i, each in enumerate(pictures)]
+    return [Answered({"file": each.name}, predictions[i]) for i, each in enumerate(pictures)]

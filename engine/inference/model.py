@@ -1,5 +1,6 @@
 """An ONNX model that takes raw values."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -8,7 +9,7 @@ from pydantic import ValidationError
 
 from engine.data.interface import Interface
 from engine.errors import InputError
-from engine.onnx_runner import Feed, concatenate, run, session
+from engine.onnx_runner import Feed, checked_session, concatenate, in_batches, run, session
 from resources import RESOURCES
 
 BUILT_IN = RESOURCES / "models" / "digits" / "model.onnx"
@@ -19,8 +20,7 @@ class Answered(NamedTuple):
     given: dict[str, str]
     """The file's name, or the row's own cells."""
     prediction: Prediction
-    columns: tuple[str, ...]
-    """The keys of any prediction by this model. One that failed also has `error`."""
+    """One that failed has `error`, and a doubtful one `note`."""
 
 
 class Model:
@@ -31,10 +31,7 @@ class Model:
             raise InputError(f"There is no model at {source}.")
         # As bytes, so that a file cannot make onnxruntime read other files.
         self.content = content = source.read_bytes() if isinstance(source, Path) else source
-        try:
-            self.runner = session(content, threads)
-        except Exception as error:  # onnxruntime's errors share no base class
-            raise InputError(f"{name} is damaged, or no ONNX model that can be run.") from error
+        self.runner = checked_session(content, name, threads)
         if "convas" not in self.runner.get_modelmeta().custom_metadata_map:
             from engine.inference.foreign import adapt  # onnx takes a while to import
 
@@ -47,23 +44,23 @@ class Model:
             raise InputError(f"{name} is damaged, or from a newer Convas.") from error
 
     def run(self, feed: Feed) -> Feed:
-        if self.interface.one_at_a_time:
-            return concatenate([run(self.runner, {"image": each[None]}) for each in feed["image"]])
-        return run(self.runner, feed)
+        batches = in_batches(feed, self.interface.batch_size)
+        return concatenate([run(self.runner, batch) for batch in batches])
 
-    @property
-    def columns(self) -> tuple[str, ...]:
-        by_task = {
-            "classification": ("label", "confidence", "familiar"),
-            "anomaly": ("value", "anomalous"),
-        }
-        return by_task.get(self.interface.task, ("value",))
-
-    def answered(self, given: dict[str, str], prediction: Prediction) -> Answered:
-        return Answered(given, prediction, self.columns)
+    @cached_property
+    def headings(self) -> dict[str, str]:
+        """The keys that every prediction has, and their columns' names in a file."""
+        task, target = self.interface.task, self.interface.target
+        if task == "classification":
+            return {name: name for name in ("label", "confidence", "familiar")}
+        if task == "anomaly":
+            return {"value": "score", "anomalous": "anomalous"}
+        if task == "denoising" or not target:
+            return {"value": "prediction"}
+        return {"value": f"{'next' if task == 'forecast' else 'predicted'}_{target}"}
 
     def failure(self, reason: str) -> Prediction:
-        return dict.fromkeys(self.columns) | {"error": reason}
+        return dict.fromkeys(self.headings) | {"error": reason}
 
     def predict(self, feed: Feed) -> list[Prediction]:
         return self.predictions(self.run(feed))

@@ -9,43 +9,40 @@ import numpy as np
 import pandas as pd
 
 from engine.data.decoding.arrays import as_pixels, image_shape, in_time, windows
+from engine.data.decoding.cells import spelling
 from engine.data.decoding.columns import Column, file_column, read_column
 from engine.data.decoding.image_files import file_picture, listed
 from engine.data.decoding.images import Picture
 from engine.data.decoding.tables import Table, read_in_pieces
-from engine.data.interface import Interface
+from engine.data.interface import Interface, ModelInput
+from engine.data.sources.arrays import read_npz
 from engine.errors import InputError
 from engine.inference.model import Answered, Model, Prediction
-from engine.onnx_runner import Feed
 from engine.project.data import TableReading
 
-CELLS_AT_ONCE = 500_000
-BATCH = 1024
+CELLS_AT_ONCE = 250_000
 
 
 def predict_table(model: Model, path: Path) -> Iterator[Answered]:
     interface = model.interface
     is_forecast = interface.task == "forecast"
-    rows = 2**31 if is_forecast else CELLS_AT_ONCE // max(len(interface.table_columns), 1) + 50
+    rows = 2**31 if is_forecast else CELLS_AT_ONCE // max(len(interface.table_columns), 1) + 200
     order: str = interface.reading.dates
-    for table in read_in_pieces(path, TableReading(), interface.table_columns, rows, as_text=True):
+    for table in read_in_pieces(path, interface.reading, interface.table_columns, rows, True):
         table.name_by_position(path.name, *_namings(interface))
-        mark = (
-            interface.reading.decimal if table.reading.decimal == "auto" else table.reading.decimal
-        )
-        table.reading = table.reading.changed(decimal=mark, dates=order)
+        table.reading = table.reading.changed(dates=order)
         columns = _columns(table, interface, path.name)
         order = next((c.date_order for c in columns if c.date_order != "auto"), order)
         given = _rows(table)
         if is_forecast:
             yield from _forecast(model, columns, given)
         else:
-            yield from map(model.answered, given, _predictions(model, columns))
+            yield from map(Answered, given, _predictions(model, columns))
 
 
 def listed_images(path: Path, interface: Interface) -> tuple[list[dict[str, str]], list[Picture]]:
     """The rows of a table that names image files, and those images."""
-    [table] = read_in_pieces(path, TableReading(), interface.table_columns, 2**31, as_text=True)
+    [table] = read_in_pieces(path, TableReading(), interface.table_columns, 2**31, True)
     files = file_column(read_column(table.frame[n], "text", table.reading) for n in table.frame)
     if files is None:
         raise InputError(f"This model takes images or strokes, and {path.name} names no images.")
@@ -54,15 +51,13 @@ def listed_images(path: Path, interface: Interface) -> tuple[list[dict[str, str]
 
 def predict_arrays(model: Model, path: Path) -> Iterator[Answered]:
     """The inputs of an .npz file, in the order training, validation, test."""
-    from engine.data.sources.arrays import read_npz  # onnx takes a while to import
-
     interface, x = model.interface, read_npz(path)[0]
     if interface.kind == "images" and (x.ndim > 2 or image_shape(x.shape[1])):
         images = x if x.ndim > 2 else x.reshape(len(x), *image_shape(x.shape[1]) or ())
-        predictions = _in_batches(model, {"image": as_pixels(images, path.name)})
+        predictions = model.predict({"image": as_pixels(images, path.name)})
     elif interface.kind == "series" and x.shape[1:] in (interface.shape, (prod(interface.shape),)):
         series = x.reshape(-1, *interface.shape).astype(np.float32)
-        predictions = _in_batches(model, {"series": series})
+        predictions = model.predict({"series": series})
     elif interface.kind == "table" and x.ndim == 2:
         table = Table(pd.DataFrame(x.astype(float)), has_header=False)
         table.name_by_position(path.name, *_namings(interface))
@@ -73,7 +68,7 @@ def predict_arrays(model: Model, path: Path) -> Iterator[Answered]:
             f"and this model takes {interface.shape}."
         )
     for number, prediction in enumerate(predictions, 1):
-        yield model.answered({"file": f"{path.name}:{number}"}, prediction)
+        yield Answered({"file": f"{path.name}:{number}"}, prediction)
 
 
 def predict_row(model: Model, texts: dict[str, str]) -> Prediction:
@@ -84,8 +79,8 @@ def predict_row(model: Model, texts: dict[str, str]) -> Prediction:
 
 
 def _rows(table: Table) -> list[dict[str, str]]:
-    texts = table.frame.astype(object).fillna("")
-    return [dict(zip(texts.columns, row, strict=True)) for row in texts.to_numpy().tolist()]
+    names, texts = list(table.frame), table.frame.to_numpy(object, na_value="")
+    return [dict(zip(names, row, strict=True)) for row in texts.tolist()]
 
 
 def _namings(interface: Interface) -> list[list[str]]:
@@ -103,7 +98,7 @@ def _columns(table: Table, interface: Interface, file_name: str) -> list[Column]
     else:
         wanted = dict.fromkeys(interface.value_columns, "number")
         wanted |= {interface.date_column: "date"} if interface.date_column else {}
-    found = {name: table.find(name) for name in wanted}
+    found = table.find_all(wanted)
     if missing := [name for name, column in found.items() if column is None]:
         listed = ", ".join(missing[:10]) + ", …" * (len(missing) > 10)
         raise InputError(f"{file_name} lacks the column{'s' * (len(missing) > 1)} {listed}.")
@@ -113,12 +108,15 @@ def _columns(table: Table, interface: Interface, file_name: str) -> list[Column]
 
 
 def _predictions(model: Model, columns: list[Column]) -> list[Prediction]:
-    interface = model.interface
+    interface, notes = model.interface, dict[int, str]()
     if interface.kind == "table":
-        feed = {
-            i.input: c.values.astype(i.dtype)
-            for i, c in zip(interface.inputs, columns, strict=True)
-        }
+        feed = {}
+        for each, column in zip(interface.inputs, columns, strict=True):
+            values = column.values
+            if each.choices:
+                values = _respelled(values, each.choices)
+                notes |= _unseen(values, each)
+            feed[each.input] = values.astype(each.dtype)
     else:
         values = np.stack([column.values for column in columns], axis=1, dtype=np.float32)
         if interface.kind == "series":
@@ -126,10 +124,28 @@ def _predictions(model: Model, columns: list[Column]) -> list[Prediction]:
         else:
             images = np.nan_to_num(values).reshape(len(values), *image_shape(len(columns)) or ())
             feed = {"image": as_pixels(images, "the table")}
-    predictions = _in_batches(model, feed)
+    predictions = model.predict(feed)
+    for row, note in notes.items():
+        predictions[row]["note"] = note
     for row, reason in _unreadable(columns).items():
         predictions[row] = model.failure(reason)
     return predictions
+
+
+def _respelled(values: np.ndarray, choices: tuple[str, ...]) -> np.ndarray:
+    """As in training, whatever the letter case, and where a spreadsheet has made 007 into 7."""
+    codes, texts = pd.factorize(values)
+    known = {each.lstrip("0"): each for each in choices if each.isdecimal() and each.strip("0")}
+    known |= {spelling(each): each for each in choices}
+    return np.array([known.get(spelling(text), text) for text in texts], object)[codes]
+
+
+def _unseen(values: np.ndarray, column: ModelInput) -> dict[int, str]:
+    rows = np.flatnonzero(~pd.Index(values, dtype=object).isin(["", *column.choices]))
+    return {
+        row: f"{column.name} holds “{values[row][:40]}”, which the model does not know."
+        for row in rows.tolist()
+    }
 
 
 def _unreadable(columns: list[Column]) -> dict[int, str]:
@@ -138,13 +154,6 @@ def _unreadable(columns: list[Column]) -> dict[int, str]:
         for column in columns
         for row, text in column.unreadable.items()
     }
-
-
-def _in_batches(model: Model, feed: Feed) -> list[Prediction]:
-    size = BATCH * 16 if model.interface.kind == "table" else BATCH // 4
-    starts = range(0, len(next(iter(feed.values()))), size)
-    batches = ({name: values[at : at + size] for name, values in feed.items()} for at in starts)
-    return [each for batch in batches for each in model.predict(batch)]
 
 
 def _forecast(
@@ -159,8 +168,8 @@ def _forecast(
         )
     channels = columns[: len(interface.value_columns)]
     steps = np.stack([column.values[order] for column in channels], axis=1, dtype=np.float32)
-    predictions = _in_batches(model, {"series": windows(steps, length)})
+    predictions = model.predict({"series": windows(steps, length)})
     by_row = dict(zip(order[length - 1 :].tolist(), predictions, strict=True))
     by_row |= {row: model.failure(reason) for row, reason in _unreadable(columns).items()}
     for row in sorted(by_row):
-        yield model.answered(given[row], by_row[row])
+        yield Answered(given[row], by_row[row])

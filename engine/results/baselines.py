@@ -4,9 +4,11 @@ import warnings
 
 import numpy as np
 
+from engine import onnx_runner
 from engine.data.dataset import Dataset
-from engine.onnx_runner import Feed, concatenate, run, session
+from engine.onnx_runner import Feed, Session
 from engine.results.metrics import Scored
+from engine.results.runs import Run
 from engine.tensor_names import FEATURES
 
 MOST_VALUES = 5_000_000
@@ -20,7 +22,9 @@ def fit_linear(dataset: Dataset) -> dict[str, np.ndarray] | None:
 
     rows = dataset.parts.training
     rows = rows[:: len(rows) * dataset.interface.shape[0] // MOST_VALUES + 1]
-    features = _features(dataset, rows).astype(float)
+    features = _features(onnx_runner.session(dataset.preparation.model), dataset, rows).astype(
+        float
+    )
     if task == "regression":
         model = Ridge().fit(features, targets[rows])
         return {"weights": model.coef_[:, None], "bias": np.array([model.intercept_])}
@@ -37,7 +41,7 @@ def fit_linear(dataset: Dataset) -> dict[str, np.ndarray] | None:
 
 
 def baselines(
-    dataset: Dataset, rows: np.ndarray, scored: Scored, given: Feed, linear: Feed | None
+    run: Run, dataset: Dataset, rows: np.ndarray, scored: Scored, given: Feed
 ) -> dict[str, dict[str, float]]:
     """`given` holds the series or images that the model was given, where a baseline needs them."""
     task, targets = dataset.interface.task, dataset.samples.targets
@@ -48,7 +52,7 @@ def baselines(
     elif task == "denoising":
         answers["unchanged"] = {"prediction": given["noisy"]}
     elif task == "anomaly":
-        answers["mean"] = {"score": _distance_from_mean(dataset, rows)}
+        answers["mean"] = {"score": _distance_from_mean(_preparation(run), dataset, rows)}
     elif targets is not None:
         answers["mean"] = {"prediction": np.full(len(rows), targets[dataset.parts.training].mean())}
     if task == "forecast":
@@ -58,8 +62,9 @@ def baselines(
         answers["last value"] = {
             "prediction": np.where(np.isnan(last), answers["mean"]["prediction"], last)
         }
-    if linear:
-        sums = _features(dataset, rows) @ linear["weights"] + linear["bias"]
+    if run.has("linear.npz"):
+        linear = run.read_arrays("linear")
+        sums = _features(_preparation(run), dataset, rows) @ linear["weights"] + linear["bias"]
         odds = np.exp(sums - sums.max(1, keepdims=True))
         chances = {"probabilities": odds / odds.sum(1, keepdims=True)}
         answers["linear"] = chances if task == "classification" else {"prediction": sums}
@@ -72,12 +77,17 @@ def baselines(
     return scores
 
 
-def _distance_from_mean(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
+def _preparation(run: Run) -> Session:
+    name = f"preparation.onnx of run {run.id}"
+    return onnx_runner.checked_session((run.folder / "preparation.onnx").read_bytes(), name)
+
+
+def _distance_from_mean(prepare: Session, dataset: Dataset, rows: np.ndarray) -> np.ndarray:
     training = dataset.parts.training
-    mean = _features(dataset, training[:: len(training) // 2000 + 1]).mean(0)
-    return np.square(_features(dataset, rows) - mean).reshape(len(rows), -1).mean(1)
+    mean = _features(prepare, dataset, training[:: len(training) // 2000 + 1]).mean(0)
+    return np.square(_features(prepare, dataset, rows) - mean).reshape(len(rows), -1).mean(1)
 
 
-def _features(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
-    runner = session(dataset.preparation.model)
-    return concatenate([run(runner, feed) for feed in dataset.samples.inputs.raw(rows)])[FEATURES]
+def _features(prepare: Session, dataset: Dataset, rows: np.ndarray) -> np.ndarray:
+    feeds = dataset.samples.inputs.raw(rows)
+    return np.concatenate([onnx_runner.run(prepare, feed)[FEATURES] for feed in feeds])

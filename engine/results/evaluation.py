@@ -1,17 +1,15 @@
 """Scoring a run on a part of its data, through the very file that is exported."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
-from engine.data.augment import add_noise
 from engine.data.dataset import Dataset, load
 from engine.data.generated import generated
+from engine.data.interface import Interface
 from engine.errors import InputError, MissingDataError
 from engine.inference.model import Model
-from engine.onnx_runner import Feed, concatenate
+from engine.onnx_runner import Feed, concatenate, in_batches
 from engine.progress import Progress, silent
-from engine.project.data import Data, Part
+from engine.project.data import ColumnChoice, Data, Part
 from engine.results.baselines import baselines
 from engine.results.metrics import Scored, accuracy_interval
 from engine.results.runs import Run
@@ -26,6 +24,8 @@ def dataset_of(run: Run, moved: Data | None = None, progress: Progress = silent)
     data = run.document().data
     if not data.source:
         return generated(run.document())
+    if run.has("interface.json"):
+        data = _as_guessed(data, run.read("interface", Interface))
     try:
         dataset = load(data, progress)
     except MissingDataError:
@@ -38,6 +38,22 @@ def dataset_of(run: Run, moved: Data | None = None, progress: Progress = silent)
             "Train again."
         )
     return dataset
+
+
+def _as_guessed(data: Data, interface: Interface) -> Data:
+    """Settles a table as the run read it, since another version of Convas may guess otherwise."""
+    if interface.kind == "images":
+        return data
+    types = dict.fromkeys(interface.value_columns, "number")
+    if interface.kind == "table":
+        types = {each.name: each.type for each in interface.inputs}
+    columns = data.columns | {
+        name: data.columns.get(name, ColumnChoice()).changed(type=kind)
+        for name, kind in types.items()
+    }
+    is_series = interface.kind == "series" and interface.task != "forecast"
+    table = data.table.changed(rows="series") if is_series else data.table
+    return data.changed(target=interface.target, task=interface.task, columns=columns, table=table)
 
 
 def usual_part(dataset: Dataset) -> Part:
@@ -57,8 +73,8 @@ def evaluate(run: Run, dataset: Dataset, part: Part, progress: Progress = silent
         rows = np.random.default_rng(0).permutation(rows)  # the first few are kept as pictures
         rows = rows[: MOST_RECONSTRUCTED_VALUES // int(np.prod(dataset.interface.shape))]
         given = _with_noise(dataset, rows)
-        batches = np.array_split(given["noisy"], len(rows) // 256 + 1)
-        feeds: Iterable[Feed] = [{model.interface.inputs[0].input: each} for each in batches]
+        noisy = {model.interface.inputs[0].input: given["noisy"]}
+        feeds = in_batches(noisy, model.interface.batch_size)
         targets: np.ndarray | None = given["clean"]
     else:
         feeds = dataset.feeds(rows)
@@ -70,12 +86,11 @@ def evaluate(run: Run, dataset: Dataset, part: Part, progress: Progress = silent
         progress(f"Scoring the {part} part", done / len(rows))
     scored = Scored(model.interface, concatenate(pieces), targets)
     metrics = scored.metrics()
-    linear = run.read_arrays("linear") if run.has("linear.npz") else None
     evaluation = Evaluation(
         part=part,
         samples=len(rows),
         metrics=metrics,
-        baselines=baselines(dataset, rows, scored, given, linear),
+        baselines=baselines(run, dataset, rows, scored, given),
         interval=accuracy_interval(metrics["accuracy"], len(rows)) if scored.classifies else None,
     )
     stored = (
@@ -90,6 +105,8 @@ def evaluate(run: Run, dataset: Dataset, part: Part, progress: Progress = silent
 
 def _with_noise(dataset: Dataset, rows: np.ndarray) -> Feed:
     """Clean samples and noisy ones, in the user's units."""
+    from engine.data.augment import add_noise  # onnx takes a while to import
+
     clean = dataset.take(rows)
     noisy = add_noise(clean, dataset.data.noise, np.random.default_rng(dataset.data.split.seed))
     if clean.dtype == np.uint8:

@@ -17,7 +17,7 @@ Table = Sequence[Sequence[object]]
 def shown(cell: object) -> str:
     if isinstance(cell, float):
         return "" if cell != cell else f"{cell:,.0f}" if abs(cell) >= 10_000 else f"{cell:.4g}"
-    return f"{cell:,}" if isinstance(cell, int) else "" if cell is None else str(cell)
+    return f"{cell:,}" if type(cell) is int else "" if cell is None else str(cell)
 
 
 def score_table(run: Run) -> Table:
@@ -29,8 +29,10 @@ def score_table(run: Run) -> Table:
 def evaluation_table(parts: list[Evaluation]) -> Table:
     columns = {each.part.capitalize(): each.metrics for each in parts}
     columns |= {f"Baseline: {name}": scores for name, scores in parts[-1].baselines.items()}
+    # For a number, the curves show another loss: that of the standardised values.
+    titles = {"loss": "Squared error"} if "rmse" in parts[-1].metrics else {}
     rows = [
-        (label_of(name), *(each.get(name) for each in columns.values()))
+        (titles.get(name) or label_of(name), *(each.get(name) for each in columns.values()))
         for name in parts[-1].metrics
     ]
     samples = [each.samples for each in parts] + [parts[-1].samples] * len(parts[-1].baselines)

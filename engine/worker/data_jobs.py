@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 
 from engine.data import cache
-from engine.data.augment import augment
 from engine.data.dataset import load
 from engine.data.describe import describe
 from engine.data.summary import Pixels
@@ -71,6 +70,8 @@ def _image_shape(job: jobs.Import, own: Signature, context: Context) -> Shape | 
 
 @handle.register
 def _preview_augmentation(job: jobs.PreviewAugmentation, context: Context) -> jobs.Augmented:
+    from engine.data.augment import augment  # onnx takes a while to import
+
     images, rng = job.pixels.open(), np.random.default_rng(job.seed)
     few = np.repeat(images[np.linspace(0, len(images) - 1, 2, dtype=int)], 8, axis=0)
     changed = augment(few, job.augmentation, rng)

@@ -1,3 +1,5 @@
+"""The run that a job is about."""
+
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -23,7 +25,7 @@ class Opened:
 
     @cached_property
     def dataset(self) -> "Dataset":
-        from engine.results.evaluation import dataset_of  # onnx takes a while to import
+        from engine.results.evaluation import dataset_of  # most exports do without its readers
 
         return dataset_of(self.run, self.job.data, self.context.progress)
 

@@ -1,10 +1,12 @@
 """Jobs that run an ONNX model."""
 
 import hashlib
+from collections.abc import Iterator
 
+from engine.data.decoding.unclear import UnclearError
 from engine.errors import InputError
 from engine.inference import bulk
-from engine.inference.model import Model, Prediction
+from engine.inference.model import Answered, Model, Prediction
 from engine.storage import cache_folder, write_file
 from engine.tensor_names import FEATURES
 from engine.worker import jobs
@@ -19,16 +21,28 @@ def _predict(job: jobs.Predict, context: Context) -> jobs.Predicted:
         )
     if job.output and job.output.suffix.lower() not in ("", ".csv", ".txt"):
         raise InputError(f"Predictions are written as CSV, so {job.output.name} must end in .csv.")
-    answers = bulk.predict(Model(job.model, threads=1), job.inputs, context.progress)
-    kept, errors, total, failed = list[Prediction](), list[str](), 0, 0
-    for given, prediction, _ in bulk.write_csv(answers, job.output) if job.output else answers:
+    model = Model(job.model, threads=1)
+    answers = _at_least_one(bulk.predict(model, job.inputs, context.progress))
+    kept, total, failed = list[Prediction](), 0, 0
+    for given, prediction in bulk.write_csv(answers, model, job.output) if job.output else answers:
         total, failed = total + 1, failed + ("error" in prediction)
-        errors += [prediction["error"]] if "error" in prediction and not errors else []
         if job.most_kept is None or len(kept) < job.most_kept:
-            kept.append(prediction | ({"file": given["file"]} if list(given) == ["file"] else {}))
-    if failed == total:
-        raise InputError(errors[0] if errors else "There is nothing to predict in the input.")
+            kept.append(prediction | given if given.keys() == {"file"} else prediction)
     return jobs.Predicted.model_construct(predictions=kept, total=total, failed=failed)
+
+
+def _at_least_one(answers: Iterator[Answered]) -> Iterator[Answered]:
+    """Raises before an earlier output is replaced by one that holds nothing but errors."""
+    reason, answered = None, False
+    try:
+        for each in answers:
+            reason = reason or each.prediction.get("error")
+            answered = answered or "error" not in each.prediction
+            yield each
+    except UnclearError as error:
+        raise InputError(error.without_settings) from error
+    if not answered:
+        raise InputError(reason or "There is nothing to predict in the input.")
 
 
 @handle.register

@@ -1,12 +1,10 @@
 """Jobs that look into a trained run."""
 
 import numpy as np
-import onnx
 
 from engine.data.describe import describe
 from engine.data.interface import Interface
 from engine.errors import InputError
-from engine.export.assemble import with_threshold
 from engine.project.data import PARTS
 from engine.results.evaluation import evaluate, usual_part
 from engine.results.importance import importance
@@ -41,6 +39,10 @@ def _weigh(job: jobs.Weigh, context: Context) -> jobs.Published:
 
 @handle.register
 def _set_threshold(job: jobs.SetThreshold, context: Context) -> jobs.Published:
+    import onnx  # takes a while to import
+
+    from engine.export.assemble import with_threshold
+
     opened = Opened(job, context)
     run, dataset = opened.published, opened.dataset
     interface = run.read("interface", Interface)

@@ -61,3 +61,11 @@ def test_commands_also_answer_in_text(table_project, people_file, capsys):
     ):
         assert main([*map(str, arguments)]) == 0
         assert words in capsys.readouterr().out
+
+
+def test_looking_at_a_table_and_scoring_it_build_no_graph(table_project, people_file):
+    for arguments in (["data", people_file], ["evaluate", table_project]):
+        command = [sys.executable, "-X", "importtime", ROOT / "gui", *arguments]
+        done = subprocess.run(command, capture_output=True, text=True, check=True)
+        imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+        assert "pandas" in imported and not imported & {"onnx", "sklearn", "keras"}

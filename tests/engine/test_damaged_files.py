@@ -81,6 +81,9 @@ def test_idx_and_npz(tmp_path):
 def test_tables(tmp_path):
     samples.people(12).to_csv(tmp_path / "a.csv", index=False)
     fuzz(tmp_path / "a.csv", as_data)
+    for name in ("a.csv.gz", "a.csv.zip"):
+        samples.people(12).to_csv(tmp_path / name, index=False)
+        fuzz(tmp_path / name, as_data, 40)
 
 
 def test_runs(table_project):

@@ -325,3 +325,29 @@ def test_augmentation_does_what_is_asked_and_no_more():
     flipped = augment(images, Augmentation(flip=True), rng)
     mirrored, same = ((flipped == other).all((1, 2, 3)) for other in (images[:, :, ::-1], images))
     assert (mirrored | same).all() and 10 < mirrored.sum() < 30
+
+
+@pytest.mark.parametrize("layout", ["{}", "{}/a"])
+def test_held_out_folders_alone_are_no_classes(layout, tmp_path):
+    for part in ("val", "test"):
+        samples.photos(tmp_path / layout.format(part), 2)
+    assert "none to train on" in refusal("data", tmp_path)
+
+
+def test_classes_that_each_hold_one_part_keep_their_names(tmp_path):
+    for folder in samples.photos(tmp_path / "all", 3).iterdir():
+        (tmp_path / "set" / folder.name).mkdir(parents=True)
+        folder.rename(tmp_path / "set" / folder.name / "test")
+    assert convas("data", tmp_path / "set")["classes"] == ["blå", "rød"]
+
+
+def test_three_axes_of_floats_are_images_or_series_by_their_look(tmp_path):
+    x, y = samples.starter(60)
+    channels = np.random.default_rng(0).random((60, 1, 12)) * np.linspace(0, 1, 30)[:, None]
+    for values, settings, kind in (
+        (x[:, :, 4:24] / 255, (), "images"),
+        (channels, (), "series"),
+        (x / 255, ("--set", "data.table.rows=series"), "series"),
+    ):
+        np.savez(tmp_path / "a.npz", x=values, y=y)
+        assert convas("data", tmp_path / "a.npz", *settings)["kind"] == kind

@@ -1,5 +1,8 @@
 """A table saved in any ordinary way reads as the clean one does."""
 
+import gzip
+import zipfile
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -78,6 +81,93 @@ def test_a_workbook_reads_as_the_clean_file(tmp_path):
     book = load(Data(source=str(tmp_path / "a.xlsx")))
     np.testing.assert_allclose(book.packed, read(tmp_path / "a.csv", CLEAN).packed, atol=1e-5)
     assert book.samples.sheets == ("Cover", "People")
+
+
+def zipped(path, members):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return path
+
+
+def test_a_compressed_table_reads_as_the_clean_file(tmp_path):
+    clean = read(tmp_path / "a.csv", CLEAN).packed
+    PEOPLE.to_excel(tmp_path / "a.xlsx", index=False)
+    (tmp_path / "a.csv.gz").write_bytes(gzip.compress(CLEAN.encode("utf-16")))
+    for path in (
+        tmp_path / "a.csv.gz",
+        zipped(tmp_path / "a.zip", {"README.txt": "Hi", "in/a.csv": CLEAN, "__MACOSX/a.csv": ""}),
+        zipped(tmp_path / "b.zip", {"a.xlsx": (tmp_path / "a.xlsx").read_bytes()}),
+    ):
+        np.testing.assert_allclose(load(Data(source=str(path))).packed, clean, atol=1e-5)
+
+
+def test_what_is_wrong_with_a_compressed_table_is_named(tmp_path):
+    (tmp_path / "cut.csv.gz").write_bytes(gzip.compress(CLEAN.encode())[:-20])
+    (tmp_path / "huge.csv.gz").write_bytes(gzip.compress(b"0,0\n" * 2_500_000) * 101)
+    assert "cannot be unpacked" in refusal("data", tmp_path / "cut.csv.gz")
+    assert "limit of 1 GB" in refusal("data", tmp_path / "huge.csv.gz")
+    assert "several" in refusal("data", zipped(tmp_path / "a.zip", {"a.csv": "", "b.csv": ""}))
+    assert "no table" in refusal("data", zipped(tmp_path / "b.zip", {"a.pdf": ""}))
+
+
+def serials(days):
+    return (days - pd.Timestamp("1899-12-30")).days
+
+
+@pytest.mark.parametrize(
+    ("name", "step", "written"),
+    [
+        ("Day", "D", serials),
+        ("created_at", "3D", serials),
+        ("a", "ME", serials),
+        ("a", "W", serials),
+        ("a", "B", serials),
+        ("a", "MS", lambda days: days.strftime("%Y%m")),
+        ("a", "W", lambda days: days.strftime("%Y%m%d")),
+    ],
+)
+def test_dates_that_are_written_as_numbers(name, step, written, tmp_path):
+    days = pd.date_range("2011-01-01", periods=90, freq=step)
+    frame = pd.DataFrame({name: written(days), "v": np.arange(90) / 7})
+    found = read(tmp_path / "a.csv", frame.to_csv(index=False))
+    assert found.signature.task == "forecast"
+    assert [row[0] for row in found.samples.preview] == list(days.strftime("%Y-%m-%d"))
+
+
+def test_amounts_are_no_dates_and_a_doubt_is_told(tmp_path):
+    rng = np.random.default_rng(0)
+    amounts = {
+        "cost per day": rng.integers(10_000, 90_000, 120),
+        "value": rng.integers(190_000, 210_000, 120),
+        "shipped": rng.integers(44_000, 45_000, 120),
+    }
+    pd.DataFrame(amounts).assign(y=PEOPLE.bought).to_csv(tmp_path / "a.csv", index=False)
+    facts = convas("data", tmp_path / "a.csv")
+    assert [each["type"] for each in facts["columns"][:3]] == ["number"] * 3
+    [doubt] = [each["message"] for each in facts["findings"] if each["kind"] == "day_numbers"]
+    assert doubt.startswith("shipped")
+    told = convas("data", tmp_path / "a.csv", "--column", doubt.split('"')[1])
+    assert told["columns"][2]["spread"].startswith("2020-06")
+
+
+@pytest.mark.parametrize(
+    ("columns", "target"),
+    [
+        (["customer_id", "bought", "age", "income"], "bought"),
+        (["kind", "income", "age", "year"], "kind"),
+        (["sex", "age", "income"], "income"),
+        (["kind", "income", "age"], "kind"),
+        (["bought", "income", "spent"], "spent"),
+        (["age", "price", "income", "year"], "price"),
+    ],
+)
+def test_the_guessed_target(columns, target, tmp_path):
+    frame = PEOPLE.assign(
+        kind=PEOPLE.city, sex=PEOPLE.bought, year=2020 + PEOPLE.age % 3, price=PEOPLE.age * 1.5,
+        spent=PEOPLE.age * 2.5,
+    )  # fmt: skip
+    assert read(tmp_path / "a.csv", frame[columns].to_csv(index=False)).interface.target == target
 
 
 def test_types_and_roles(people_file):
@@ -187,6 +277,13 @@ def test_a_label_is_no_step_of_a_series_and_flags_are_no_pixels(tmp_path):
     waves = convas("data", samples.waves(tmp_path / "waves.txt"), "--task", "anomaly")
     np.savetxt(tmp_path / "a.csv", np.random.default_rng(0).integers(0, 2, (50, 257)), "%d", ",")
     assert (waves["shape"], convas("data", tmp_path / "a.csv")["kind"]) == ([40, 1], "table")
+
+
+def test_a_command_overrules_a_columns_type_and_role(people_file):
+    facts = convas("data", people_file, "--column", "age=category", "--column", "city=unused")
+    assert (facts["columns"][2]["type"], facts["columns"][4]["used"]) == ("category", False)
+    assert "no column town" in refusal("data", people_file, "--column", "town=unused")
+    assert "or unused" in refusal("data", people_file, "--column", "age=whole")
 
 
 def test_a_missing_target_or_file_is_named(people_file):

@@ -23,6 +23,21 @@ def as_pixels(x: np.ndarray, name: str) -> np.ndarray:
     return np.rint(x * np.float32(255 if x.max() <= 1 else 1)).astype(np.uint8)
 
 
+def are_images(x: np.ndarray) -> bool:
+    """Tells grey images from series of several channels, which have three axes too."""
+    if x.dtype == np.uint8 or x.shape[1] == x.shape[2] > 4:
+        return True
+    few = x[:: len(x) // 200 + 1].astype(float)
+    # Pixels side by side are alike. A series' channels are not.
+    own = few - few.mean(0)
+    is_smooth = np.square(np.diff(own)).mean() < 1.2 * own.var()
+    return bool(min(x.shape[1:]) >= 8 and in_pixel_range(few) and is_smooth)
+
+
+def in_pixel_range(x: np.ndarray) -> bool:
+    return bool(x.min() >= 0 and (x.max() <= 1 or (x.max() <= 255 and not (x % 1).any())))
+
+
 def image_shape(values: int) -> tuple[int, int, int] | None:
     sides = ((isqrt(values // channels), channels) for channels in (1, 3))
     return next(((side, side, c) for side, c in sides if side and side * side * c == values), None)

@@ -2,19 +2,19 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from engine.data.decoding import cells, dates
+from engine.data.decoding import cells, date_numbers, dates
 from engine.data.decoding.images import is_image
-from engine.errors import InputError
+from engine.data.decoding.unclear import UnclearError
 from engine.project.data import ColumnType, TableReading
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|index|unnamed: 0)$)|[a-z]I[dD]$")
-_DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|datetime|timestamp|datum|fecha)($|[\W_]))|[a-z]Date$")
 
 
 @dataclass(frozen=True)
@@ -48,11 +48,15 @@ class Column:
 def read_column(series: pd.Series, kind: ColumnType | None, reading: TableReading) -> Column:
     name = str(series.name)
     kind = kind or _guess_type(series)
+    if kind == "number" and reading.decimal != "comma":
+        with suppress(ValueError):  # plain numbers need no look at each cell
+            series = pd.to_numeric(series)
     if series.dtype.kind in "if":
         values = series.to_numpy(float)
         values = np.where(np.isfinite(values), values, np.nan)
         if kind in ("number", "date"):
-            return Column(name, kind, dates.from_numbers(values) if kind == "date" else values, {})
+            values = date_numbers.as_days(values) if kind == "date" else values
+            return Column(name, kind, values, {})
         codes, distinct = pd.factorize(series, use_na_sentinel=False)
         texts = [
             str(each) if isinstance(each, int) else cells.category(each)
@@ -65,11 +69,16 @@ def read_column(series: pd.Series, kind: ColumnType | None, reading: TableReadin
     if kind == "date" and any(map(cells.is_date, texts)):
         order = dates.date_order(texts, name, reading.dates)
         parsed = dates.from_texts(texts, order)
+        for index in np.flatnonzero(np.isnan(parsed)):  # a spreadsheet cell that lost its format
+            if re.fullmatch(r"[2-4]\d{4}([.,]\d+)?", texts[index]):
+                parsed[index] = (
+                    float(texts[index].replace(",", ".")) + date_numbers.SPREADSHEET_EPOCH
+                )
     elif kind in ("number", "date"):
         mark = _decimal_mark(texts, name, reading)
         parsed = np.array([cells.number(text, mark) for text in texts])
         parsed[np.isinf(parsed)] = np.nan
-        parsed = dates.from_numbers(parsed) if kind == "date" else parsed
+        parsed = date_numbers.as_days(parsed) if kind == "date" else parsed
     else:
         return Column(name, kind, np.array([*map(cells.category, texts)], object)[codes], {})
     failed = np.isnan(parsed) & np.array([*map(_is_filled, texts)])
@@ -106,11 +115,7 @@ def _guess_type(series: pd.Series) -> ColumnType:
 def _guess_number_type(name: str, values: np.ndarray) -> ColumnType:
     if not len(values):
         return "number"
-    if (
-        _DATE_NAME.search(name)
-        and not np.isnan(dates.from_numbers(values)).any()
-        and values.min() > 1e4
-    ):
+    if date_numbers.are_dates(name, values) and not _ID_NAME.search(name):
         return "date"
     if (values[:1000] % 1).any():
         return "number"
@@ -124,9 +129,9 @@ def _decimal_mark(texts: list[str], column: str, reading: TableReading) -> str:
         return mark
     unclear = next((text for text in texts if "," in text and cells.is_number(text)), None)
     if reading.decimal == "auto" and unclear:
-        raise InputError(
-            f"In the column {column}, the comma in {unclear} could mark decimals or thousands. "
-            "Choose under Decimal mark, or pass --set data.table.decimal=comma or point."
+        raise UnclearError(
+            f"In the column {column}, the comma in {unclear} could mark decimals or thousands.",
+            "decimal",
         )
     return "comma" if reading.decimal == "comma" else "point"
 

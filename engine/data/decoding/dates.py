@@ -9,10 +9,8 @@ import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from engine.data.decoding.cells import is_date
-from engine.errors import InputError
+from engine.data.decoding.unclear import UnclearError
 
-SPREADSHEET_EPOCH = -25_569
-"""The day before a spreadsheet's day 1, in days since 1970."""
 LAST_SHORT_YEAR = 40
 """A year of two digits lies between 1941 and 2040."""
 _SHORT_YEAR = r"^((?:\d\d?[-/. ]+\w+\.?|[A-Za-z]+)[-/. ])(\d\d)(?=$|[ T,]+\d\d?:)"
@@ -40,9 +38,9 @@ def date_order(texts: list[str], column: str, otherwise: str) -> str:
     firsts, seconds, years = ({int(match[part]) for match in matches} for part in (1, 3, 4))
     if len(years) > 1 and {1} in (firsts, seconds):  # the first of each month
         return "day_first" if firsts == {1} else "month_first"
-    raise InputError(
-        f"In the column {column}, {unclear[0].string} could have its day or its month first. "
-        "Choose under Dates, or pass --set data.table.dates=day_first or month_first."
+    raise UnclearError(
+        f"In the column {column}, {unclear[0].string} could have its day or its month first.",
+        "dates",
     )
 
 
@@ -67,16 +65,4 @@ def from_texts(texts: list[str], order: str) -> np.ndarray:
                     left, format=layout, dayfirst=first, errors="coerce", utc=True
                 ).dt.as_unit("us")
     days = (parsed - pd.Timestamp(0, tz="UTC")) / pd.Timedelta(days=1)
-    return np.asarray(days, float)
-
-
-def from_numbers(values: np.ndarray) -> np.ndarray:
-    """Spreadsheet serial numbers, 20240131, or seconds or milliseconds since 1970."""
-    typical = np.median(values[~np.isnan(values)]) if not np.isnan(values).all() else 0
-    if typical < 100_000:
-        return np.where(values < 100_000, values + SPREADSHEET_EPOCH, np.nan)
-    if typical < 30_000_000:
-        texts = [re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", f"{value:.0f}") for value in values]
-        return from_texts(texts, "auto")
-    seconds = values / 1000 if typical > 1e11 else values
-    return np.where(seconds < 1e10, seconds / 86_400, np.nan)
+    return np.array(days, float)

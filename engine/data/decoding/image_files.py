@@ -28,6 +28,21 @@ def find(path: Path) -> Iterator[_Found]:
         yield each
 
 
+def is_collection(path: Path) -> bool:
+    """A folder, or a zip with images. One without them is taken for a table."""
+    if path.is_dir() or path.suffix.lower() != ".zip":
+        return path.is_dir()
+    with open_zip(path) as archive:
+        return any(map(is_image, archive.namelist()))
+
+
+def open_zip(path: Path) -> zipfile.ZipFile:
+    try:
+        return zipfile.ZipFile(path)
+    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
+        raise InputError(f"{path.name} is damaged or no zip file.") from error
+
+
 def file_picture(path: Path | None, name: str) -> Picture:
     return Picture(name, partial(decode_image, path) if path else _absent)
 
@@ -57,24 +72,20 @@ def _in_folder(root: Path) -> Iterator[_Found]:
             below.clear()
             continue
         seen.add(real)
-        below[:] = sorted((name for name in below if not _is_hidden(name)), key=natural_order)
+        below[:] = sorted((name for name in below if not is_hidden(name)), key=natural_order)
         above = Path(folder).relative_to(root).parts
         for name in sorted(names, key=natural_order):
-            if is_image(name) and not _is_hidden(name):
+            if is_image(name) and not is_hidden(name):
                 path = Path(folder, name)
                 stamp = cache.stamp(path) if path.exists() else name
                 yield above, file_picture(path, "/".join([*above, name])), stamp
 
 
 def _in_zip(path: Path) -> Iterator[_Found]:
-    try:
-        archive = zipfile.ZipFile(path)
-    except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:
-        raise InputError(f"{path.name} is damaged or no zip file.") from error
-    stamp = cache.stamp(path)
+    archive, stamp = open_zip(path), cache.stamp(path)
     for member in sorted(archive.infolist(), key=lambda each: natural_order(each.filename)):
         parts = PurePosixPath(_member_name(member)).parts
-        if is_image(member.filename) and not member.is_dir() and not any(map(_is_hidden, parts)):
+        if is_image(member.filename) and not member.is_dir() and not any(map(is_hidden, parts)):
             picture = Picture("/".join(parts), partial(_decode_member, archive, member))
             yield parts[:-1], picture, (stamp, member.header_offset)
 
@@ -98,5 +109,5 @@ def _decode_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, side: int)
     return decode_image(io.BytesIO(content), side)
 
 
-def _is_hidden(name: str) -> bool:
+def is_hidden(name: str) -> bool:
     return name.startswith(".") or name == "__MACOSX"

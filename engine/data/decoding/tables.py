@@ -1,27 +1,23 @@
 """A CSV, text or Excel file as a frame of numbers and text, however it was saved."""
 
-import csv
-import io
 import re
 import sys
-from collections.abc import Collection, Generator, Iterator, Sequence
+from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TextIO
 
-import chardet
 import numpy as np
 import pandas as pd
-import python_calamine
 
 from engine.data.decoding import cells
 from engine.data.decoding.layout import LOOKED_AT, Layout, find_layout, plain_name
+from engine.data.decoding.table_text import open_table
+from engine.data.decoding.unclear import UnclearError
 from engine.errors import InputError
 from engine.project.data import TableReading
 
-WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"}
-LARGEST_FILE = 4_000_000_000
 _SUMMARY_ROW = re.compile(
     r"((grand |sub)?totals?|sum|summe|gesamt|average|mean|totale?|合计|合計|итого):?|```",
     re.IGNORECASE,
@@ -40,8 +36,11 @@ class Table:
 
     def find(self, name: str) -> str | None:
         """The column of that name, in whatever case or spacing."""
-        alike = (each for each in self.frame if plain_name(each) == plain_name(name))
-        return name if name in self.frame else next(alike, None)
+        return self.find_all([name])[name]
+
+    def find_all(self, names: Iterable[str]) -> dict[str, str | None]:
+        alike = {plain_name(each): each for each in reversed(self.frame.columns)}
+        return {name: name if name in self.frame else alike.get(plain_name(name)) for name in names}
 
     def name_by_position(self, file_name: str, *choices: Sequence[str]) -> None:
         """Gives a table without a header the first choice of names that is of its width."""
@@ -67,36 +66,30 @@ def read_table(
 
 
 def read_in_pieces(
-    path: Path, reading: TableReading, known: Collection[str], rows: int, as_text: bool = False
+    path: Path, reading: TableReading, known: Collection[str], rows: int, to_predict: bool = False
 ) -> Generator[Table, None, None]:
-    if path.stat().st_size > LARGEST_FILE:
-        raise InputError(f"{path.name} is larger than the limit of 4 GB for a table.")
-    is_workbook = path.suffix.lower() in WORKBOOKS
-    file, sheets = _open_sheet(path, reading.sheet) if is_workbook else (_open_text(path), ())
-    with file:
+    """A file to predict keeps its cells as text, and `reading` is then that of the training data."""
+    with open_table(path, reading.sheet) as (file, sheets):
         top = file.read(LOOKED_AT + 1)
         layout = find_layout(top, reading.header, {plain_name(name) for name in known})
         if not layout.sample:
             raise InputError(f"{path.name} has a header but no rows.")
-        if reading.decimal == "auto":
-            mark = cells.decimal_mark(cell for column in layout.sample for cell in column[:100])
-            usual = "point" if layout.separator == "," or is_workbook else "auto"
-            reading = reading.changed(decimal=mark or usual)
-            if not mark and layout.separator == ";" and not as_text:
-                _refuse_unclear_points(layout, path.name)
+        if reading.decimal == "auto" or to_predict:
+            mark = _decimal_mark(layout, reading.decimal, bool(sheets), path.name)
+            reading = reading.changed(decimal=mark)
         # A few rows may leave a column empty that still has its place.
         keeps_empty = not layout.names and len(known) - len(layout.sample) in (0, 1)
         file.seek(0)
         lines_above = len(file.read(layout.start).splitlines())
         names = None
         try:
-            for frame in _parse(file, layout, reading.decimal, rows, as_text):
+            for frame in _parse(file, layout, reading.decimal, rows, to_predict):
                 is_last, frame = len(frame) < rows, frame.dropna(how="all")
                 frame = _without_repeated_header(frame, layout.names or [])
                 names = names or _column_names(frame, layout.names, keeps_empty)
                 frame = frame[list(names)].rename(columns=names).reset_index(drop=True)
                 table = Table(frame, layout.names is not None, reading, sheets)
-                yield _without_closing_rows(table, footnotes=not as_text) if is_last else table
+                yield _without_closing_rows(table, footnotes=not to_predict) if is_last else table
         except pd.errors.ParserError as error:
             reason = "a quotation mark is opened and never closed"
             if found := re.search(r"(\d+) fields in line (\d+), saw (\d+)", str(error)):
@@ -105,50 +98,23 @@ def read_in_pieces(
             raise InputError(f"In {path.name}, {reason}.") from error
 
 
-def _refuse_unclear_points(layout: Layout, file_name: str) -> None:
-    """Semicolons mostly come from countries that write a thousand as 1.000."""
-    dotted = (cell for column in layout.sample for cell in column[:100] if "." in cell)
-    if unclear := next(filter(cells.is_number, dotted), None):
-        raise InputError(
-            f"In {file_name}, the point in {unclear} could mark decimals or thousands. "
-            "Choose under Decimal mark, or pass --set data.table.decimal=point or comma."
+def _decimal_mark(layout: Layout, in_training: str, is_workbook: bool, file_name: str) -> str:
+    """What the cells show, or else the separator, unless the training data says otherwise."""
+    few = [cell for column in layout.sample for cell in column[:100]]
+    if mark := cells.decimal_mark(few):
+        return mark
+    if is_workbook or layout.separator == ",":
+        return "auto" if in_training == "comma" else "point"
+    if layout.separator != ";" or in_training == "comma":
+        return in_training
+    # Semicolons mostly come from countries that write a thousand as 1.000.
+    if unclear := next((cell for cell in few if "." in cell and cells.is_number(cell)), None):
+        if in_training == "point":
+            return "point"
+        raise UnclearError(
+            f"In {file_name}, the point in {unclear} could mark decimals or thousands.", "decimal"
         )
-
-
-def _open_text(path: Path) -> TextIO:
-    with path.open("rb") as file:
-        start = file.read(32_000_000)
-    encoding = chardet.detect(start, max_bytes=len(start) + 1)["encoding"]
-    if encoding is None:
-        raise InputError(f"{path.name} is no table, image set or other data that Convas reads.")
-    return path.open(encoding=encoding.replace("ascii", "utf-8"), errors="replace")
-
-
-def _open_sheet(path: Path, sheet: str | None) -> tuple[TextIO, tuple[str, ...]]:
-    """Through text, so that a sheet's titles and totals are handled like a CSV file's."""
-    try:
-        with python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes())) as book:
-            names = tuple(book.sheet_names)
-            if sheet and sheet not in names:
-                raise InputError(f"{path.name} has no sheet {sheet}, only {', '.join(names)}.")
-            sheets = (
-                book.get_sheet_by_name(name, load_merged_cells=False)
-                for name in ([sheet] if sheet else names)
-            )
-            rows = next((each.to_python() for each in sheets if sheet or each.height > 2), None)
-            rows = (
-                book.get_sheet_by_index(0, load_merged_cells=False).to_python()
-                if rows is None
-                else rows
-            )
-    except python_calamine.CalamineError as error:
-        raise InputError(f"{path.name} cannot be read as a workbook ({error}).") from error
-    text = io.StringIO()
-    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
-        [f"{cell:.15g}" if isinstance(cell, float) else cell for cell in row] for row in rows
-    )
-    text.seek(0)
-    return text, names
+    return "auto"
 
 
 def _parse(
@@ -201,7 +167,7 @@ def _column_names(
     frame: pd.DataFrame, header: list[str] | None, keeps_empty: bool
 ) -> dict[int, str]:
     """By position. Columns without a name and without values are left out."""
-    names: dict[int, str] = {}
+    places: dict[str, int] = {}
     for index in frame:
         name = header[index] if header and index < len(header) else ""
         filled = frame[index].notna()
@@ -214,11 +180,11 @@ def _column_names(
                 f"Row {row} of the data has more cells than the others. "
                 "A value that holds the separator needs quotation marks around it."
             )
-        name = name or f"column_{len(names) + 1}"
-        while name in names.values():
+        name = name or f"column_{len(places) + 1}"
+        while name in places:
             name += "_"
-        names[index] = name
-    return names
+        places[name] = index
+    return {index: name for name, index in places.items()}
 
 
 def _without_closing_rows(table: Table, footnotes: bool) -> Table:

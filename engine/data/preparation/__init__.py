@@ -4,6 +4,9 @@ front of the exported network, so the two cannot disagree."""
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from engine.onnx_runner import Session, session
+from engine.tensor_names import PACKED
+
 if TYPE_CHECKING:
     import onnx
 
@@ -19,3 +22,9 @@ class Preparation:
     mean: tuple[float, ...] = (0.0,)
     deviation: tuple[float, ...] = (1.0,)
     """From features back to the user's units, for a network that reconstructs its input."""
+
+    def packer(self, threads: int = 0) -> Session:
+        """Runs the graph only as far as the packed values."""
+        from engine.onnx_graph import chain  # onnx takes a while to import
+
+        return session(chain([self.model], [PACKED]), threads)

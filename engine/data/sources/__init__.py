@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from engine.data.decoding.image_files import is_collection
 from engine.data.decoding.strokes import is_strokes
 from engine.data.images import ImageSet, image_samples
 from engine.data.samples import TEST, VALIDATION, Samples
@@ -46,12 +47,12 @@ def _find(source: str, data: Data, progress: Progress) -> ImageSet | None:
     if path.is_file() and not path.stat().st_size:
         raise InputError(f"{path.name} is empty.")
     if path.suffix.lower() == ".npz":
-        return arrays.npz_images(path)
+        return arrays.npz_images(path, data.table.rows)
     if files := arrays.idx_files(path):
         return arrays.idx_images(files)
     if is_strokes(path.name):
         return drawings.read(path)
-    if path.is_dir() or path.suffix.lower() == ".zip":
+    if is_collection(path):
         return photos.read(path, data)
     return None
 

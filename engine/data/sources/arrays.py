@@ -13,7 +13,7 @@ import numpy as np
 import psutil
 
 from engine.data import cache
-from engine.data.decoding.arrays import as_pixels
+from engine.data.decoding.arrays import are_images, as_pixels
 from engine.data.images import ImageSet
 from engine.data.samples import FREE, TEST, VALIDATION
 from engine.errors import InputError
@@ -55,10 +55,10 @@ def read_npz(path: Path) -> Arrays:
     return _joined([(x, y, part) for x, y, part in found if x is not None], path.name)
 
 
-def npz_images(path: Path) -> ImageSet | None:
-    """None if the arrays are rows or series."""
+def npz_images(path: Path, rows: str) -> ImageSet | None:
+    """None if the arrays are records or series. `rows` is what the user says that they are."""
     x, y, given = read_npz(path)
-    if x.ndim == 4 or (x.ndim == 3 and (x.dtype == np.uint8 or x.shape[1] == x.shape[2] > 4)):
+    if x.ndim == 4 or (x.ndim == 3 and (are_images(x) if rows == "auto" else rows != "series")):
         return ImageSet(as_pixels(x, path.name), y, given, cache.stamp(path))
     return None
 

@@ -53,7 +53,7 @@ def read(name: str, progress: Progress) -> ImageSet:
     if name == "fashion-mnist":
         found = arrays.idx_images(arrays.idx_files(files[0].parent))
         return replace(found, names=FASHION_NAMES, drawn=False)
-    digits = arrays.npz_images(files[0])
+    digits = arrays.npz_images(files[0], "pixels")
     assert digits is not None
     return replace(digits, drawn=True)
 

@@ -10,10 +10,9 @@ from engine.data import cache
 from engine.data.decoding import strokes
 from engine.data.decoding.images import Picture
 from engine.data.images import ImageSet
-from engine.data.preparation.images import prepare_images
 from engine.data.samples import FREE, TRAINING
 from engine.errors import InputError
-from engine.onnx_runner import run, session
+from engine.onnx_runner import run
 from engine.tensor_names import PACKED
 
 TAUGHT_SHARE = 0.03
@@ -36,6 +35,8 @@ def read(path: Path) -> ImageSet:
 
 def taught(main: ImageSet, path: Path) -> ImageSet:
     """Adds a user's few drawings to the training part, repeated so that they are not drowned out."""
+    from engine.data.preparation.images import prepare_images  # onnx takes a while to import
+
     own = read(path)
     assert own.labels is not None
     if main.labels is None:
@@ -43,7 +44,7 @@ def taught(main: ImageSet, path: Path) -> ImageSet:
     times = int(np.clip(TAUGHT_SHARE * len(main.images) / len(own.images), 1, 100))
     images: np.ndarray | list[Picture]
     if isinstance(main.images, np.ndarray):
-        normalise = session(prepare_images(main.images.shape[1:], "ink", True).model)
+        normalise = prepare_images(main.images.shape[1:], "ink", True).packer()
         drawn = [run(normalise, {"image": each.decode(0)[None]})[PACKED] for each in own.images]
         images = np.concatenate([main.images, *drawn * times])
     else:

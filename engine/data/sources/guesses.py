@@ -5,13 +5,18 @@ import re
 import numpy as np
 import pandas as pd
 
-from engine.data.decoding.arrays import image_shape
+from engine.data.decoding import cells
+from engine.data.decoding.arrays import image_shape, in_pixel_range
 from engine.data.decoding.columns import Column
 from engine.errors import InputError
 from engine.project.data import Data, Task
 
 _TARGET_NAME = re.compile(r"target|labels?|class|y|outcome", re.IGNORECASE)
 _CLASS_NAME = re.compile(r"label|class|type|category|kind|group|digit", re.IGNORECASE)
+_RESULT_NAME = re.compile(r"\b(target|label|outcome|result|response|diagnosis|churn(ed)?|price)$")
+_CIRCUMSTANCE_NAME = re.compile(
+    r"\b(year|month|day|weekday|hour|sex|gender|age|country|city|region)$"
+)
 SHORTEST_SERIES = 24
 
 
@@ -27,7 +32,27 @@ def target(columns: list[Column], needed: bool) -> Column | None:
         return named
     if not usable:
         raise InputError("No column holds numbers or categories that could be predicted.")
-    return usable[0] if leading_label(usable) else usable[-1]
+    if leading_label(usable):
+        return usable[0]
+    values = {each.name: len(pd.unique(each.values[~each.gaps])) for each in usable}
+    varied = [each for each in usable if values[each.name] > 1 or each.gaps.any()]
+    varied = varied if len(varied) > 1 else usable
+    first, last = varied[0].name, varied[-1].name
+    # Most tables end in their target. Some begin with it, if it is a class. Many have two values.
+    place = {first: 1 if values[first] <= 10 else -1, last: 2.5}
+    return max(
+        reversed(varied),
+        key=lambda each: place.get(each.name, -2) + (values[each.name] == 2) + _promise(each),
+    )
+
+
+def _promise(column: Column) -> int:
+    """Targets are complete, and named for a result rather than a circumstance."""
+    words = " ".join(cells.words(column.name))
+    named = 3 * bool(_RESULT_NAME.search(words)) - 3 * bool(_CIRCUMSTANCE_NAME.search(words))
+    # Beside a plus, a minus is a class and no gap.
+    has_gaps = column.gaps.any() and (column.numeric or "+" not in column.values)
+    return named - 2 * bool(has_gaps)
 
 
 def leading_label(columns: list[Column]) -> bool:
@@ -62,11 +87,10 @@ def row_kind(features: list[Column], data: Data) -> str:
         return "records"
     few = np.nan_to_num(np.stack([each.values[:300] for each in features], axis=1))
     shape = image_shape(len(features))
-    in_range = few.min() >= 0 and (few.max() <= 1 or (few.max() <= 255 and not (few % 1).any()))
     # In a series each value is near the one before it. Unrelated values give 2 here.
     roughness = np.square(np.diff(few)).mean() / (few.var(axis=1).mean() or 1)
     flags = len(np.unique(few)) <= 2 and roughness > 1.6
-    if shape and shape[0] >= 16 and in_range and not flags:
+    if shape and shape[0] >= 16 and in_pixel_range(few) and not flags:
         return "pixels"
     return "series" if 0 < roughness < 0.4 else "records"
 

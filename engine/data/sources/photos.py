@@ -48,8 +48,15 @@ def _places(folders: list[Folders], data: Data) -> dict[Folders, tuple[int, str]
         key: (row[1], row[0]) for key, row in rows.items() if row[1:]
     }
     if len(swapped) == len(rows) and all(_part(row[0]) is not None for row in swapped.values()):
-        rows = rows if _has_parts(rows) else swapped  # each class has its own train and test
+        # Each class has its own train and test.
+        rows = swapped if _has_parts(swapped) and not _has_parts(rows) else rows
     if not _has_parts(rows):
+        held_out = {_part(row[0]): row[0] for row in rows.values() if row}
+        if VALIDATION in held_out and TEST in held_out and FREE not in held_out:
+            raise InputError(
+                f"There are the folders {held_out[VALIDATION]} and {held_out[TEST]}, but none "
+                "to train on. Add one named train, or choose one of the two as the data."
+            )
         return {key: (FREE, "".join(row[:1])) for key, row in rows.items()}
     places: dict[Folders, tuple[int, str]] = {}
     learned: set[str] = set()

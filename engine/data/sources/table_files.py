@@ -36,7 +36,7 @@ def open_tables(
     main = tables[0]
     for test in tables[1:]:
         test.name_by_position(paths[1].name, list(main.frame))
-        names = {test.find(name): name for name in main.frame}
+        names = {own: name for name, own in test.find_all(main.frame).items()}
         if None in names:
             raise InputError(f"The test file {paths[1].name} has no column {names[None]}.")
         main.frame = pd.concat(

@@ -9,6 +9,7 @@ import pandas as pd
 
 from engine.data.column_audit import audit_columns, summarise
 from engine.data.decoding.columns import Column, file_column, read_column
+from engine.data.decoding.date_numbers import as_days, may_be_day_numbers
 from engine.data.decoding.image_files import listed
 from engine.data.decoding.images import is_image
 from engine.data.decoding.tables import Table
@@ -40,7 +41,7 @@ def read(paths: list[Path], data: Data, progress: Progress, most_rows: int | Non
     task = data.task or ("forecast" if lone else guesses.task(target, features, row_kind))
     target = target and _for_task(table, columns, target, task)
     known = ~_gaps(target, data) if target else np.ones(len(given), bool)
-    findings = list(_findings(table, target, known, features, task))
+    findings = [*_findings(table, target, known, features, task), *_day_numbers(features, data)]
 
     if task == "forecast" and target:
         first, *others = (_blanked(each, data) for each in [target, *features])
@@ -114,6 +115,25 @@ def _findings(
             "what comes next, and be scored on that, choose the task forecast."
         )
         yield Finding(kind="in_time", message=message)
+
+
+def _day_numbers(features: list[Column], data: Data) -> Iterator[Finding]:
+    """Nothing tells these from amounts, so they stay numbers until the user says."""
+    for column in features:
+        if column.type != "number" or _choice(data, column.name).type:
+            continue
+        values = column.values[~column.gaps]
+        if may_be_day_numbers(values) and not (values % 1).any() and np.ptp(values) >= 12:
+            first, last = (
+                show(replace(column, type="date"), day)
+                for day in as_days(np.array([values.min(), values.max()]))
+            )
+            message = (
+                f"{column.name} is read as numbers, but may be a spreadsheet's dates from {first} "
+                f"to {last}. If so, make its type date, or pass "
+                f'--column "{column.name}=date".'
+            )
+            yield Finding(kind="day_numbers", message=message)
 
 
 def _note_the_table(

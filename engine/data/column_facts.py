@@ -1,0 +1,77 @@
+"""What the training rows tell about each column, and so how many features it becomes."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from engine.data.decoding import cells
+from engine.data.interface import ModelInput
+
+MOST_CATEGORIES = 100
+"""Rarer ones, like those never seen, become a row of zeros."""
+YEAR, WEEK, DAY = 365.2425, 7.0, 1.0
+
+
+@dataclass(frozen=True)
+class NumberFacts:
+    """Each value is of the column's own precision."""
+
+    marks: list[np.floating]
+    median: np.floating
+    mean: np.floating
+    deviation: np.floating
+    has_gaps: bool
+    periods: tuple[float, ...]
+    """The cycles in which a date has a place, in days."""
+
+    @property
+    def width(self) -> int:
+        return 1 + self.has_gaps + 2 * len(self.periods)
+
+
+@dataclass(frozen=True)
+class CategoryFacts:
+    index: dict[str, int]
+    """Of each spelling's category."""
+    width: int
+
+
+Facts = NumberFacts | CategoryFacts
+
+
+def learn(column: ModelInput, values: np.ndarray, marks: tuple[str, ...]) -> Facts:
+    """`marks` are the values that stand for a gap."""
+    if column.type == "category":
+        return _category(values, marks)
+    exact = values.dtype.type
+    marked = [exact(cells.typed_number(mark)) for mark in marks]
+    known = values[np.isfinite(values) & ~np.isin(values, marked)].astype(float)
+    has_gaps = len(known) < len(values)
+    known = known if len(known) else np.zeros(1)
+    return NumberFacts(
+        marked,
+        exact(np.median(known[:: len(known) // 100_000 + 1])),
+        exact(known.mean()),
+        exact(known.std() or 1),
+        has_gaps,
+        (YEAR, WEEK, DAY)[: 2 + bool((known % 1).any())] if column.type == "date" else (),
+    )
+
+
+def _category(values: np.ndarray, marks: tuple[str, ...]) -> CategoryFacts:
+    seen = pd.Series(values, dtype=object).value_counts().sort_index()
+    meaning = {
+        text: "" if text in marks else cells.spelling(text) for text in [*seen.index, *marks]
+    }
+    counts: Counter[str] = Counter()
+    for text, times in seen.items():
+        counts[meaning[text]] += times
+    commonest = sorted(text for text, _ in counts.most_common(MOST_CATEGORIES))
+    kept = {text: place for place, text in enumerate(commonest)}
+    index = {text: kept[meant] for text, meant in meaning.items() if meant in kept}
+    for text in [text for text in index if len(text) > 1]:
+        for other in (text.lower(), text.upper(), text.title(), text.capitalize(), f"{text}."):
+            index.setdefault(other, index[text])
+    return CategoryFacts(index, len(kept))
