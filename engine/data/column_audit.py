@@ -1,5 +1,6 @@
 """What a table's columns look like, and what is wrong with them."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -41,25 +42,24 @@ def summarise(column: Column, gaps: np.ndarray, used: bool) -> ColumnSummary:
     )
 
 
+def unreadable_cells(columns: list[Column]) -> Iterator[Finding]:
+    for column in [each for each in columns if each.unreadable][:20]:
+        row, text = next(iter(column.unreadable.items()))
+        message = (
+            f"{column.name} has {count(len(column.unreadable), 'cell')} with no {column.type}, "
+            f"such as “{text[:40]}” in row {row + 1}. These count as missing."
+        )
+        yield Finding(kind="unreadable", message=message)
+
+
 def audit_columns(
     columns: list[Column], used: set[str], target: Column | None, task: Task, known: np.ndarray
 ) -> Iterator[Finding]:
     rows = np.flatnonzero(known)[:: len(known) // LOOKED_AT + 1]
     for column in columns:
-        is_target = target is not None and column.name == target.name
-        if column.unreadable and (column.name in used or is_target):
-            row, text = next(iter(column.unreadable.items()))
-            message = (
-                f"{column.name} has {count(len(column.unreadable), 'cell')} with no {column.type}, "
-                f"such as “{text[:40]}” in row {row + 1}. These count as missing."
-            )
-            yield Finding(kind="unreadable", message=message)
         if column.name not in used:
-            if column.type in ("id", "text") and not is_target:
-                what = "an id" if column.type == "id" else "free text"
-                yield Finding(
-                    kind="left_out", message=f"{column.name} is {what}, so it is left out."
-                )
+            if column.type in ("id", "text") and not (target and column.name == target.name):
+                yield Finding(kind="left_out", message=_why_left_out(column))
         elif len(pd.unique(column.values[rows])) == 1 and len(pd.unique(column.values)) == 1:
             message = f"{column.name} is the same in every row, so it tells nothing."
             yield Finding(kind="constant", message=message)
@@ -69,6 +69,17 @@ def audit_columns(
                 "at the time of a prediction, leave it out."
             )
             yield Finding(kind="leak", message=message)
+
+
+def _why_left_out(column: Column) -> str:
+    few = [text for text in column.values[:100] if text]
+    around = {re.sub(r"[-\d.,]+", "0", text, count=1) for text in few}
+    if len(around) == 1 and re.fullmatch(r"0 ?\D{1,5}|\D{1,2}\$ ?0|[A-Z]{3} 0", around.pop()):
+        return (
+            f"{column.name} is left out, because its numbers have a unit, as in “{few[0][:40]}”. "
+            "Move the unit to the column's name."
+        )
+    return f"{column.name} is {'an id' if column.type == 'id' else 'free text'}, so it is left out."
 
 
 def _gives_away(column: Column, target: Column, task: Task) -> bool:

@@ -18,6 +18,10 @@ class ModelInput(Settings):
     dtype: Literal["uint8", "float32", "float64", "object"]
     example: str = ""
     choices: tuple[str, ...] = ()
+    percent: bool = False
+    """The data wrote its numbers as 5%, and the model takes that as 5."""
+    reach: tuple[float, float] | None = None
+    """Round bounds, well beyond the data's. A value outside them is most likely a mistake."""
 
 
 IMAGE_INPUT = ModelInput(name="image", input="image", type="image", dtype="uint8")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import floor, log10
 
 import numpy as np
 import pandas as pd
@@ -105,5 +106,17 @@ def _model_input(column: Column, taken: set[str]) -> ModelInput:
         input=name,
         type="date" if column.type == "date" else "number",
         dtype="float32" if fine else "float64",
-        example=show(column, np.sort(few)[len(few) // 2]) if len(few) else "",
+        example=show(column, np.sort(few)[len(few) // 2]) + "%" * column.percent
+        if len(few)
+        else "",
+        percent=column.percent,
+        reach=_reach(column) if len(few) else None,
     )
+
+
+def _reach(column: Column) -> tuple[float, float]:
+    """The range, and as much again on either side. Dates may lie ten years further."""
+    low, high = float(np.nanmin(column.values)), float(np.nanmax(column.values))
+    width = min(high - low + 3650 * (column.type == "date") or abs(high) or 1, 1e300)
+    digits = 1 - floor(log10(width))
+    return round(max(low - width, -1e300), digits), round(min(high + width, 1e300), digits)

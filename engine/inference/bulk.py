@@ -50,7 +50,7 @@ def predict(model: Model, inputs: list[Path], progress: Progress) -> Iterator[An
 def write_csv(answers: Iterable[Answered], model: Model, path: Path) -> Iterator[Answered]:
     """Passes the answers on as it writes them. The file appears only when all are written."""
     added = model.headings | {"error": "error"}
-    if any(each.choices for each in model.interface.inputs):
+    if model.interface.kind == "table" or model.interface.task == "forecast":
         added["note"] = "note"
     # With the mark of UTF-8, which Excel needs to show accents.
     with replacing(path) as scratch, scratch.open("w", newline="", encoding="utf-8-sig") as file:

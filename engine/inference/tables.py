@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from engine.data.decoding.arrays import as_pixels, image_shape, in_time, windows
-from engine.data.decoding.cells import spelling
 from engine.data.decoding.columns import Column, file_column, read_column
 from engine.data.decoding.image_files import file_picture, listed
 from engine.data.decoding.images import Picture
 from engine.data.decoding.tables import Table, read_in_pieces
-from engine.data.interface import Interface, ModelInput
+from engine.data.interface import Interface
 from engine.data.sources.arrays import read_npz
 from engine.errors import InputError
+from engine.inference.matching import as_in_training, doubts
 from engine.inference.model import Answered, Model, Prediction
 from engine.project.data import TableReading
 
@@ -112,11 +112,10 @@ def _predictions(model: Model, columns: list[Column]) -> list[Prediction]:
     if interface.kind == "table":
         feed = {}
         for each, column in zip(interface.inputs, columns, strict=True):
-            values = column.values
-            if each.choices:
-                values = _respelled(values, each.choices)
-                notes |= _unseen(values, each)
-            feed[each.input] = values.astype(each.dtype)
+            values = as_in_training(column, each)
+            notes |= doubts(values, each)
+            with np.errstate(over="ignore"):
+                feed[each.input] = values.astype(each.dtype)
     else:
         values = np.stack([column.values for column in columns], axis=1, dtype=np.float32)
         if interface.kind == "series":
@@ -130,22 +129,6 @@ def _predictions(model: Model, columns: list[Column]) -> list[Prediction]:
     for row, reason in _unreadable(columns).items():
         predictions[row] = model.failure(reason)
     return predictions
-
-
-def _respelled(values: np.ndarray, choices: tuple[str, ...]) -> np.ndarray:
-    """As in training, whatever the letter case, and where a spreadsheet has made 007 into 7."""
-    codes, texts = pd.factorize(values)
-    known = {each.lstrip("0"): each for each in choices if each.isdecimal() and each.strip("0")}
-    known |= {spelling(each): each for each in choices}
-    return np.array([known.get(spelling(text), text) for text in texts], object)[codes]
-
-
-def _unseen(values: np.ndarray, column: ModelInput) -> dict[int, str]:
-    rows = np.flatnonzero(~pd.Index(values, dtype=object).isin(["", *column.choices]))
-    return {
-        row: f"{column.name} holds “{values[row][:40]}”, which the model does not know."
-        for row in rows.tolist()
-    }
 
 
 def _unreadable(columns: list[Column]) -> dict[int, str]:
@@ -170,6 +153,8 @@ def _forecast(
     steps = np.stack([column.values[order] for column in channels], axis=1, dtype=np.float32)
     predictions = model.predict({"series": windows(steps, length)})
     by_row = dict(zip(order[length - 1 :].tolist(), predictions, strict=True))
+    for row in order[np.isnan(steps[:, 0])].tolist() & by_row.keys():
+        by_row[row]["note"] = f"This row has no {channels[0].name}, so its mean stands in."
     by_row |= {row: model.failure(reason) for row, reason in _unreadable(columns).items()}
     for row in sorted(by_row):
         yield Answered(given[row], by_row[row])

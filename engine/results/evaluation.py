@@ -44,12 +44,14 @@ def _as_guessed(data: Data, interface: Interface) -> Data:
     """Settles a table as the run read it, since another version of Convas may guess otherwise."""
     if interface.kind == "images":
         return data
-    types = dict.fromkeys(interface.value_columns, "number")
+    settled: dict[str, dict[str, object]]
+    settled = {name: {"type": "number"} for name in interface.value_columns}
     if interface.kind == "table":
-        types = {each.name: each.type for each in interface.inputs}
+        settled = {name: {"used": False} for name in interface.table_columns}
+        settled |= {each.name: {"type": each.type, "used": True} for each in interface.inputs}
     columns = data.columns | {
-        name: data.columns.get(name, ColumnChoice()).changed(type=kind)
-        for name, kind in types.items()
+        name: data.columns.get(name, ColumnChoice()).changed(**values)
+        for name, values in settled.items()
     }
     is_series = interface.kind == "series" and interface.task != "forecast"
     table = data.table.changed(rows="series") if is_series else data.table

@@ -24,11 +24,12 @@ def answers(project, path, frame=None, **saving):
 
 @pytest.fixture(scope="module")
 def prices(tmp_path_factory):
-    """A regression with a column of months and one of codes."""
+    """A regression with columns of months, codes, fractions and percentages."""
     folder = tmp_path_factory.mktemp("prices")
     frame = samples.people(80)[["age", "city"]].assign(
         area=["007", "030"] * 40, sold=[201001 + 100 * (i // 12) + i % 12 for i in range(80)]
     )
+    frame = frame.assign(off=np.arange(80) % 9 / 100, tax=[f"{i % 7 + 2}%" for i in range(80)])
     frame.assign(price=frame.age * 1000.5).to_csv(folder / "a.csv", index=False)
     convas("new", folder / "a", "--data", folder / "a.csv")
     convas("train", folder / "a", "--epochs", 1)
@@ -72,6 +73,25 @@ def test_what_could_mean_two_things_is_refused(changes, words, table_project, tm
 def test_an_unknown_category_is_noted(table_project, tmp_path):
     found = answers(table_project, tmp_path / "a.csv", NEW[:2].assign(city=["Oslo", "Olso"]))
     assert "note" not in found[0] and "Olso" in found[1]["note"]
+
+
+def test_a_value_far_outside_the_data_is_noted(table_project, tmp_path):
+    found = answers(table_project, tmp_path / "a.csv", NEW[:2].assign(income=[80, 40_000]))
+    assert "note" not in found[0] and "income lies far outside" in found[1]["note"]
+
+
+def test_percentages_and_fractions_are_not_mixed_up(prices, tmp_path):
+    frame, path = pd.read_csv(prices.with_name("a.csv")), tmp_path / "a.csv"
+    clean = answers(prices, path, frame)
+    assert answers(prices, path, frame.assign(off=frame.off.map("{:.0%}".format))) == clean
+    frame.assign(tax=0.05).to_csv(path, index=False)
+    assert "percent sign" in refusal("predict", prices, path)
+
+
+def test_names_in_other_letter_forms_are_found(table_project, tmp_path):
+    wide = NEW.rename(columns={"age": "\uff41ge"})
+    clean = answers(table_project, tmp_path / "a.csv", NEW)
+    assert answers(table_project, tmp_path / "b.csv", wide) == clean
 
 
 def test_an_earlier_output_outlives_an_input_of_errors(table_project, tmp_path):

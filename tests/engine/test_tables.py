@@ -123,6 +123,7 @@ def serials(days):
         ("a", "ME", serials),
         ("a", "W", serials),
         ("a", "B", serials),
+        ("Year", "YS", lambda days: days.year),
         ("a", "MS", lambda days: days.strftime("%Y%m")),
         ("a", "W", lambda days: days.strftime("%Y%m%d")),
     ],
@@ -158,6 +159,7 @@ def test_amounts_are_no_dates_and_a_doubt_is_told(tmp_path):
         (["kind", "income", "age", "year"], "kind"),
         (["sex", "age", "income"], "income"),
         (["kind", "income", "age"], "kind"),
+        (["joined", "spent", "state"], "spent"),
         (["bought", "income", "spent"], "spent"),
         (["age", "price", "income", "year"], "price"),
     ],
@@ -165,7 +167,7 @@ def test_amounts_are_no_dates_and_a_doubt_is_told(tmp_path):
 def test_the_guessed_target(columns, target, tmp_path):
     frame = PEOPLE.assign(
         kind=PEOPLE.city, sex=PEOPLE.bought, year=2020 + PEOPLE.age % 3, price=PEOPLE.age * 1.5,
-        spent=PEOPLE.age * 2.5,
+        spent=PEOPLE.age * 2.5, state="checked",
     )  # fmt: skip
     assert read(tmp_path / "a.csv", frame[columns].to_csv(index=False)).interface.target == target
 
@@ -226,6 +228,9 @@ def test_months_in_any_spelling_make_a_forecast(layout, tmp_path):
         ("a", "10²", "10²"),
         ("a", "Q2 1990", "1990-04-01"),
         ("a", "5 Mar 55 7:30 PM", "1955-03-05 19:30:00"),
+        ("a", "1990M02", "1990-02-01"),
+        ("a", "2021-W01", "2021-01-04"),
+        ("a", "March 4th 2021", "2021-03-04"),
         ("timestamp", "1700000000000", "2023-11-14 22:13:20"),
     ],
 )
@@ -284,6 +289,32 @@ def test_a_command_overrules_a_columns_type_and_role(people_file):
     assert (facts["columns"][2]["type"], facts["columns"][4]["used"]) == ("category", False)
     assert "no column town" in refusal("data", people_file, "--column", "town=unused")
     assert "or unused" in refusal("data", people_file, "--column", "age=whole")
+
+
+def test_a_test_file_does_not_change_a_columns_type(tmp_path):
+    (tmp_path / "a.csv").write_text(CLEAN, encoding="utf-8")
+    resaved = PEOPLE.assign(joined=serials(pd.DatetimeIndex(PEOPLE.joined)))
+    resaved.to_csv(tmp_path / "b.csv", index=False)
+    both = convas("data", tmp_path / "a.csv", "--test", tmp_path / "b.csv")
+    assert both["columns"][1] == convas("data", tmp_path / "a.csv")["columns"][1]
+
+
+def test_what_is_passed_over_is_told_with_its_cause(tmp_path):
+    def findings(frame, *arguments):
+        frame.to_csv(tmp_path / "a.csv", index=False)
+        return str(convas("data", tmp_path / "a.csv", *arguments)["findings"])
+
+    assert "have a unit" in findings(
+        PEOPLE.assign(income=PEOPLE.income.map("{} kr".format, "ignore"))
+    )
+    days = pd.read_csv(samples.seasons(tmp_path / "a.csv")).assign(rain=["1"] * 399 + ["<1"])
+    assert "“<1”" in findings(days, "--task", "forecast", "--target", "sales")
+
+
+def test_an_id_is_no_target_and_json_no_table(people_file, tmp_path):
+    assert "every row" in refusal("data", people_file, "--target", "customer_id")
+    PEOPLE.to_json(tmp_path / "a.json", indent=2)
+    assert "as CSV" in refusal("data", tmp_path / "a.json")
 
 
 def test_a_missing_target_or_file_is_named(people_file):

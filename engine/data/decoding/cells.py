@@ -23,11 +23,13 @@ _NUMBERS = {
     "comma": re.compile(r"[-+]?([1-9]\d{0,2}(\.\d{3})+|\d*)(,\d*)?([eE][-+]?\d+)?"),
 }
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
 _DATE = re.compile(
     rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     rf"(\d{{4}}([-/.])\d\d?\2\d\d?|\d\d?([-/.])\d\d?\3(\d{{4}}|\d\d)"
-    rf"|\d{{4}}([-/](0\d|1[012])|[- ]?Q[1-4])$|((0?[1-9]|1[012])/|Q[1-4][- ])\d{{4}}$"
-    rf"|\d\d?\.?[ -]{_MONTH}[ -]\d{{2,4}}|{_MONTH} (\d\d?,? )?\d{{4}}|{_MONTH}-(\d\d){{1,2}}$)"
+    rf"|\d{{4}}((?:[-/]|-?M)(0\d|1[012])|[- ]?Q[1-4]|-?W[0-5]\d)$"
+    rf"|((0?[1-9]|1[012])/|Q[1-4][- ])\d{{4}}$"
+    rf"|{_DAY}\.?[ -]{_MONTH}[ -]\d{{2,4}}|{_MONTH} ({_DAY},? )?\d{{4}}|{_MONTH}-(\d\d){{1,2}}$)"
     rf"($|[ T,]+\d\d?:\d\d)",
     re.IGNORECASE,
 )

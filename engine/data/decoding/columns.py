@@ -26,6 +26,8 @@ class Column:
     unreadable: dict[int, str]
     """The rows whose text is not of the column's type. They count as gaps."""
     date_order: str = "auto"
+    percent: bool = False
+    """The numbers have percent signs. 5% is read as 5."""
 
     @property
     def numeric(self) -> bool:
@@ -45,9 +47,8 @@ class Column:
         return replace(self, values=self.values[kept])
 
 
-def read_column(series: pd.Series, kind: ColumnType | None, reading: TableReading) -> Column:
+def read_column(series: pd.Series, kind: ColumnType, reading: TableReading) -> Column:
     name = str(series.name)
-    kind = kind or _guess_type(series)
     if kind == "number" and reading.decimal != "comma":
         with suppress(ValueError):  # plain numbers need no look at each cell
             series = pd.to_numeric(series)
@@ -83,14 +84,16 @@ def read_column(series: pd.Series, kind: ColumnType | None, reading: TableReadin
         return Column(name, kind, np.array([*map(cells.category, texts)], object)[codes], {})
     failed = np.isnan(parsed) & np.array([*map(_is_filled, texts)])
     unreadable = {int(row): texts[codes[row]] for row in np.flatnonzero(failed[codes])}
-    return Column(name, kind, parsed[codes], unreadable, order)
+    return Column(
+        name, kind, parsed[codes], unreadable, order, any("%" in text for text in texts[:100])
+    )
 
 
 def _is_filled(text: str) -> bool:
     return bool(text) and text.lower() not in cells.NO_NUMBER
 
 
-def _guess_type(series: pd.Series) -> ColumnType:
+def guess_type(series: pd.Series) -> ColumnType:
     name, filled = str(series.name), series.dropna()
     if series.dtype.kind in "if":
         return _guess_number_type(name, filled.to_numpy(float))

@@ -30,9 +30,11 @@ def as_days(values: np.ndarray) -> np.ndarray:
 
 def are_dates(name: str, values: np.ndarray) -> bool:
     """By the column's name, or by a pattern that amounts do not have. No value may be a gap."""
+    words = cells.words(name) or [""]
+    if words in (["year"], ["jahr"], ["année"], ["año"]) and 1800 <= values.min() <= 2200:
+        return len(values) >= 20 and bool((np.diff(np.sort(values)) == 1).all())  # a row a year
     if values.min() <= 10_000 or np.isnan(as_days(values[:100])).any():
         return False
-    words = cells.words(name) or [""]
     days = np.unique(as_days(values))
     if np.isnan(days).any():
         return False

@@ -19,9 +19,17 @@ _RESPELLINGS: dict[str, str | Callable[[re.Match[str]], str]] = {
     r"(?<=[\dM]) (?![AP]M)[A-Z]{3,4}$": "",  # a zone's short name can mean several zones
     r"^(Q\d)[- ](\d{4})$": r"\2\1",
     r"^(\d{4})[- ](Q\d)$": r"\1\2",
+    r"(?i)^(\d{4})-?M(\d\d)$": r"\1-\2",
+    r"(?i)^(\d{4})-?W(\d\d)$": lambda m: _monday(int(m[1]), int(m[2])),
     _SHORT_YEAR: lambda m: f"{m[1]}{20 if int(m[2]) <= LAST_SHORT_YEAR else 19}{m[2]}",
 }
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)\b")
+
+
+def _monday(year: int, week: int) -> str:
+    """Of an ISO week. The fourth of January always lies in the first."""
+    first = np.busday_offset(f"{year:04}-01-04", 0, "backward", weekmask="Mon")
+    return str(first + 7 * (week - 1))
 
 
 def date_order(texts: list[str], column: str, otherwise: str) -> str:

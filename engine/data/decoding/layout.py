@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -57,8 +58,8 @@ def find_layout(text: str, header: str, known: Collection[str] = ()) -> Layout:
 
 
 def plain_name(name: str) -> str:
-    """A column's name without what differs between exports: case, spaces and underscores."""
-    return re.sub(r"[\s_-]+", "", name).casefold()
+    """A column's name without what differs between exports: case, spacing and letter forms."""
+    return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name)).casefold()
 
 
 def _is_one_column(lines: list[str]) -> bool:

@@ -18,6 +18,7 @@ from engine.data.decoding.image_files import is_hidden, open_zip
 from engine.errors import InputError
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"}
+_NO_TABLES = {".json", ".html", ".htm", ".xml", ".parquet", ".convas"}
 LARGEST_FILE = 4_000_000_000
 LARGEST_UNPACKED = 1_000_000_000
 """Lower, because a gzip file's size is only known by unpacking it."""
@@ -28,8 +29,9 @@ def open_table(path: Path, sheet: str | None) -> Iterator[tuple[TextIO, tuple[st
     """The text and, for a workbook, the names of its sheets."""
     if path.stat().st_size > LARGEST_FILE:
         raise InputError(f"{path.name} is larger than the limit of 4 GB for a table.")
+    if (suffix := path.suffix.lower()) in _NO_TABLES:
+        raise InputError(f"Convas reads no table from a {suffix} file. Save it as CSV or Excel.")
     with ExitStack() as stack:
-        suffix = path.suffix.lower()
         file = stack.enter_context(
             _unpacked(path) if suffix in (".gz", ".zip") else path.open("rb")
         )
@@ -106,7 +108,9 @@ def _sheet(file: IO[bytes], name: str, sheet: str | None) -> tuple[TextIO, tuple
             filled = next((each for each in sheets if sheet or each.height > 2), None)
             rows = (filled or book.get_sheet_by_index(0, load_merged_cells=False)).to_python()
     except python_calamine.CalamineError as error:
-        raise InputError(f"{name} cannot be read as a workbook ({error}).") from error
+        raise InputError(
+            f"{name} cannot be read as a workbook ({error}). If it is text, let its name end in .csv."
+        ) from error
     text = io.StringIO()
     csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
         [f"{cell:.15g}" if isinstance(cell, float) else cell for cell in row] for row in rows

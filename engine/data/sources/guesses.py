@@ -36,7 +36,8 @@ def target(columns: list[Column], needed: bool) -> Column | None:
         return usable[0]
     values = {each.name: len(pd.unique(each.values[~each.gaps])) for each in usable}
     varied = [each for each in usable if values[each.name] > 1 or each.gaps.any()]
-    varied = varied if len(varied) > 1 else usable
+    if not varied or len(varied) + sum(each.type == "date" for each in columns) < 2:
+        varied = usable  # so that a target of one class is refused as such
     first, last = varied[0].name, varied[-1].name
     # Most tables end in their target. Some begin with it, if it is a class. Many have two values.
     place = {first: 1 if values[first] <= 10 else -1, last: 2.5}

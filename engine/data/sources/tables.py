@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from engine.data.column_audit import audit_columns, summarise
-from engine.data.decoding.columns import Column, file_column, read_column
+from engine.data.column_audit import audit_columns, summarise, unreadable_cells
+from engine.data.decoding.columns import Column, file_column, guess_type, read_column
 from engine.data.decoding.date_numbers import as_days, may_be_day_numbers
 from engine.data.decoding.image_files import listed
 from engine.data.decoding.images import is_image
 from engine.data.decoding.tables import Table
 from engine.data.records import show
-from engine.data.samples import Samples
+from engine.data.samples import TEST, Samples
 from engine.data.sources import guesses
 from engine.data.sources.forecast import forecast_samples
 from engine.data.sources.table_files import open_tables
@@ -33,7 +33,7 @@ def read(paths: list[Path], data: Data, progress: Progress, most_rows: int | Non
         raise InputError("One image is too little to learn from. Choose a folder of class folders.")
     progress("Reading the table", 0)
     table, given, channels = open_tables(paths, data, most_rows)
-    columns = _typed_columns(table, data, progress)
+    columns = _typed_columns(table, given != TEST, data, progress)
     target = _target(table, columns, data)
     features = [c for c in columns.values() if c is not target and _is_used(c, data)]
     row_kind = "series" if channels else guesses.row_kind(features, data)
@@ -70,6 +70,7 @@ def read(paths: list[Path], data: Data, progress: Progress, most_rows: int | Non
             samples.groups = pd.factorize(groups, use_na_sentinel=False)[0]
 
     shown, used = list(columns.values()), {column.name for column in features}
+    findings += unreadable_cells([*features, *filter(None, [target])])
     if samples.interface.kind == "table":
         findings += audit_columns(shown, used, target, task, known)
     samples.findings = findings + samples.findings
@@ -77,17 +78,28 @@ def read(paths: list[Path], data: Data, progress: Progress, most_rows: int | Non
     return samples
 
 
-def _typed_columns(table: Table, data: Data, progress: Progress) -> dict[str, Column]:
+def _typed_columns(
+    table: Table, own: np.ndarray, data: Data, progress: Progress
+) -> dict[str, Column]:
+    """Types are guessed from the table's `own` rows, so that a test file cannot change them."""
     columns = {}
     for number, name in enumerate(table.frame):
         progress("Reading the table", 0.5 + number / table.frame.shape[1] / 2)
         kind = _choice(data, name).type or ("id" if _is_index(table, name) else None)
-        columns[name] = read_column(table.frame[name], kind, table.reading)
+        series = table.frame[name]
+        kind = kind or guess_type(series if own.all() else series[own])
+        columns[name] = read_column(series, kind, table.reading)
     return columns
 
 
 def _for_task(table: Table, columns: dict[str, Column], target: Column, task: Task) -> Column:
     """The target as classes or as numbers."""
+    if (
+        task == "classification"
+        and target.type == "id"
+        and len(set(target.values)) == len(target.values)
+    ):
+        raise InputError(f"{target.name} is different in every row, so it has no classes to learn.")
     if task == "classification" and target.numeric:
         return read_column(table.frame[target.name], "category", table.reading)
     if task in ("regression", "forecast") and target.type != "number":
