@@ -44,7 +44,7 @@ class ImageSet:
     groups: np.ndarray | None = None
     drawn: bool | None = None
     left_out: int = 0
-    """Images that lie outside any class."""
+    """Images without a class."""
 
     def pictures(self) -> Sequence[Picture]:
         if isinstance(self.images, np.ndarray):
@@ -124,7 +124,8 @@ def image_samples(found: ImageSet, data: Data, progress: Progress) -> Samples:
     if found.labels is not None and task != "denoising":
         _set_targets(samples, found.labels[kept], found.names)
     if found.left_out:
-        message = f"Left out {count(found.left_out, 'image')} outside any class folder."
+        why = "without a label" if found.drawn else "outside any class folder"
+        message = f"Left out {count(found.left_out, 'image')} {why}."
         samples.findings.append(Finding(kind="no_target", message=message))
     if reasons:
         listed = "; ".join(reasons[:20]) + ("; …" if len(reasons) > 20 else "")

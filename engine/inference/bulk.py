@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from functools import partial
 from itertools import groupby, islice
 from pathlib import Path
@@ -41,7 +42,8 @@ def predict(model: Model, inputs: list[Path], progress: Progress) -> Iterator[An
         elif kind == "strokes":
             answers = (each for path in paths for each in _predict_drawings(model, path))
         else:
-            answers = _predict_pictures(model, (each for path in paths for each in _pictures(path)))
+            pictures = (each for path in paths for each in _pictures(path, len(inputs) == 1))
+            answers = _predict_pictures(model, pictures)
         for done, answered in enumerate(answers, done + 1):  # noqa: B020
             progress(f"Predicted {done:,}", 0)
             yield answered
@@ -94,14 +96,15 @@ def _predict_drawings(model: Model, path: Path) -> Iterator[Answered]:
         )
 
 
-def _pictures(path: Path) -> Iterator[Picture]:
+def _pictures(path: Path, alone: bool) -> Iterator[Picture]:
+    """Among several inputs, a name includes its folder, since two may hold the same names."""
     if is_image(path.name) and not path.is_dir():
         yield image_files.file_picture(path, str(path))
     else:
         found = False
         for _, picture, _ in image_files.find(path):
             found = True
-            yield picture
+            yield picture if alone else replace(picture, name=str(path / picture.name))
         if not found:
             raise InputError(f"There are no images in {path.name}.")
 

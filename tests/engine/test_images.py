@@ -2,6 +2,7 @@ import gzip
 import hashlib
 import http.server
 import io
+import json
 import os
 import shutil
 import struct
@@ -351,3 +352,23 @@ def test_three_axes_of_floats_are_images_or_series_by_their_look(tmp_path):
     ):
         np.savez(tmp_path / "a.npz", x=values, y=y)
         assert convas("data", tmp_path / "a.npz", *settings)["kind"] == kind
+
+
+def test_raw_files_are_told_of_and_thumbnails_passed_over(tmp_path):
+    folder = samples.photos(tmp_path / "set", 3)
+    (folder / "rød" / "7.CR2").write_bytes(b"II*")
+    samples.photos(folder / "blå" / "@eaDir", 1)
+    facts = convas("data", folder)
+    assert facts["samples"] == 6 and "7.CR2" in str(facts["findings"])
+
+
+def test_drawings_without_a_label_are_counted(tmp_path):
+    drawings = [(7, samples.SEVEN), (2, samples.TWO), (None, samples.ZERO)]
+    lines = [json.dumps({"label": label, "strokes": strokes}) for label, strokes in drawings]
+    (tmp_path / "a.jsonl").write_text("\n".join(lines))
+    assert "1 image without a label" in str(convas("data", tmp_path / "a.jsonl")["findings"])
+
+
+def test_answers_for_several_folders_can_be_told_apart(tmp_path):
+    found = convas("predict", "digits", *samples.photos(tmp_path, 2).iterdir())["predictions"]
+    assert len({each["file"] for each in found}) == 4

@@ -16,6 +16,8 @@ from engine.errors import InputError
 
 MOST_IMAGES = 5_000_000
 LARGEST_MEMBER = 500_000_000
+_UNREAD = (".cr2", ".cr3", ".nef", ".arw", ".dng", ".raf", ".orf", ".rw2", ".psd", ".svg", ".dcm")
+"""Images too, so their absence from the data must be told."""
 _Found = tuple[tuple[str, ...], Picture, object]
 """The folders above an image, the image, and what changes when it does."""
 
@@ -61,6 +63,10 @@ def _absent(side: int) -> np.ndarray:
     raise InputError("it is not beside the table, nor in a folder beside it")
 
 
+def _of_another_format(side: int) -> np.ndarray:
+    raise InputError("Convas does not read this format; save it as JPEG or PNG")
+
+
 def _is_file(path: Path) -> bool:
     return os.path.isfile(path)  # noqa: PTH113 (Path's own raises for a name that is too long)
 
@@ -75,7 +81,9 @@ def _in_folder(root: Path) -> Iterator[_Found]:
         below[:] = sorted((name for name in below if not is_hidden(name)), key=natural_order)
         above = Path(folder).relative_to(root).parts
         for name in sorted(names, key=natural_order):
-            if is_image(name) and not is_hidden(name):
+            if name.lower().endswith(_UNREAD) and not is_hidden(name):
+                yield above, Picture("/".join([*above, name]), _of_another_format), name
+            elif is_image(name) and not is_hidden(name):
                 path = Path(folder, name)
                 stamp = cache.stamp(path) if path.exists() else name
                 yield above, file_picture(path, "/".join([*above, name])), stamp
@@ -85,7 +93,11 @@ def _in_zip(path: Path) -> Iterator[_Found]:
     archive, stamp = open_zip(path), cache.stamp(path)
     for member in sorted(archive.infolist(), key=lambda each: natural_order(each.filename)):
         parts = PurePosixPath(_member_name(member)).parts
-        if is_image(member.filename) and not member.is_dir() and not any(map(is_hidden, parts)):
+        if member.is_dir() or any(map(is_hidden, parts)):
+            continue
+        if member.filename.lower().endswith(_UNREAD):
+            yield parts[:-1], Picture("/".join(parts), _of_another_format), parts
+        elif is_image(member.filename):
             picture = Picture("/".join(parts), partial(_decode_member, archive, member))
             yield parts[:-1], picture, (stamp, member.header_offset)
 
@@ -110,4 +122,7 @@ def _decode_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, side: int)
 
 
 def is_hidden(name: str) -> bool:
-    return name.startswith(".") or name == "__MACOSX"
+    return name.startswith(".") or name in (
+        "__MACOSX",
+        "@eaDir",
+    )  # @eaDir holds a Synology's thumbnails

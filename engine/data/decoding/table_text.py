@@ -18,7 +18,7 @@ from engine.data.decoding.image_files import is_hidden, open_zip
 from engine.errors import InputError
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"}
-_NO_TABLES = {".json", ".html", ".htm", ".xml", ".parquet", ".convas"}
+_NO_TABLES = {".json", ".ndjson", ".html", ".htm", ".xml", ".parquet", ".convas"}
 LARGEST_FILE = 4_000_000_000
 LARGEST_UNPACKED = 1_000_000_000
 """Lower, because a gzip file's size is only known by unpacking it."""

@@ -79,5 +79,5 @@ def _with_test(main: ImageSet, test: ImageSet, task: Task | None) -> ImageSet:
     given = np.concatenate([own, np.full(len(test.given), TEST)])
     groups = None if main.groups is None else np.append(main.groups, np.full(len(test.given), -1))
     names = main.names if main.names == test.names else ()
-    identity = (main.identity, test.identity)
-    return ImageSet(images, labels, given, identity, names, groups, main.drawn)
+    identity, left_out = (main.identity, test.identity), main.left_out + test.left_out
+    return ImageSet(images, labels, given, identity, names, groups, main.drawn, left_out)

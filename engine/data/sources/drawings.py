@@ -19,7 +19,8 @@ TAUGHT_SHARE = 0.03
 
 
 def read(path: Path) -> ImageSet:
-    drawings = [each for each in strokes.read_drawings(path) if each.label]
+    every = list(strokes.read_drawings(path))
+    drawings = [each for each in every if each.label]
     if not drawings:
         raise InputError(f"{path.name} has no drawing with a label.")
     pictures = [Picture(path.name, partial(_render, drawing)) for drawing in drawings]
@@ -28,9 +29,8 @@ def read(path: Path) -> ImageSet:
     writers, groups = np.unique([drawing.writer or "" for drawing in drawings], return_inverse=True)
     identity = (cache.stamp(path), strokes.SIDE, strokes.PEN)
     given = np.full(len(drawings), FREE)
-    return ImageSet(
-        pictures, labels, given, identity, (), groups if len(writers) >= 10 else None, True
-    )
+    by_writer, left_out = groups if len(writers) >= 10 else None, len(every) - len(drawings)
+    return ImageSet(pictures, labels, given, identity, (), by_writer, True, left_out)
 
 
 def taught(main: ImageSet, path: Path) -> ImageSet:
