@@ -1,6 +1,8 @@
 """The report's diagram and curves as SVG, made without a screen."""
 
+from collections.abc import Sequence
 from html import escape
+from math import ceil, floor, isfinite, log10
 
 from engine.layers import show_shape
 from engine.project.document import INPUT, OUTPUT
@@ -9,6 +11,8 @@ from engine.project.layout import arrange
 from engine.results.history import History
 
 BLUE, ORANGE, GREY = "#2f6fdf", "#d9822b", "#9aa5b4"
+MOST_DOTS = 500
+Points = Sequence[tuple[float, float]]
 
 
 def diagram(graph: Graph) -> str:
@@ -25,8 +29,8 @@ def diagram(graph: Graph) -> str:
             path = f"M{x1},{y1 + 21} C{x1 - 60},{y1 + 21} {x2 - 60},{y2 + 21} {x2},{y2 + 21}"
         shapes.append(f'<path d="{path}" fill="none" stroke="{GREY}" stroke-width="2"/>')
     texts = {
-        INPUT: ("Data", show_shape(document.signature.shape)),
-        OUTPUT: ("Answer", document.signature.task),
+        INPUT: ("Data", f"{show_shape(document.signature.shape)} values"),
+        OUTPUT: ("Answer", document.signature.task.capitalize()),
     }
     for node in document.nodes:
         step = graph.steps.get(node.id)
@@ -49,48 +53,87 @@ def diagram(graph: Graph) -> str:
 
 def curves(history: History, name: str) -> str:
     """`name` is loss or accuracy."""
-    lines = {
-        (label, colour): [
-            (i, value)
-            for i, e in enumerate(history.epochs, 1)
-            if (value := getattr(e, field)) is not None
+    training, validation = (
+        [
+            (number, value)
+            for number, epoch in enumerate(history.epochs, 1)
+            if (value := getattr(epoch, field)) is not None and isfinite(value)
         ]
-        for label, colour, field in (
-            ("training", BLUE, name),
-            ("validation", ORANGE, f"val_{name}"),
-        )
-    }
-    values = [value for line in lines.values() for _, value in line]
-    if not values:
+        for field in (name, f"val_{name}")
+    )
+    if not training + validation:
         return ""
-    low, span, epochs = min(values), max(values) - min(values) or 1, len(history.epochs)
-    shapes = [
-        f'<text x="60" y="14" font-weight="bold">{name.capitalize()}</text>',
-        '<text x="240" y="266">Epoch</text>',
-    ]
-    for share in (0, 0.25, 0.5, 0.75, 1):
-        y, epoch = 230 - 200 * share, round(share * epochs)
-        shapes.append(
-            f'<path d="M60,{y} H440" stroke="#e1e5eb"/>'
-            f'<text x="54" y="{y + 4}" text-anchor="end">{low + share * span:.3g}</text>'
+    chart = _Chart(
+        "Epoch", name.capitalize(), [0, len(history.epochs)], [y for _, y in training + validation]
+    )
+    chart.line("training", training, BLUE)
+    chart.line("validation", validation, ORANGE, dashed=True)
+    return chart.svg()
+
+
+def against_truth(true: Sequence[float], predicted: Sequence[float]) -> str:
+    points = [pair for pair in zip(true, predicted, strict=True) if all(map(isfinite, pair))]
+    if not points:
+        return ""
+    values = [each for pair in points for each in pair]
+    chart = _Chart("True", "Predicted", values, values)
+    chart.line("perfect", [(each, each) for each in (min(values), max(values))], GREY, dashed=True)
+    chart.dots(points[:: len(points) // MOST_DOTS + 1], BLUE)
+    return chart.svg()
+
+
+class _Chart:
+    def __init__(self, across: str, up: str, xs: Sequence[float], ys: Sequence[float]) -> None:
+        self.xs, self.ys, self.lines = _ticks(xs), _ticks(ys), 0
+        self.shapes = [
+            f'<text x="60" y="14" font-weight="bold">{up}</text>',
+            f'<text x="250" y="268" text-anchor="middle">{across}</text>',
+        ]
+        for tick in self.ys:
+            _, y = self._place(0, tick)
+            self.shapes.append(
+                f'<path d="M60,{y} H440" stroke="#e1e5eb"/>'
+                f'<text x="54" y="{y + 4}" text-anchor="end">{tick:g}</text>'
+            )
+        for tick in self.xs:
+            x, _ = self._place(tick, 0)
+            self.shapes.append(f'<text x="{x}" y="248" text-anchor="middle">{tick:g}</text>')
+
+    def line(self, name: str, points: Points, colour: str, dashed: bool = False) -> None:
+        if not points:
+            return
+        pen = f'fill="none" stroke="{colour}" stroke-width="2"' + ' stroke-dasharray="6 3"' * dashed
+        path = " ".join("{},{}".format(*self._place(*each)) for each in points)
+        left = 250 + 95 * self.lines
+        self.shapes.append(
+            f'<polyline points="{path}" {pen}/><path d="M{left},10 h16" {pen}/>'
+            f'<text x="{left + 21}" y="14">{name}</text>'
         )
-        shapes.append(
-            f'<text x="{60 + 380 * epoch / epochs:.0f}" y="248" text-anchor="middle">{epoch}</text>'
-        )
-    for number, ((label, colour), line) in enumerate(lines.items()):
-        points = " ".join(
-            f"{60 + 380 * i / epochs:.1f},{230 - 200 * (value - low) / span:.1f}"
-            for i, value in line
-        )
-        dash = 'stroke-dasharray="6 3"' * number
-        shapes.append(
-            f'<polyline points="{points}" fill="none" stroke="{colour}" stroke-width="2" {dash}/>'
-        )
-        shapes.append(
-            f'<text x="{270 + 80 * number}" y="14" fill="{colour}">{"– " * number or "— "}{label}</text>'
-            * bool(line)
-        )
-    return _svg(460, 275, shapes)
+        self.lines += 1
+        if len(points) == 1:  # which makes no line
+            self.dots(points, colour)
+
+    def dots(self, points: Points, colour: str) -> None:
+        for x, y in (self._place(*each) for each in points):
+            self.shapes.append(f'<circle cx="{x}" cy="{y}" r="3" fill="{colour}" opacity=".6"/>')
+
+    def svg(self) -> str:
+        return _svg(470, 275, self.shapes)
+
+    def _place(self, x: float, y: float) -> tuple[float, float]:
+        across = (x - self.xs[0]) / (self.xs[-1] - self.xs[0])
+        up = (y - self.ys[0]) / (self.ys[-1] - self.ys[0])
+        return round(60 + 380 * across, 1), round(230 - 200 * up, 1)
+
+
+def _ticks(values: Sequence[float]) -> list[float]:
+    """A few round numbers that enclose the values."""
+    low, high = min(values), max(values)
+    rough = (high - low or abs(high) or 1) / 6
+    power = 10 ** floor(log10(rough))
+    step = next(each * power for each in (1, 2, 5, 10) if each * power >= rough)
+    first = floor(low / step)
+    return [step * each for each in range(first, max(ceil(high / step), first + 1) + 1)]
 
 
 def _svg(width: int, height: int, shapes: list[str]) -> str:

@@ -1,15 +1,18 @@
-"""A run as one self-contained HTML page, and its tables as CSV."""
+"""A run as one self-contained HTML page."""
 
 from collections.abc import Sequence
 from html import escape
 
+from engine.data.interface import Interface
 from engine.export import pictures
+from engine.layers.base import count
 from engine.project.data import PARTS
+from engine.project.document import Document
 from engine.project.graph import trace
-from engine.project.paths import settings_of
 from engine.results.diagnosis import diagnose
+from engine.results.metrics import Scored, headline
 from engine.results.runs import Run
-from engine.results.stored import stored_answers
+from engine.results.stored import Evaluation, Importance, stored_answers
 from engine.results.tables import (
     Table,
     class_table,
@@ -18,58 +21,114 @@ from engine.results.tables import (
     score_table,
     shown,
 )
+from engine.settings import choices_of, label_of
 
+MOST_CLASSES = 30
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1c2430;
-  max-width: 60em; margin: 2em auto; padding: 0 1em }
-table { border-collapse: collapse; margin: 1em 0 }
+  max-width: 66em; margin: 2em auto; padding: 0 1em }
+h2 { font-size: 1.15em; margin: 1.8em 0 .5em }
+section { display: flex; flex-wrap: wrap; align-items: start; gap: 1em 2em }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 svg { max-width: 100%; height: auto; font-size: 12px }
 td, th { padding: .25em .9em; border-bottom: 1px solid #e1e5eb; text-align: right }
+th { color: #5a6678; font-weight: 500 }
 td:first-child, th:first-child { text-align: left }
+.lead { background: #e8effd; border-radius: 8px; padding: .7em 1em }
+details { margin: 2em 0 }
 """
 
 
 def report(run: Run) -> str:
     record, document, history = run.record(), run.document(), run.history()
-    signature, title = document.signature, record.name or f"Run {run.id}"
-    source = document.data.source.replace("\\", "/").rsplit("/", 1)[-1]
-    facts = f"{source}: {signature.samples:,} samples, for {signature.task}. "
-    facts += f"{record.parameters:,} parameters, trained for {record.epochs} epochs "
-    facts += f"on {record.created:%Y-%m-%d}."
-    body = [
-        f"<h1>{escape(title)}</h1>",
-        f"<p>{escape(facts)}</p>",
-        f"<p>{escape(record.notes)}</p>",
-    ]
-    body += ["<h2>Scores</h2>", _html(score_table(run))]
-    part = next((name for name in PARTS[:0:-1] if run.has(f"{name}.npz")), None)
-    if part and (scored := stored_answers(run, part)).classifies:
-        body += [f"<h2>Classes, on the {part} part</h2>", _html(class_table(scored))]
-        body += [_html(confusion_table(scored))] * (len(scored.labels) <= 30)
+    title = record.name or f"Run {run.id}"
+    part = next((name for name in reversed(PARTS[1:]) if run.has(f"{name}.npz")), None)
+    body = [f"<h1>{escape(title)}</h1>", f"<p>{escape(_purpose(run))}</p>"]
+    body += [f"<p>{escape(record.notes)}</p>"] * bool(record.notes)
+    if part:
+        body.append(f'<p class="lead">{escape(_verdict(run.read(part, Evaluation)))}</p>')
+    body.append(_section("Scores", _html(score_table(run))))
+    if part:
+        body.append(_answers(stored_answers(run, part), part))
+    if run.has("importance.json"):
+        rises = run.read("importance", Importance).rises.items()
+        body.append(_section("Columns", _html([("Column", "Rise in loss when shuffled"), *rises])))
     if history.epochs:
         reading = diagnose(history, document, record.chance_loss, ended=True)
         body += [
-            "<h2>Curves</h2>",
+            _section("Curves", *(pictures.curves(history, name) for name in ("loss", "accuracy"))),
             f"<p><b>{escape(reading.title)}</b> {escape(reading.sentence)}</p>",
         ]
-        body += [pictures.curves(history, name) for name in ("loss", "accuracy")]
-    settings = [
-        (path, value)
-        for path, value in settings_of(document).items()
-        if path.startswith(("training", "data.split"))
-    ]
-    body += ["<h2>Network</h2>", pictures.diagram(trace(document))]
-    body += [
-        "<h2>Settings</h2>",
-        _html([("Setting", "Value"), *((p, str(v)) for p, v in settings if v)]),
-    ]
-    body += ["<h2>Epochs</h2>", _html(epoch_table(history))]
+    diagram = pictures.diagram(trace(document))
+    body.append(_section("Network and settings", diagram, _html(_settings(document))))
+    if history.epochs:
+        body.append(
+            f"<details><summary>Every epoch</summary>{_html(epoch_table(history))}</details>"
+        )
     head = f'<meta charset="utf-8"><title>{escape(title)}</title><style>{_STYLE}</style>'
     return (
         f'<!doctype html>\n<html lang="en"><head>{head}</head><body>\n'
         + "\n".join(body)
         + "\n</body></html>\n"
     )
+
+
+def _purpose(run: Run) -> str:
+    record, document = run.record(), run.document()
+    source = document.data.source.replace("\\", "/").rsplit("/", 1)[-1] or "No data"
+    text = f"{source}: {count(document.signature.samples, 'sample')}, "
+    text += f"for {document.signature.task}. "
+    interface = run.read("interface", Interface) if run.has("interface.json") else None
+    if interface and interface.kind == "table" and interface.task != "anomaly" and interface.target:
+        names = [each.name for each in interface.inputs]
+        more = f" and {len(names) - 40:,} more" * (len(names) > 40)
+        text += f"It predicts {interface.target} from {', '.join(names[:40])}{more}. "
+    text += f"{count(record.parameters, 'parameter')}, trained for {count(record.epochs, 'epoch')} "
+    return f"{text}on {record.created:%Y-%m-%d}."
+
+
+def _verdict(scored: Evaluation) -> str:
+    name = headline(scored.metrics) or "loss"
+    figure = "{:.1%}".format if name == "accuracy" else "{:.3g}".format
+    text = f"{label_of(name)} is {figure(scored.metrics[name])} "
+    text += f"on {count(scored.samples, f'{scored.part} sample')}"
+    if scored.interval:
+        text += ", with a 95% interval of {:.1%} to {:.1%}".format(*scored.interval)
+    rivals = [
+        f"{who} {figure(each[name])}" for who, each in scored.baselines.items() if name in each
+    ]
+    return f"{text}." + f" Baselines: {', '.join(rivals)}." * bool(rivals)
+
+
+def _answers(scored: Scored, part: str) -> str:
+    if scored.classifies:
+        tables = [class_table(scored)]
+        tables += [confusion_table(scored)] * (len(scored.labels) <= MOST_CLASSES)
+        return _section(f"Classes, on the {part} part", *map(_html, tables))
+    if scored.interface.task in ("regression", "forecast"):
+        picture = pictures.against_truth(
+            scored.true.tolist(), scored.answers["prediction"].tolist()
+        )
+        return _section(f"Answers, on the {part} part", picture)
+    return ""
+
+
+def _settings(document: Document) -> Table:
+    """Those that had an effect, named as in the window."""
+    training, rows = document.training, []
+    groups = {"": training, "Augmentation: ": training.augmentation, "Split: ": document.data.split}
+    for group, settings in groups.items():
+        for name, field in settings.described_fields().items():
+            if (value := getattr(settings, name)) and name not in training.irrelevant():
+                is_choice = value in choices_of(field.annotation)
+                words = ", ".join(value) if isinstance(value, tuple) else str(value)
+                words = "On" if value is True else label_of(words) if is_choice else words
+                rows.append((group + (field.title or label_of(name)), words))
+    return [("Setting", "Value"), *rows]
+
+
+def _section(title: str, *parts: str) -> str:
+    return f"<h2>{title}</h2><section>{''.join(parts)}</section>"
 
 
 def _html(table: Table) -> str:

@@ -50,9 +50,9 @@ def test_a_messy_spreadsheet_becomes_predictions_a_report_and_a_study(
     )
     mouse.settle(qtbot, window)
     written = pd.read_csv(tmp_path / "out.csv")
-    assert (written.label == written.bought).mean() > 0.85 and "Baseline: linear" in (
-        tmp_path / "report.html"
-    ).read_text(encoding="utf-8")
+    assert (written.label == written.bought).mean() > 0.85
+    report = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "It predicts bought from income, city, age." in report and "Baseline: linear" in report
 
     results = window.go_to("Results")
     mouse.press(results, "Studies")
