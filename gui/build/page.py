@@ -29,6 +29,7 @@ class BuildPage(QSplitter):
         self.trying = TryPanel(training, data)
         self.code, self.summary = CodeView("Keras code", wrap=True), TableView("Layers")
         self.summary.fill_width(0)
+        self.summary.setTextElideMode(Qt.TextElideMode.ElideMiddle)  # names end in their number
         self.summary.setFont(font(12))
         self.no_maps = Callout()
         self.no_maps.setStyleSheet("Callout { border-radius: 0 }")
@@ -68,7 +69,10 @@ class BuildPage(QSplitter):
         self.setSizes([204, 464, 334, 275])
         self.layers.picked.connect(selection.add)
         selection.changed.connect(lambda: side.ensureVisible(0, 0) if selection.layers else None)
-        for signal in (self.trying.images.answered, self.project.changed):
+        scrolled_to = (
+            self.canvas.verticalScrollBar().valueChanged
+        )  # maps are made for what is in view
+        for signal in (self.trying.images.answered, self.project.changed, scrolled_to):
             signal.connect(self._show_maps)
         for signal in (self.views.switched, self.project.changed, selection.changed):
             signal.connect(self._show_view)

@@ -58,7 +58,7 @@ class Comparison(QWidget):
             plot.setVisible(any(len(line.x) for line in lines))
         self.legend.name(self.plots["loss"].series)
         self._compare_answers(runs, names)
-        self.scores.show_tiles([_tile(run) for run in runs])
+        self.scores.show_tiles([*map(_tile, runs, names)])
         first, *others = (run.document() for run in runs)
         changes = [differences(first, other) for other in others]
         rows = []
@@ -94,7 +94,7 @@ class Comparison(QWidget):
             self.classes.name_ticks(scored[0].labels)
 
 
-def _tile(run: Run) -> Tile:
+def _tile(run: Run, name: str) -> Tile:
     record = run.record()
     spent = f"{record.parameters:,} parameters, {record.seconds:.0f} s"
-    return f"Run {run.id}", short_score(record.scores) or record.status, spent
+    return name[:40], short_score(record.scores) or record.status, spent

@@ -93,7 +93,7 @@ class RunView(QWidget):
             [
                 "Overview",
                 *(name for name in suits if suits[name] and run.has(f"{self.part}.json")),
-                "Epochs",
+                *["Epochs"] * (record.status != "imported"),
             ]
         )
         self._show_tab()

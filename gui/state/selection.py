@@ -27,6 +27,7 @@ class Selection(QObject):
         """In the document's order. INPUT and OUTPUT can be selected, but only alone."""
         self.wire: Wire | None = None
         project.changed.connect(lambda: self.select(self.ids))
+        project.replaced.connect(lambda: self.select([]))
 
     @property
     def layers(self) -> list[str]:

@@ -61,9 +61,10 @@ class Answer(QWidget):
             if prediction and (prediction.get("familiar") is False or "error" in prediction)
             else "",
         )
-        self.by.setText(tried.title)
-        self.target.setText(f"Predicted {interface.target}")
-        predicts_column = interface.kind == "table" and interface.task != "anomaly"
+        self.by.setText("\n".join(filter(None, [tried.title, (prediction or {}).get("note")])))
+        forecasts = interface.task == "forecast"
+        self.target.setText(f"{'Next' if forecasts else 'Predicted'} {interface.target}")
+        predicts_column = forecasts or (interface.kind == "table" and interface.task != "anomaly")
         self.target.setVisible(predicts_column and bool(interface.target))
         self.seen.setVisible(interface.kind == "images")
         denoises = interface.task == "denoising"  # then the picture is the answer

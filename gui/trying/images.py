@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QLayout, QWidget
 
 from engine.data.decoding.images import decode_image
 from engine.inference import writing
@@ -35,7 +35,9 @@ class ImageTrial(QWidget):
             button("Sample", self.show_sample, "tab", "Try an image from the data"),
             spacing=0,
         )
-        self.setLayout(column(self.pad, tools, spacing=4))
+        layout = column(self.pad, tools, spacing=4)
+        layout.setSizeConstraint(QLayout.SizeConstraint.SetMinAndMaxSize)  # no taller than the pad
+        self.setLayout(layout)
         self.timer = QTimer(self, singleShot=True, interval=0)  # one answer for a burst of moves
         self.timer.timeout.connect(self.answer)
         self.pad.drawn.connect(self.answer_soon)
@@ -53,7 +55,10 @@ class ImageTrial(QWidget):
 
     def show_sample(self) -> None:
         if pixels := self.data.summary and self.data.summary.pixels:
-            self.pad.show_image(np.array(pixels.open()[np.random.randint(pixels.shape[0])]))
+            document, rng = self.data.project.document, np.random.default_rng()
+            image = pixels.open()[rng.integers(pixels.shape[0])]
+            noise = 255 * document.data.noise * (document.signature.task == "denoising")
+            self.pad.show_image(rng.normal(image, noise).clip(0, 255).astype(np.uint8))
         else:
             text = "The project has no images ready to take one from."
             self.data.workspace.tell(Notice(text, "advice"))

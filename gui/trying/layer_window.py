@@ -66,8 +66,7 @@ class LayerWindow(QDialog):
         heat.show_pixels(
             np.minimum(110 * seen + tried.opened.heat(maps[INPUT])[..., None] * [255, 140, 20], 255)
         )
-        self.sums, self.channels = CodeView("Arithmetic"), QListWidget()
-        self.sums.setMinimumHeight(150)
+        self.sums, self.channels = CodeView("Arithmetic", fitted=True), QListWidget()
         self._list_channels()
         pictures = [
             (self.before, "Its input"),
@@ -128,7 +127,7 @@ class LayerWindow(QDialog):
         shares = np.nansum(sums.values * sums.kernel, axis=(0, 1))
         lead, width = int(np.abs(shares).argmax()), 8 * sums.values.shape[1] - 1
         pairs = zip(lines(sums.values[..., lead]), lines(sums.kernel[..., lead]), strict=True)
-        others = f" {shares.sum() - shares[lead]:+.4f} from {len(shares) - 1} more channels" * (
+        others = f" {shares.sum() - shares[lead]:+.4f} by {len(shares) - 1} more channels" * (
             len(shares) > 1
         )
         ending = f"{shares[lead]:.4f}{others} {sums.bias:+.4f} bias = {sums.total:.4f}"

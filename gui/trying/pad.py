@@ -19,7 +19,6 @@ from gui.widgets.pictures import as_image
 
 Box = tuple[float, float, float, float]
 LOWEST, HIGHEST = 170, 420
-"""The pad is square where there is room, and lower in a low window."""
 
 
 class Pad(QWidget):
@@ -67,6 +66,7 @@ class Pad(QWidget):
         self._changed()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        """Square where there is room, and lower in a low window."""
         self.setMaximumHeight(min(max(self.width(), LOWEST), HIGHEST))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:

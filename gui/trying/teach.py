@@ -56,7 +56,7 @@ class Teacher(QWidget):
         labels = [each.label for each in read_drawings(own_drawings())]
         actions = {"Train on them too": self.train} if self.project.document.signature.drawn else {}
         actions |= (
-            {"Train on them alone": lambda: self.data_chosen.emit(str(self._copy()))}
+            {"Make them the data": lambda: self.data_chosen.emit(str(self._copy()))}
             if len({*labels}) > 1
             else {}
         )

@@ -40,7 +40,7 @@ class Curves(QWidget):
             ]
             plot.draw(series)
             plot.setXRange(0, max(epochs, len(earlier.epochs), 1), padding=0.03)
-            plot.setYRange(*_range(series, name), padding=0.06)
+            plot.setYRange(*_range(series, name), padding=0.1)
         self.legend.name([*series[1:], series[0]] if classifies else self.plots["loss"].series)
         self.plots["loss"].highlight(reading.evidence if reading else None)
         self.plots["loss"].mark(

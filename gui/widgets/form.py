@@ -36,6 +36,8 @@ class Form(QWidget):
         self.more, self.unfolded = button("", self.toggle, "link"), False
         self.left_out: Collection[str] = ()
         self.help = label(role="note", wrap=True)
+        self.helped: QWidget | None = None
+        """The editor that the help is about."""
         for name, field in self.fields.items():
             title = field.title or label_of(name)
             editor = self.editors[name] = self._editor(name, field, name in chosen)
@@ -81,6 +83,7 @@ class Form(QWidget):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() == QEvent.Type.FocusIn and isinstance(watched, QWidget):
+            self.helped = watched
             self._say(f"{watched.accessibleName()}: {watched.accessibleDescription()}.", "note")
         return False
 
@@ -92,6 +95,8 @@ class Form(QWidget):
             self.rows.setRowVisible(
                 editor, name not in self.left_out and (self.unfolded or name not in folded)
             )
+        if self.helped and self.helped.isHidden():
+            self.help.hide()
         self.more.setText("Less" if self.unfolded else "More")
         self.more.setVisible(bool(folded))
 
@@ -120,6 +125,7 @@ class Form(QWidget):
 
     def _change(self, name: str, value: object) -> None:
         assert self.settings is not None
+        self.helped = self.editors[name]
         try:
             changed = self.settings.changed(**{name: value})
         except ValidationError as error:

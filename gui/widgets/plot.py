@@ -73,7 +73,7 @@ class Plot(pg.PlotWidget):
         if not alike or not self.drawn:
             for item in self.drawn:
                 self.removeItem(item)
-            self.drawn = [_item(each) for each in series]
+            self.drawn = [_item(each, self.devicePixelRatioF()) for each in series]
             for item in self.drawn:
                 self.addItem(item)
         for item, each in zip(self.drawn, series, strict=True):
@@ -95,7 +95,9 @@ class Plot(pg.PlotWidget):
         for line in self.marks:
             self.removeItem(line)
         pen, words = (
-            pg.mkPen(theme.colours.muted, style=Qt.PenStyle.DotLine),
+            pg.mkPen(
+                theme.colours.muted, width=self.devicePixelRatioF(), style=Qt.PenStyle.DotLine
+            ),
             {"position": 0.88, "color": theme.colours.muted},
         )
         self.marks = [
@@ -184,7 +186,8 @@ class Legend(QLabel):
         self.setText(" &nbsp;".join(entries))
 
 
-def _item(series: Series) -> pg.GraphicsObject:
+def _item(series: Series, ratio: float) -> pg.GraphicsObject:
+    """Pens count the screen's own pixels, of which `ratio` make one of the window's."""
     if series.style == "bars":
         return pg.BarGraphItem(
             x=[], height=[], width=series.width, brush=series.shade, pen=pg.mkPen(None)
@@ -196,7 +199,7 @@ def _item(series: Series) -> pg.GraphicsObject:
     dashed = series.style == "dashed"
     pen = pg.mkPen(
         series.shade,
-        width=1 if dashed or series.style == "thin" else 2,
+        width=ratio * (1 if dashed or series.style == "thin" else 2),
         style=Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine,
     )
     item = pg.PlotDataItem(

@@ -162,3 +162,9 @@ def test_a_new_branch_leaves_its_trunk_in_view(window):
     for name in ("conv2d_1", *window.selection.ids):
         card = canvas.mapFromScene(canvas.drawing.cards[name].body()).boundingRect()
         assert canvas.viewport().rect().contains(card)
+
+
+def test_another_project_starts_with_nothing_selected(window):
+    mouse.click_card(window, "conv2d_1")
+    window.files.new("deep-cnn")
+    assert not window.selection.ids

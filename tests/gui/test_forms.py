@@ -41,3 +41,12 @@ def test_a_study_of_four_variants_is_set_up_without_typing(window):
     mouse.type_into(setup.values, "0.1:")
     mouse.press(setup, "Start 100 runs")
     assert len(plans) == 1 and "A range is two numbers" in window.banner.notice.text
+
+
+def test_help_goes_with_the_setting_that_it_explains(window):
+    form = window.build.training_panel.form
+    mouse.press(form, "More")
+    mouse.type_into(form.editors["batch_size"], "64")
+    assert form.help.isVisible()
+    mouse.press(form, "Less")
+    assert not form.help.isVisible()

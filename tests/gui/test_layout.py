@@ -87,3 +87,10 @@ def test_a_column_is_as_wide_as_its_widest_cell_not_its_longest(window):
     table = TableView("Scores")
     table.show_table([("F1",), ("1111111",), (0.8888,)])
     assert table.columnWidth(0) >= table.sizeHintForColumn(0)
+
+
+def test_the_pad_is_square_and_leaves_no_gap_where_there_is_room(window, qtbot):
+    mouse.settle(qtbot, window)
+    images = window.build.trying.images
+    assert images.pad.height() == images.pad.width()
+    assert images.height() < images.pad.height() + 50

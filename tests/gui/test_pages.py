@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication, QLabel
 
 from engine.data.dataset import load
 from engine.data.decoding.strokes import read_drawings
+from engine.export import pictures
 from engine.project import edits
 from engine.project.data import Data
 from engine.results.runs import Runs
@@ -235,3 +236,9 @@ def test_before_and_after_stay_on_one_row_at_any_width(window):
 def test_help_opens_offline(window):
     assert "first model" in help.show_manual(window).toPlainText()
     assert "onnxruntime" in help.show_details(window, window.training).toPlainText()
+
+
+def test_one_epoch_shows_as_a_point_in_the_report(digit_project):
+    history = Runs.of(digit_project).with_model().history()
+    del history.epochs[1:]
+    assert pictures.curves(history, "loss").count("<circle") == 2

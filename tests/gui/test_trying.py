@@ -1,6 +1,7 @@
 import numpy as np
 
 from engine.inference.model import Model
+from engine.project import edits
 from engine.results.runs import Runs
 from tests import mouse, samples
 from tests.helpers import convas
@@ -38,3 +39,26 @@ def test_a_forecast_is_tried_on_a_sample_and_on_pasted_numbers(open_window, tmp_
     for text, told in (("1 2 3", "takes 4 numbers, not 3"), ("1 2 3 <b>", "“<b>” is no number")):
         series.numbers.setPlainText(text)
         assert told in answer.sure.text() and not answer.long.text()
+
+
+def test_maps_appear_on_layers_that_are_scrolled_into_view(open_window, digit_project):
+    window = open_window(digit_project)
+    canvas = window.build.canvas
+    canvas.zoom(3)
+    window.project.edit(lambda each: edits.update(each, ["maxpooling2d_2"], offset=(0, 900)))
+    canvas.verticalScrollBar().setValue(canvas.verticalScrollBar().minimum())
+    mouse.draw(window, samples.SEVEN)
+    card = canvas.drawing.cards["maxpooling2d_2"]
+    assert not card.maps
+    canvas.centerOn(card)
+    assert card.maps
+
+
+def test_a_denoiser_is_given_a_noisy_sample(window, qtbot):
+    images, lit = window.build.trying.images, []
+    for name in ("digits", "denoiser"):
+        window.files.new(name)
+        mouse.settle(qtbot, window)
+        images.show_sample()
+        lit.append((images.pad.image > 0).mean())
+    assert lit[0] < 0.45 < lit[1]
