@@ -8,6 +8,12 @@ class Device(Settings):
     """`cpu`, `gpu:0`, `gpu:1`, …"""
     name: str
     memory: int | None = None
+    bfloat16: bool = False
+    """Whether its hardware multiplies in that type."""
+
+    @property
+    def kind(self) -> str:
+        return self.id.partition(":")[0]
 
     @property
     def label(self) -> str:

@@ -31,12 +31,22 @@ def versions() -> dict[str, str]:
     return found | {name: each.version for name, each in installed.items() if each}
 
 
+def can_convert() -> bool:
+    return {"tensorflow", "tf2onnx"} <= versions().keys()
+
+
 @cache
 def source_digest() -> str:
     """Names the engine's code and Keras's version, which a cluster's workers must share."""
     sources = sorted(Path(__file__).parent.rglob("*.py"), key=Path.as_posix)
     code = "".join(path.read_text(encoding="utf-8") for path in sources).encode()
     return f"Convas {hashlib.sha256(code).hexdigest()[:8]} on Keras {metadata.version('keras')}"
+
+
+@cache
+def cpu_has_bfloat16() -> bool:
+    flags = Path("/proc/cpuinfo")
+    return flags.exists() and "avx512_bf16" in flags.read_text()
 
 
 @cache
@@ -76,4 +86,8 @@ def why_no_gpu(backend: str) -> str:
     if not find_spec("nvidia"):
         package = f"tensorflow[and-cuda]=={metadata.version('tensorflow')}"
         return f'TensorFlow lacks its CUDA libraries. Run: {pip} "{package}"'
-    return "TensorFlow cannot load CUDA. Update the NVIDIA driver, and check CUDA_VISIBLE_DEVICES."
+    folder = metadata.distribution("tensorflow").locate_file("tensorflow")
+    return (
+        "TensorFlow cannot load CUDA. Update the NVIDIA driver, and check CUDA_VISIBLE_DEVICES. "
+        f'If it still fails, show it the libraries: cd "{folder}" && ln -sf ../nvidia/*/lib/*.so* .'
+    )

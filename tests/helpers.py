@@ -6,6 +6,7 @@ from pathlib import Path
 import onnxruntime
 import pytest
 
+from engine.backend_choice import chosen_backend
 from engine.cli.main import main
 from engine.events import Controls
 from engine.project import edits, file
@@ -19,6 +20,9 @@ from engine.worker.perform import perform
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared" / "data"
+on_tensorflow = pytest.mark.skipif(
+    chosen_backend() != "tensorflow", reason="this is about TensorFlow"
+)
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the public data sets are not here")
 
 

@@ -3,12 +3,14 @@
 import multiprocessing
 import os
 import queue
+import signal
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
+from multiprocessing.managers import SyncManager
 from typing import Any
 
 from engine.data.images import ImageInputs
@@ -50,7 +52,9 @@ def _this_process() -> Iterator[Pool]:
 def processes(gpus: int) -> Iterator[Pool]:
     """One for each GPU, which sees only its own."""
     context = multiprocessing.get_context("spawn")
-    with context.Manager() as manager:
+    manager = SyncManager(ctx=context)
+    manager.start(_end_with_parent)
+    with manager:
         free = manager.Queue()
         for number in range(gpus):
             free.put(number)
@@ -59,7 +63,20 @@ def processes(gpus: int) -> Iterator[Pool]:
 
 
 def _take_a_gpu(free: Any) -> None:
+    _end_with_parent()
     os.environ["CUDA_VISIBLE_DEVICES"] = str(free.get())
+
+
+def _end_with_parent() -> None:
+    """Otherwise a killed worker would leave its pool behind, holding the GPUs."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the parent's to pass on
+    threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager

@@ -61,7 +61,7 @@ def run_trial(trial: Trial, samples: Samples) -> tuple[Outcome, dict[str, bytes]
         record, outcome = run.record(), Outcome(note=run.record().message or "Stopped")
         if record.status == "finished":
             metric = metric_of(dataset.interface.task)
-            scores = trainer.validation.scores([metric, "loss"], lambda: None)
+            scores = trainer.final_scores([metric])
             scores = {"loss": scores.get("val_loss")} | scores.get("metrics", {})
             outcome = Outcome(
                 score=scores.get(metric), loss=scores["loss"], best_epoch=trainer.place.best_epoch

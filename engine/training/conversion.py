@@ -1,5 +1,6 @@
 """The trained network as ONNX, through tf2onnx."""
 
+import copy
 import logging
 from typing import Any
 
@@ -9,7 +10,9 @@ import onnx
 import tensorflow as tf
 import tf2onnx.convert
 import tf2onnx.utils
+from onnx.numpy_helper import from_array, to_array
 
+from engine.layers.recurrent import Recurrent
 from engine.onnx_graph import OPSET, Builder, chain
 from engine.tensor_names import FEATURES, LAST_LAYER, layer_output
 from engine.training.network import Network
@@ -17,12 +20,21 @@ from engine.training.network import Network
 logging.getLogger("tf2onnx").setLevel(logging.CRITICAL)
 
 
-def to_onnx(network: Network, open_weights: bool = False) -> onnx.ModelProto:
-    """Takes FEATURES. Gives LAST_LAYER, and each layer's output too.
+def to_onnx(network: Network) -> onnx.ModelProto:
+    """Takes FEATURES. Gives LAST_LAYER, and each layer's output too."""
+    # tf2onnx copies whatever it holds some fifty times, so the kernels go in afterwards.
+    kernels = [
+        variable
+        for step in network.graph.path
+        for layer in network.layers[step.id]
+        for variable in layer.weights
+        if len(variable.shape) > 1 and not isinstance(step.layer, Recurrent)
+    ]
+    return filled(without(network, kernels), kernels)
 
-    With `open_weights` it takes the weights as further inputs, to be filled in again and again.
-    """
-    weights = list(network.variables().values()) if open_weights else []
+
+def without(network: Network, weights: list[keras.Variable]) -> onnx.ModelProto:
+    """Takes those weights as further inputs."""
     graph = network.graph
     shape = graph.document.signature.shape
 
@@ -51,6 +63,24 @@ def to_onnx(network: Network, open_weights: bool = False) -> onnx.ModelProto:
             after.output(LAST_LAYER, output.name, np.float32, ["batch", *step.shape])
     names = [each.name for each in after.graph.output]
     return chain([before.model(), converted, after.model()], names)
+
+
+def filled(hollow: onnx.ModelProto, weights: list[keras.Variable]) -> onnx.ModelProto:
+    """Puts the weights in, already in the layout that each ONNX operator takes."""
+    model = copy.deepcopy(hollow)
+    values = {f"keras/weight_{i}": np.array(each.numpy()) for i, each in enumerate(weights)}
+    constants = {each.name: each for each in model.graph.initializer}
+    for node in list(model.graph.node):
+        source = values.get(node.input[0]) if node.input else None
+        if source is not None and node.op_type == "Transpose":
+            values[node.output[0]] = source.transpose(onnx.helper.get_node_attr_value(node, "perm"))
+        elif source is not None and node.op_type == "Reshape" and node.input[1] in constants:
+            values[node.output[0]] = source.reshape(to_array(constants[node.input[1]]))
+        else:
+            continue
+        model.graph.node.remove(node)
+    model.graph.initializer.extend(from_array(value, name) for name, value in values.items())
+    return chain([model], [each.name for each in model.graph.output])
 
 
 def _erfc(graph: Any, node: Any, name: str, arguments: list[Any]) -> None:

@@ -3,13 +3,15 @@
 from functools import cache
 
 import keras
+import numpy as np
 from keras import ops
 
-from engine.devices import CPU, Device
+from engine.devices import Device
 from engine.errors import InputError
 from engine.project.graph import Graph
 from engine.training.backends import backend
 
+TRIAL_STEPS = 8
 GPU_PAYS_FROM = 5_000_000
 """Operations in a batch's forward pass. Below this, launching GPU kernels costs more than the sums."""
 
@@ -31,11 +33,11 @@ def probe() -> tuple[list[Device], list[str]]:
 def choose(wanted: str, graph: Graph) -> Device:
     wanted = wanted.lower()
     if wanted == "cpu":
-        return CPU
+        return backend().cpu()
     working, reasons = probe()
     if wanted == "auto":
         work = sum(step.flops for step in graph.path) * graph.document.training.batch_size
-        return working[0] if working and work >= GPU_PAYS_FROM else CPU
+        return working[0] if working and work >= GPU_PAYS_FROM else backend().cpu()
     if device := next((each for each in working if wanted in ("gpu", each.id)), None):
         return device
     choices = ", ".join(["auto", "cpu", *(each.id for each in working)])
@@ -44,17 +46,17 @@ def choose(wanted: str, graph: Graph) -> Device:
 
 
 def _trial_step(device: Device) -> None:
+    """Needs what training does: cuDNN, the compiler, and its library of functions such as tanh."""
     with backend().placement(device):
-        layer = keras.layers.Conv2D(4, 3)
+        layer = keras.layers.Conv2D(4, 3, activation="tanh", kernel_initializer="zeros")
         layer.build((None, 8, 8, 4))
 
         def step(x: object, y: object, rows: object, rate: object) -> object:
-            gradients, _ = backend().gradients(
-                lambda: (ops.sum(layer(x)), None), layer.trainable_weights
-            )
-            return ops.reshape(ops.sum(gradients[0]), [1])
+            gradients, _ = backend().gradients(lambda: (ops.sum(layer(x)), None), [layer.bias])
+            return gradients[0]
 
-        x, batches = ops.ones((2, 8, 8, 4)), ops.zeros((1, 2), "int32")
-        sums = ops.convert_to_numpy(ops.zeros(1))
-        if not backend().loop(step, compiled=True)(x, x, batches, ops.ones(1), 0, 1, sums)[0] > 0:
+        x, batches = ops.ones((2, 8, 8, 4)), ops.zeros((TRIAL_STEPS, 2), "int32")
+        loop, rates = backend().loop(step, compiled=True), ops.ones(TRIAL_STEPS)
+        sums = loop(x, x, batches, rates, 0, TRIAL_STEPS, np.zeros(4, np.float32))
+        if not np.allclose(sums, TRIAL_STEPS * 2 * 6 * 6):
             raise ArithmeticError("its sums are wrong")

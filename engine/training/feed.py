@@ -14,6 +14,8 @@ from engine.layers import BatchNormalization
 from engine.project.graph import Graph
 from engine.training.backends.base import Tensor
 
+RESIDENT_BYTES = 2**30
+"""More would crowd a small GPU, and blocks train nearly as fast."""
 BLOCK_VALUES = 4_000_000
 MEASURED_VALUES = 4_000_000
 
@@ -36,9 +38,8 @@ class Feed:
         self.batch_size = min(self.settings.batch_size, len(self.rows))
         self.steps = -(-len(self.rows) // self.batch_size)
         self.augments = self.settings.augmentation.active and dataset.interface.kind == "images"
-        self.resident = not (
-            self.augments or dataset.on_disk or dataset.interface.task == "denoising"
-        )
+        varies = self.augments or dataset.interface.task == "denoising"
+        self.resident = not (varies or dataset.on_disk or dataset.packed.nbytes > RESIDENT_BYTES)
         # Filling up the last batch saves compiling twice, but batch statistics would count the fill.
         self.fills = compiled and not any(
             isinstance(s.layer, BatchNormalization) for s in graph.path

@@ -1,6 +1,5 @@
 """The model as it stands during training, for the pad to try."""
 
-import copy
 import time
 from functools import cached_property
 from pathlib import Path
@@ -36,13 +35,10 @@ class LiveModel:
         return time.perf_counter() >= self.due
 
     def write(self) -> Path:
-        network = copy.deepcopy(self._converted)
-        began = time.perf_counter()
-        del network.graph.input[1:]
-        for index, value in enumerate(self.network.weights().values()):
-            network.graph.initializer.append(
-                onnx.numpy_helper.from_array(value, f"keras/weight_{index}")
-            )
+        from engine.training.conversion import filled
+
+        hollow, began = self._hollow, time.perf_counter()
+        network = filled(hollow, list(self.network.variables().values()))
         preparation = self.dataset.preparation
         ending = answers(self.network.graph, preparation, self.dataset.target_scale)
         model = chain(
@@ -61,8 +57,9 @@ class LiveModel:
         return self.folder
 
     @cached_property
-    def _converted(self) -> onnx.ModelProto:
-        from engine.training.conversion import to_onnx
+    def _hollow(self) -> onnx.ModelProto:
+        from engine.training.conversion import without
 
         with backend().placement(CPU):
-            return to_onnx(Network(self.network.graph, portable=True), open_weights=True)
+            twin = Network(self.network.graph)
+            return without(twin, list(twin.variables().values()))

@@ -23,10 +23,10 @@ Weights = dict[str, np.ndarray]
 
 
 class Network:
-    def __init__(self, graph: Graph, portable: bool = False) -> None:
-        """`portable` keeps to operations that have an ONNX form."""
+    def __init__(self, graph: Graph, cudnn: bool = False) -> None:
+        """With `cudnn`, recurrent layers use kernels that run only on a GPU, and have no ONNX form."""
         self.graph = graph
-        self.layers = {step.id: _layers(step, portable) for step in graph.path}
+        self.layers = {step.id: _layers(step, cudnn) for step in graph.path}
         self.operations: dict[str, Operation] = {
             step.id: partial(_apply, self.layers[step.id]) for step in graph.path
         }
@@ -92,9 +92,9 @@ def make(call: Any, **more: Any) -> Any:
     return attrgetter(call.name)(library)(*map(make, call.values), **keywords, **more)
 
 
-def _layers(step: Step, portable: bool) -> list[keras.Layer]:
+def _layers(step: Step, cudnn: bool) -> list[keras.Layer]:
     layers = [make(call, name=step.id + "_then" * i) for i, call in enumerate(step.calls())]
-    for layer in layers if portable else ():
+    for layer in () if cudnn else layers:
         for each in (
             layer,
             getattr(layer, "forward_layer", None),

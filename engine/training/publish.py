@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-from importlib.util import find_spec
 
 import keras
 import numpy as np
@@ -21,19 +20,26 @@ from engine.results.baselines import fit_linear
 from engine.results.evaluation import evaluate
 from engine.results.runs import Run
 from engine.storage import write_file
+from engine.system import can_convert
 from engine.training.backends import backend
 from engine.training.network import Network, unpack
+
+NEEDS_TENSORFLOW = (
+    "The weights are kept. Trying, testing and exporting them need TensorFlow and tf2onnx."
+)
 
 
 def restore(run: Run) -> Network:
     """On the CPU and in float32, wherever it was trained."""
     with backend().placement(CPU):
-        network = Network(checked(run.document()), portable=True)
+        network = Network(checked(run.document()))
         network.set_weights(run.read_arrays("weights"))
     return network
 
 
 def publish(run: Run, dataset: Dataset) -> None:
+    if not can_convert():
+        raise InputError(NEEDS_TENSORFLOW)
     network = restore(run)
 
     def reference(packed: np.ndarray) -> Feed:
@@ -61,10 +67,6 @@ def _convert(network: Network, run: Run) -> onnx.ModelProto:
         from engine.training.conversion import to_onnx
 
         return to_onnx(network)
-    if not find_spec("tf2onnx") or not find_spec("tensorflow"):
-        raise InputError(
-            "The weights are kept, but making the ONNX model needs TensorFlow and tf2onnx."
-        )
     # TensorFlow and PyTorch do not get along in one process.
     environment = os.environ | {"CONVAS_BACKEND": "tensorflow", "CUDA_VISIBLE_DEVICES": "-1"}
     command = [*worker_command(), "--convert", str(run.folder)]

@@ -18,7 +18,7 @@ from engine.training.strategy import Strategy
 class Steps:
     def __init__(self, graph: Graph, dataset: Dataset, strategy: Strategy) -> None:
         keras.utils.set_random_seed(graph.document.training.seed)
-        self.network = Network(graph)
+        self.network = Network(graph, strategy.cudnn)
         self.objective = Objective(graph, dataset)
         self.preparation = dataset.preparation
         self.operations = rewritten(self.network, strategy.passes)

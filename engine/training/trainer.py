@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from keras import ops
@@ -60,12 +61,13 @@ class Trainer:
         controls: Controls,
         strategy: Strategy | None = None,
     ) -> None:
-        self.run, self.emit, self.controls = run, emit, controls
+        self.run, self.device, self.emit, self.controls = run, device, emit, controls
         self.settings = graph.document.training
         self.best: Weights = {}
         state: list[np.ndarray] = []
         if run.has("checkpoint.npz"):
             self.place, state, self.best = checkpoint.read(run)
+            self.place.strategy = choose_strategy(graph, device, self.place.strategy)
         else:
             strategy = strategy or choose_strategy(graph, device)
             self.place = Place(strategy=strategy, learning_rate=self.settings.learning_rate)
@@ -98,6 +100,11 @@ class Trainer:
         if ended.to_best and self.best:
             self.steps.network.set_weights(self.best)
         return ended
+
+    def final_scores(self, metrics: list[str]) -> dict[str, Any]:
+        """Of the kept weights, on the validation part."""
+        with backend().placement(self.device):
+            return self.validation.scores(metrics, lambda: None)
 
     def _failure(self, message: str) -> Ended:
         if not self.best:

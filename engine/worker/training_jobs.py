@@ -13,7 +13,7 @@ from engine.project.document import Document
 from engine.results.evaluation import dataset_of
 from engine.results.runs import Run, Runs
 from engine.studies.plan import studies_of
-from engine.system import nvidia_gpus, why_no_gpu
+from engine.system import can_convert, nvidia_gpus, why_no_gpu
 from engine.worker import jobs
 from engine.worker.context import Context, handle
 
@@ -113,12 +113,15 @@ def _ready(document: Document, context: Context) -> tuple[Document, Dataset]:
 
 
 def _finish(run: Run, dataset: Dataset, context: Context) -> jobs.Trained:
-    from engine.training.publish import publish
+    from engine.training.publish import NEEDS_TENSORFLOW, publish
     from engine.training.runner import release_memory
 
+    release_memory()
     record = run.record()
-    if record.status != "failed":
+    if record.status != "failed" and can_convert():
         context.emit(Working(doing="Making the ONNX model", share=0))
         publish(run, dataset)
-    release_memory()
-    return jobs.Trained(run=run.id, status=record.status, message=record.message)
+        release_memory()
+    elif record.status != "failed":
+        run.update(message=f"{record.message} {NEEDS_TENSORFLOW}".strip())
+    return jobs.Trained(run=run.id, status=record.status, message=run.record().message)

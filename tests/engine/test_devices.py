@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-from tests.helpers import ROOT
+from tests.helpers import ROOT, on_tensorflow
 
 SCRIPT = """
 import engine.training, tensorflow as tf
@@ -32,6 +32,7 @@ print(devices.choose("auto", checked(template("small-table"))).id, devices.probe
 """
 
 
+@on_tensorflow
 def test_a_broken_device_is_passed_over_and_everything_lives_on_the_working_one():
     done = subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True, text=True, cwd=ROOT)
     placed, tiny = done.stdout.splitlines() or [done.stderr]

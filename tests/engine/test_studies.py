@@ -4,11 +4,13 @@ import sys
 import threading
 import time
 
+import psutil
 import pytest
 
 from engine.events import Working
 from engine.project import file
 from engine.results.runs import Runs
+from engine.studies import pools
 from engine.studies.plan import Plan, studies_of
 from engine.worker import jobs
 from tests.helpers import ROOT, convas, do, refusal
@@ -71,6 +73,22 @@ def test_a_bad_plan_is_refused_before_any_run(table_project):
     )
     assert "test part" in refusal("study", table_project, "--vary", "data.split.seed=1,2")
     assert not studies_of(Runs.of(table_project)).all()
+
+
+def test_a_pool_of_a_process_for_each_gpu_gives_the_local_scores(table_project, monkeypatch):
+    job = jobs.Study(project=table_project, document=file.load(table_project), plan=Plan(folds=2))
+    local = do(job).findings.candidates[0].scores
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    monkeypatch.setattr(pools, "nvidia_gpus", lambda: ["first", "second"])
+    before, seen = set(psutil.Process().children()), set()
+
+    def look(event, controls):
+        seen.update(
+            each for each in psutil.Process().children() if "spawn_main" in "".join(each.cmdline())
+        )
+
+    assert do(job, look).findings.candidates[0].scores == local
+    assert len(seen - before) == 3 and not any(each.is_running() for each in seen - before)
 
 
 @pytest.fixture

@@ -22,7 +22,6 @@ from engine.project.training import Augmentation
 from engine.results.runs import Runs
 from engine.training import runner, trainer
 from engine.training.network import Network, make
-from engine.training.passes import PASSES
 from engine.training.schedule import rate_factors
 from engine.training.strategy import Strategy
 from engine.worker import jobs
@@ -39,7 +38,7 @@ CONVOLUTIONAL = [
 ]
 DENSE = [Flatten(), Dense(units=8, activation="tanh"), Dense()]
 NORMALISED = [Flatten(), Dense(units=8, use_bias=False), BatchNormalization(), Dense()]
-ALL = tuple(PASSES)
+ALL = ("pool_first", "fuse_batch_norm")
 
 
 def weights_of(run):
@@ -62,7 +61,7 @@ def assert_same_weights(first, second):
         (DENSE, False, (), {"label_smoothing": 0.1, "class_weights": "balanced"}),
         (NORMALISED, True, ALL, {"optimizer": "sgd"}),
         *[(CONVOLUTIONAL, False, passes, {"optimizer": "sgd"}) for passes in (*zip(ALL), ALL)],
-        (CONVOLUTIONAL, True, ALL, {"optimizer": "sgd"}),
+        *[(CONVOLUTIONAL, True, ALL, {"optimizer": name}) for name in ("sgd", "adagrad")],
     ],
 )
 def test_weights_equal_plain_keras_after_an_epoch_with_a_short_last_batch(

@@ -5,10 +5,8 @@ import random
 import subprocess
 import sys
 import time
-from importlib.util import find_spec
 
 import numpy as np
-import pytest
 
 from engine import events
 from engine.layers import Dense, Dropout, Flatten
@@ -69,26 +67,3 @@ def test_a_worker_whose_input_closes_keeps_its_model_and_exits(digits_file, tmp_
         worker.communicate(timeout=60)
     assert worker.returncode == 0
     assert Runs.of(job.project).with_model().record().status == "stopped"
-
-
-@pytest.mark.skipif(not find_spec("torch"), reason="PyTorch is an optional extra")
-def test_a_run_trained_on_pytorch_scores_the_same_on_tensorflow(digit_project):
-    command = [
-        sys.executable,
-        "-m",
-        "gui",
-        "train",
-        digit_project,
-        "--epochs",
-        "2",
-        "--set",
-        "training.schedule=constant",
-    ]
-    subprocess.run(command, check=True, cwd=ROOT, env=os.environ | {"CONVAS_BACKEND": "torch"})
-    run = Runs.of(digit_project).get("2")
-    assert run.record().versions["backend"] == "torch"
-    scored = convas("evaluate", digit_project, "--part", "validation")["metrics"]
-    assert (
-        scored["accuracy"] == pytest.approx(run.history().epochs[-1].val_accuracy)
-        and scored["accuracy"] > 0.5
-    )

@@ -6,6 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from engine.devices import Device
+from engine.project.graph import Graph
 
 Tensor = Any
 Step = Callable[[Tensor, Tensor, Tensor, Tensor], Tensor]
@@ -18,7 +19,12 @@ the sums so far. Gives the new sums."""
 class Backend(Protocol):
     out_of_memory: tuple[type[BaseException], ...]
 
+    def cpu(self) -> Device: ...
+
     def gpus(self) -> list[Device]: ...
+
+    def compiles(self, graph: Graph, device: Device) -> bool:
+        """Whether `loop` can compile this network's step, and gains by it."""
 
     def placement(self, device: Device) -> Any:
         """A context in which variables are made, and steps run, on that device."""

@@ -1,3 +1,4 @@
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -6,12 +7,21 @@ import keras
 import numpy as np
 import torch
 
-from engine.devices import Device
+from engine.devices import CPU, Device
+from engine.layers.recurrent import Recurrent
+from engine.layers.regularise import GaussianNoise
+from engine.project.graph import Graph
 from engine.training.backends.base import Loop, Step, Tensor
+from engine.training.backends.replay import Replay
+
+torch.backends.cudnn.benchmark = True
 
 
 class PyTorch:
     out_of_memory: tuple[type[BaseException], ...] = (torch.OutOfMemoryError, MemoryError)
+
+    def cpu(self) -> Device:
+        return CPU
 
     def gpus(self) -> list[Device]:
         if torch.backends.mps.is_available():
@@ -20,8 +30,13 @@ class PyTorch:
             ]
         cards = map(torch.cuda.get_device_properties, range(torch.cuda.device_count()))
         return [
-            Device(id=f"gpu:{i}", name=c.name, memory=c.total_memory) for i, c in enumerate(cards)
+            Device(id=f"gpu:{i}", name=c.name, memory=c.total_memory, bfloat16=c.major >= 8)
+            for i, c in enumerate(cards)
         ]
+
+    def compiles(self, graph: Graph, device: Device) -> bool:
+        # Keras reads these layers' seeds on the host, and a trace would unroll a whole series.
+        return not any(isinstance(step.layer, Recurrent | GaussianNoise) for step in graph.path)
 
     @contextmanager
     def placement(self, device: Device) -> Any:
@@ -38,6 +53,8 @@ class PyTorch:
         return list(torch.autograd.grad(value, tensors, materialize_grads=True)), more
 
     def loop(self, step: Step, compiled: bool) -> Loop:
+        replays: dict[object, Step] = defaultdict(lambda: Replay(step))
+
         @torch.no_grad()
         def loop(
             x: Tensor,
@@ -50,8 +67,9 @@ class PyTorch:
         ) -> np.ndarray:
             # The sums stay on the device, so that it is waited for only once in a call.
             total = torch.tensor(sums, device=x.device)
+            chosen = replays[len(x), batches.shape[1]] if compiled else step
             for index in range(start, stop):
-                total += step(x, y, batches[index], rates[index])
+                total += chosen(x, y, batches[index], rates[index])
             return np.asarray(total.cpu())
 
         return loop

@@ -4,7 +4,11 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from engine.devices import Device
+from engine.devices import CPU, Device
+from engine.layers import Family
+from engine.layers.recurrent import Recurrent
+from engine.project.graph import Graph
+from engine.system import cpu_has_bfloat16
 from engine.training.backends.base import Loop, Step, Tensor
 
 tf.get_logger().setLevel("ERROR")
@@ -13,13 +17,28 @@ tf.get_logger().setLevel("ERROR")
 class TensorFlow:
     out_of_memory: tuple[type[BaseException], ...] = (tf.errors.ResourceExhaustedError, MemoryError)
 
+    def cpu(self) -> Device:
+        return CPU.changed(bfloat16=cpu_has_bfloat16())
+
     def gpus(self) -> list[Device]:
         details = map(
             tf.config.experimental.get_device_details, tf.config.get_visible_devices("GPU")
         )
         return [
-            Device(id=f"gpu:{i}", name=d.get("device_name", "GPU")) for i, d in enumerate(details)
+            Device(
+                id=f"gpu:{i}",
+                name=each.get("device_name", "GPU"),
+                bfloat16=each.get("compute_capability", (0, 0)) >= (8, 0),
+            )
+            for i, each in enumerate(details)
         ]
+
+    def compiles(self, graph: Graph, device: Device) -> bool:
+        """XLA loses to cuDNN on a GPU's recurrent layers, and to oneDNN on a CPU's convolutions."""
+        layers = [step.layer for step in graph.path]
+        if device.kind == "gpu":
+            return not any(isinstance(layer, Recurrent) for layer in layers)
+        return not any(layer.family in (Family.CONVOLUTION, Family.PRETRAINED) for layer in layers)
 
     def placement(self, device: Device) -> Any:
         return tf.device(f"/{device.id.upper()}" if ":" in device.id else "/CPU:0")
