@@ -54,8 +54,8 @@ def python(*arguments: object, **environment: str) -> Finished:
         return Finished(output.read(), seconds, usage.ru_maxrss / 1024)
 
 
-def convas(*arguments: object) -> Finished:
-    return python("-m", "gui", *arguments, "--json")
+def convas(*arguments: object, **environment: str) -> Finished:
+    return python("-m", "gui", *arguments, "--json", **environment)
 
 
 def new(name: str, *arguments: object, **settings: object) -> Path:

@@ -1,7 +1,9 @@
 """The built-in digit model on the test parts, and “unlike my training data” for users' own models."""
 
 import json
+import os
 import sys
+from pathlib import Path
 
 import numpy as np
 
@@ -28,20 +30,19 @@ def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
     return float(np.abs(np.bincount(bins, confidence - right)).sum() / len(right))
 
 
-def built_in() -> None:
-    path = DATA / "digits" / "pendigits-test.jsonl.gz"
+def strokes(path: Path, target: str) -> None:
     read = convas("predict", "digits", path).facts["predictions"]
-    right = np.mean(
-        [
-            each["label"] == drawing.label
-            for each, drawing in zip(read, read_drawings(path), strict=True)
-        ]
-    )
-    report(
-        "pendigits-test",
-        f"{right:.2%} right, {np.mean([not each['familiar'] for each in read]):.2%} rejected",
-        "99.3%, at most 1%",
-    )
+    pairs = zip(read, read_drawings(path), strict=True)
+    right = np.mean([each["label"] == drawing.label for each, drawing in pairs])
+    rejected = np.mean([not each["familiar"] for each in read])
+    measured = f"{right:.2%} of {len(read):,} right, {rejected:.2%} rejected"
+    report(path.name, measured, f"{target}, at most 1%")
+
+
+def built_in() -> None:
+    strokes(DATA / "digits" / "pendigits-test.jsonl.gz", "99.3%")
+    if other_writers := os.environ.get("CONVAS_STROKES"):
+        strokes(Path(other_writers), "99%")
     given, true = answers(Model(BUILT_IN), str(MNIST))
     hits = given["probabilities"].argmax(1) == true
     report(

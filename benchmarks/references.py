@@ -1,5 +1,9 @@
-"""Our scores beside the published ones, on the test parts. All of it takes hours on two cores."""
+"""Our scores beside the published ones, on the test parts. All of it takes hours on two cores.
 
+With VALIDATION=1 no test part is scored, which is how a recipe is settled.
+"""
+
+import os
 from functools import partial
 
 import numpy as np
@@ -23,15 +27,15 @@ from engine.inference.model import Model
 def reproduce(template: str, source: object, name: str, published: str, **settings: object) -> None:
     project = new(f"{template}-{name}", "--template", template, "--data", source, **settings)
     trained = convas("train", project).facts
+    measured = f"{len(trained['epochs'])} epochs in {trained['seconds']:.0f} s; "
+    measured += f"validation {trained['scores'].get('accuracy', np.nan):.2%}"
+    if os.environ.get("VALIDATION"):
+        report(f"{template} on {name}", measured)
+        return
     part = "training" if settings.get("data__split__test") == 0 else "test"
     scores = convas("evaluate", project, "--part", part).facts["metrics"]
-    measured = f"{part} {scores['accuracy']:.2%}, F1 {scores['f1']:.3f}, "
-    measured += f"validation {trained['scores'].get('accuracy', np.nan):.2%}"
-    report(
-        f"{template} on {name}",
-        f"{measured}; {len(trained['epochs'])} epochs in {trained['seconds']:.0f} s",
-        published,
-    )
+    measured += f", {part} {scores['accuracy']:.2%}, F1 {scores['f1']:.3f}"
+    report(f"{template} on {name}", measured, published)
     if source == MNIST:
         convas("export", project, SCRATCH / "model.onnx")
         with np.load(MNIST) as mnist:

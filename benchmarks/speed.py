@@ -7,7 +7,18 @@ from statistics import median
 
 import numpy as np
 
-from benchmarks.common import DATA, MNIST, ROOT, SCRATCH, convas, new, python, report, run_chosen
+from benchmarks.common import (
+    DATA,
+    MNIST,
+    ROOT,
+    SCRATCH,
+    Finished,
+    convas,
+    new,
+    python,
+    report,
+    run_chosen,
+)
 from engine.layers import (
     LAYERS,
     LSTM,
@@ -20,6 +31,7 @@ from engine.layers import (
 )
 from engine.project import edits, file
 from engine.project.graph import trace
+from engine.system import cpu_has_bfloat16
 
 TIMED_FIT = ROOT / "benchmarks" / "timed_fit.py"
 
@@ -54,13 +66,12 @@ def matrix_peak() -> float:
 
 def compare(name: str, project: Path, target: str, whole_run: bool = False) -> None:
     """By the median epoch after the first, or by all epochs with their compiling."""
-    ours, script = convas("train", project), project.with_suffix(".py")
-    convas("export", project, script)
+    ours, script = trained_and_exported(project, CONVAS_PRECISION="float32")
     graph = trace(file.load(project))
     jit = not any("Conv" in step.layer.kind for step in graph.path)
     stock = python(TIMED_FIT, script)
     tuned = python(TIMED_FIT, script, "--tuned", *["--jit"] * jit, TF_ENABLE_ONEDNN_OPTS="1")
-    epochs = [[each["seconds"] for each in ours.facts["epochs"]], stock.facts, tuned.facts]
+    epochs = [epoch_seconds(ours), stock.facts, tuned.facts]
     with np.load(script.with_suffix(".samples.npz")) as arrays:
         samples = len(arrays["training"])
     speeds = [
@@ -75,6 +86,22 @@ def compare(name: str, project: Path, target: str, whole_run: bool = False) -> N
         f"{measured}; {share:.0%} of peak; {ours.megabytes:.0f} MB against {stock.megabytes:.0f}",
         target,
     )
+    if cpu_has_bfloat16() and not jit:
+        seconds = median(epoch_seconds(convas("train", project))[1:])
+        report(
+            "  with bfloat16 where it is chosen", f"{samples / seconds / speeds[1]:.1f}x", "3.5x"
+        )
+
+
+def trained_and_exported(project: Path, **environment: str) -> tuple[Finished, Path]:
+    """The script is the plain Keras that Convas is measured against."""
+    ours, script = convas("train", project, **environment), project.with_suffix(".py")
+    convas("export", project, script)
+    return ours, script
+
+
+def epoch_seconds(trained: Finished) -> list[float]:
+    return [each["seconds"] for each in trained.facts["epochs"]]
 
 
 def template(name: str, samples: int, target: str) -> None:
@@ -144,6 +171,14 @@ def separable() -> None:
     )
 
 
+def extras() -> None:
+    """Two runs differ by more than these cost, so the time inside them is counted instead."""
+    project = new("extras", "--template", "classic-cnn", "--data", MNIST, training__epochs=5)
+    shares = python("-m", "benchmarks.watched_run", project).facts
+    report("Health checks, as a share of training", f"{shares['examine']:.1%}", "2%")
+    report("The live model, with its one conversion", f"{shares['write']:.1%}", "3%")
+
+
 if __name__ == "__main__":
     report("Matrix peak", f"{matrix_peak() / 1e9:.0f} GFLOP/s")
     run_chosen({
@@ -155,4 +190,5 @@ if __name__ == "__main__":
         "lstm": partial(stack, "LSTM", Reshape(target_shape=(28, 28)), LSTM(units=64), Dense()),
         "separable": separable,
         "photos": photos,
+        "extras": extras,
     })  # fmt: skip
