@@ -85,19 +85,23 @@ def measure(*arguments: object) -> str:
     return f"{done.seconds:5.2f} s ({used() - before:5.2f} of CPU) {done.megabytes:4.0f} MB"
 
 
-def costs(name: str, generate: Generate | None, size: int) -> dict[str, str]:
-    """Without a generator, the size is the number of layers."""
+def costs(name: str, generate: Generate, size: int) -> dict[str, str]:
     stem = SCRATCH / f"{name}-{size}"
-    source = ASIDE.submit(partial(generate, stem, size) if generate else partial(table, stem))
-    data, project = source.result(), stem.with_suffix(".convas")
-    subset = f"--set=data.split.subset={TRAINED_ON}"
-    found = {
-        "data": measure("data", data),
-        "new": measure("new", project, "--data", data, "--from-scratch", subset),
-    }
-    if not generate:
-        found.clear()
+    data, project = ASIDE.submit(generate, stem, size).result(), stem.with_suffix(".convas")
+    new = (
+        "new",
+        project,
+        "--data",
+        data,
+        "--from-scratch",
+        f"--set=data.split.subset={TRAINED_ON}",
+    )
+    found = {}
+    if name == "layers":  # what reads only the data does not depend on them
+        measure(*new)
         ASIDE.submit(deepen, project, size).result()
+    else:
+        found = {"data": measure("data", data), "new": measure(*new)}
     ASIDE.submit(train, project).result()
     return found | {
         "check": measure("check", project),
@@ -108,7 +112,7 @@ def costs(name: str, generate: Generate | None, size: int) -> dict[str, str]:
     }
 
 
-def compare(name: str, generate: Generate | None, size: int) -> None:
+def compare(name: str, generate: Generate, size: int) -> None:
     usual, tenfold = costs(name, generate, size), costs(name, generate, 10 * size)
     for command in usual:
         what = f"{command}, {size:,} and {10 * size:,} generated {name}"
@@ -123,14 +127,18 @@ def by_categories(stem: Path, categories: int) -> Path:
     return table(stem, rows=10_000, categories=categories)
 
 
-CASES: dict[str, tuple[Generate | None, int]] = {
-    "rows": (table, 20_000),
-    "columns": (by_columns, 50),
+def by_layers(stem: Path, layers: int) -> Path:
+    return table(stem)
+
+
+CASES: dict[str, tuple[Generate, int]] = {
+    "rows": (table, 10_000),
+    "columns": (by_columns, 30),
     "categories": (by_categories, 50),
     "steps": (series, 5000),
-    "photos": (photos, 200),
-    "drawings": (strokes, 300),
-    "layers": (None, 6),
+    "photos": (photos, 100),
+    "drawings": (strokes, 200),
+    "layers": (by_layers, 6),
 }
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from engine.data.decoding import cells
-from engine.data.decoding.layout import LOOKED_AT, Layout, find_layout, plain_name
+from engine.data.decoding.layout import LOOKED_AT, SAMPLE_CELLS, Layout, find_layout, plain_name
 from engine.data.decoding.table_text import open_table
 from engine.data.decoding.unclear import UnclearError
 from engine.errors import InputError
@@ -100,7 +100,8 @@ def read_in_pieces(
 
 def _decimal_mark(layout: Layout, in_training: str, is_workbook: bool, file_name: str) -> str:
     """What the cells show, or else the separator, unless the training data says otherwise."""
-    few = [cell for column in layout.sample for cell in column[:100]]
+    rows = min(100, SAMPLE_CELLS // len(layout.sample) + 3)
+    few = [cell for column in layout.sample for cell in column[:rows]]
     if mark := cells.decimal_mark(few):
         return mark
     if is_workbook or layout.separator == ",":
