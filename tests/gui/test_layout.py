@@ -85,7 +85,7 @@ def test_a_comparison_shows_the_classes_first(small, qtbot):
 
 def test_a_column_is_as_wide_as_its_widest_cell_not_its_longest(window):
     table = TableView("Scores")
-    table.show_table([("F1",), ("1111111",), (0.8888,)])
+    table.show_table([("F1",), ("iiiiiii",), (0.8888,)])
     assert table.columnWidth(0) >= table.sizeHintForColumn(0)
 
 

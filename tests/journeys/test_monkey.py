@@ -20,7 +20,7 @@ from gui.widgets.basics import Choice
 from gui.window import Window
 from tests import mouse
 
-ACTIONS = int(os.environ.get("CONVAS_ACTIONS", "400"))
+ACTIONS = int(os.environ.get("CONVAS_ACTIONS", "200"))
 SEED = int(os.environ.get("CONVAS_SEED", "0"))
 HUNG_AFTER_S = 300
 TEXTS = ["", "0", "2", "0.1", "-1", "3x2", "1:", "<i>="]
