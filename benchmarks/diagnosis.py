@@ -23,7 +23,7 @@ from engine.project.document import Document
 from engine.project.training import Training
 from engine.results.diagnosis import diagnose
 from engine.results.history import History
-from engine.results.runs import Run, Runs, tells_of_divergence
+from engine.results.runs import Run, Runs
 from engine.training import runner
 
 SOURCES = {
@@ -105,7 +105,7 @@ def check(trials: list[tuple[str, int]], seed: int) -> None:
     for case, run in runs(trials, seed):
         record, epochs = run.record(), run.history().epochs
         read = partial(diagnose, document=run.document(), chance=record.chance_loss)
-        reading = read(run.history(), ended=True, diverged=tells_of_divergence(record.message))
+        reading = read(run.history(), ended=True, diverged=record.trouble == "diverged")
         outcomes[case, reading.kind] += 1
         if case == "good":
             alarms += reading.alarming

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 from engine.progress import Cancelled, Progress
 from engine.results.history import Epoch, History, Point, RateChange
-from engine.results.runs import Status
+from engine.results.runs import Trouble
 from engine.results.stored import LayerHealth
 from engine.settings import Settings
 
@@ -80,9 +80,7 @@ class Paused(Event):
 class Halted(Event):
     """Training is over and its weights are safe. Converting and scoring them follows."""
 
-    run: str
-    status: Status
-    message: str
+    trouble: Trouble
 
 
 class Controls:

@@ -70,6 +70,8 @@ def run_predict(options: Namespace) -> Reply:
         note(
             f"{done.failed:,} of {done.total:,} could not be read. Each has its reason under `error`."
         )
+    if done.doubted:
+        note(f"{done.doubted:,} of {done.total:,} are doubtful. Each has its reason under `note`.")
 
     def text() -> str:
         if options.output:

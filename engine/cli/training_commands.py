@@ -9,7 +9,7 @@ from engine.project import file
 from engine.project.document import Document
 from engine.project.paths import parse_values, with_settings
 from engine.results.diagnosis import diagnose
-from engine.results.runs import Runs, tells_of_divergence
+from engine.results.runs import Runs
 from engine.results.tables import evaluation_table
 from engine.studies.plan import Plan, studies_of
 from engine.system import versions
@@ -49,7 +49,7 @@ def run_train(options: Namespace) -> Reply:
         run.document(),
         record.chance_loss,
         ended=True,
-        diverged=tells_of_divergence(record.message),
+        diverged=record.trouble == "diverged",
     )
     facts = record.model_dump(include={"status", "message", "device", "seconds", "scores"})
     facts |= {
@@ -59,7 +59,11 @@ def run_train(options: Namespace) -> Reply:
     }
     if troubled:
         note(record.message)
-    scores = ", ".join(f"{name} {value:.4g}" for name, value in record.scores.items())
+    # A regression's kept loss is in the data's own units, unlike that of the epochs above it.
+    shown = {
+        name: value for name, value in record.scores.items() if name != "loss"
+    } or record.scores
+    scores = ", ".join(f"{name} {value:.4g}" for name, value in shown.items())
     lines = [
         f"Run {run.id} {record.status}. {'' if troubled else record.message}".strip(),
         f"{reading.title} {reading.sentence}",

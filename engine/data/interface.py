@@ -1,6 +1,7 @@
 """What a model takes and what its answers mean. It travels in the ONNX file's metadata."""
 
 import json
+from math import prod
 from typing import Literal
 
 import numpy as np
@@ -50,10 +51,11 @@ class Interface(Settings):
 
     @property
     def batch_size(self) -> int:
-        """A model's inner values far outgrow its input, the more so with many classes."""
+        """A model's inner values far outgrow its input, the more so with many classes or pixels."""
         if self.one_at_a_time:
             return 1
-        return min(4096 if self.kind == "table" else 128, 65_536 // (len(self.labels) or 1))
+        most = 4096 if self.kind == "table" else int(np.clip(50_000 // prod(self.shape), 8, 128))
+        return min(most, 65_536 // (len(self.labels) or 1))
 
     def best_labels(self, probabilities: np.ndarray) -> np.ndarray:
         if len(self.labels) == 2 and self.threshold not in (None, 0.5):

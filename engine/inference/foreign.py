@@ -10,6 +10,7 @@ from engine.data.preparation.images import prepare_images
 from engine.errors import InputError
 from engine.onnx_graph import OPSET, Builder, chain
 from engine.onnx_runner import run, session
+from engine.project.data import DIGITS
 from engine.tensor_names import FEATURES
 
 _TYPES = {"tensor(float)": np.float32, "tensor(double)": np.float64, "tensor(uint8)": np.uint8}
@@ -69,7 +70,7 @@ def adapt(content: bytes, runner: onnxruntime.InferenceSession, name: str) -> on
     model = max((around(*scale) for scale in _INK.values()), key=_digits_read)
     interface = Interface(
         kind="images", task="classification", shape=shape, inputs=(IMAGE_INPUT,),
-        labels=tuple("0123456789"), drawn=True, one_at_a_time=True,
+        labels=DIGITS, drawn=True, one_at_a_time=True,
     )  # fmt: skip
     onnx.helper.set_model_props(model, interface.metadata())
     return model

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from engine.layers.fields import Sizes
 from engine.settings import MORE, Settings, Unset
 
+DIGITS = tuple("0123456789")
 BUILT_IN_TITLES = {
     "mnist-5k": "MNIST starter",
     "mnist": "MNIST",
@@ -121,7 +122,7 @@ class Signature(Settings):
     kind: Kind = "images"
     task: Task = "classification"
     shape: tuple[Size, ...] = Field((28, 28, 1), min_length=1, max_length=3)
-    classes: tuple[str, ...] = tuple("0123456789")
+    classes: tuple[str, ...] = DIGITS
     samples: int = Field(0, ge=0)
     drawn: bool = False
     """The images are drawings, so the pad suits them."""

@@ -21,19 +21,16 @@ from engine.settings import Settings
 from engine.storage import replacing, write_file
 
 Status = Literal["running", "finished", "stopped", "failed", "imported"]
+Trouble = Literal["diverged", "out_of_memory"] | None
 Stored = TypeVar("Stored", bound=BaseModel)
 CHECKPOINTS_KEPT = 5
-
-
-def tells_of_divergence(message: str) -> bool:
-    """Whether a run that ended with this message did so because its loss blew up."""
-    return "NaN" in message
 
 
 class Record(Settings):
     version: Literal[1] = 1
     status: Status = "running"
     message: str = ""
+    trouble: Trouble = None
     name: str = ""
     notes: str = ""
     created: datetime

@@ -121,11 +121,12 @@ def train(
         run.update(
             status=ended.status,
             message=ended.message,
+            trouble=ended.trouble,
             epochs=len(history.epochs),
             seconds=seconds,
             scores={},
         )
-        emit(Halted(run=run.id, status=ended.status, message=ended.message))
+        emit(Halted(trouble=ended.trouble))
         if ended.status != "failed" and examines:
             emit(HealthSeen(layers=examine(trainer.steps, trainer.feed)))
     Runs(run.folder.parent).clean_up()

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -24,7 +24,7 @@ from engine.events import (
 from engine.project.graph import Graph
 from engine.project.training import PLATEAU_FACTOR, PLATEAU_PATIENCE
 from engine.results.history import Epoch, Point, RateChange
-from engine.results.runs import Run, Status
+from engine.results.runs import Run, Status, Trouble
 from engine.training import checkpoint
 from engine.training.backends import backend
 from engine.training.checkpoint import Place
@@ -48,6 +48,7 @@ class Ended(Exception):
     message: str = ""
     to_best: bool = False
     """Go back to the weights of the best epoch."""
+    trouble: Trouble = None
 
 
 class Trainer:
@@ -93,9 +94,10 @@ class Trainer:
             ended = early
         except backend().out_of_memory:
             half = max(1, self.settings.batch_size // 2)
-            return self._failure(f"The device ran out of memory. Try a batch size of {half}.")
-        if ended.status == "failed":
-            return self._failure(ended.message)
+            message = f"The device ran out of memory. Try a batch size of {half}."
+            ended = Ended("failed", message, trouble="out_of_memory")
+        if ended.trouble:
+            return self._rescued(ended)
         self._save()
         if ended.to_best and self.best:
             self.steps.network.set_weights(self.best)
@@ -106,13 +108,12 @@ class Trainer:
         with backend().placement(self.device):
             return self.validation.scores(metrics, lambda: None)
 
-    def _failure(self, message: str) -> Ended:
+    def _rescued(self, failed: Ended) -> Ended:
         if not self.best:
-            return Ended("failed", f"{message} Earlier runs are untouched.")
+            return replace(failed, message=f"{failed.message} Earlier runs are untouched.")
         self.steps.network.set_weights(self.best)
-        return Ended(
-            "stopped", f"{message} The model from epoch {self.place.best_epoch} is kept.", True
-        )
+        message = f"{failed.message} The model from epoch {self.place.best_epoch} is kept."
+        return replace(failed, status="stopped", message=message)
 
     def _epoch(self) -> None:
         place = self.place
@@ -232,6 +233,7 @@ class Trainer:
             "failed",
             f"The loss turned to NaN in epoch {self.place.epoch + 1}, which usually means that the "
             f"learning rate is too high. Try {self.place.learning_rate / 10:g} or less.",
+            trouble="diverged",
         )
 
     def _count_time(self) -> None:

@@ -231,3 +231,5 @@ class Predicted(Result):
     predictions: list[dict[str, Any]]
     total: int = 1
     failed: int = 0
+    doubted: int = 0
+    """Those with a note, such as for a category that training never saw."""

@@ -1,6 +1,7 @@
 """Jobs that run an ONNX model."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Iterator
 
 from engine.data.decoding.unclear import UnclearError
@@ -23,12 +24,14 @@ def _predict(job: jobs.Predict, context: Context) -> jobs.Predicted:
         raise InputError(f"Predictions are written as CSV, so {job.output.name} must end in .csv.")
     model = Model(job.model, threads=1)
     answers = _at_least_one(bulk.predict(model, job.inputs, context.progress))
-    kept, total, failed = list[Prediction](), 0, 0
+    kept, counts = list[Prediction](), Counter[str]()
     for given, prediction in bulk.write_csv(answers, model, job.output) if job.output else answers:
-        total, failed = total + 1, failed + ("error" in prediction)
+        counts.update(["total", *prediction.keys() & {"error", "note"}])
         if job.most_kept is None or len(kept) < job.most_kept:
             kept.append(prediction | given if given.keys() == {"file"} else prediction)
-    return jobs.Predicted.model_construct(predictions=kept, total=total, failed=failed)
+    return jobs.Predicted.model_construct(
+        predictions=kept, total=counts["total"], failed=counts["error"], doubted=counts["note"]
+    )
 
 
 def _at_least_one(answers: Iterator[Answered]) -> Iterator[Answered]:

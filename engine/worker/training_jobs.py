@@ -44,7 +44,7 @@ def _train(job: jobs.Train, context: Context) -> jobs.Trained:
             run = train_elsewhere(
                 pool, runs, document, dataset.samples, job.device, context.emit, context.controls
             )
-        context.emit(Halted(run=run.id, status=run.record().status, message=run.record().message))
+        context.emit(Halted(trouble=run.record().trouble))
         return _finish(run, dataset, context)
     from engine.training import runner
 

@@ -7,7 +7,7 @@ from engine.layers.base import count
 from engine.results.diagnosis import diagnose
 from engine.results.history import History
 from engine.results.metrics import headline
-from engine.results.runs import Run, tells_of_divergence
+from engine.results.runs import Run
 from engine.results.stored import Evaluation
 from engine.results.tables import score_table
 from engine.settings import label_of
@@ -71,7 +71,7 @@ class Overview(QWidget):
     def _draw(self) -> None:
         record, document = self.record, self.document
         history = self.training.history if self.live else self.history
-        ended, diverged = record.status != "running", tells_of_divergence(record.message)
+        ended, diverged = record.status != "running", record.trouble == "diverged"
         reading = diagnose(history, document, record.chance_loss, ended, diverged)
         self.verdict.say(as_notice(reading, self.training.project))
         self.curves.show_history(

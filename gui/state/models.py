@@ -14,6 +14,7 @@ from engine.errors import InputError
 from engine.events import Snapshot
 from engine.inference.inside import OpenModel
 from engine.inference.model import BUILT_IN, Prediction
+from engine.project.data import DIGITS
 from engine.project.document import Document
 from engine.project.graph import Graph, trace
 from engine.results.runs import Run
@@ -22,7 +23,6 @@ from gui.state.notice import Notice
 from gui.state.training import TrainingState
 
 BUILT_IN_MODEL, IN_PROGRESS = BUILT_IN.parent, "in progress"
-DIGITS = tuple("0123456789")
 Source = Path | Run | str | None
 _LOADER = ThreadPoolExecutor(1)
 

@@ -12,7 +12,7 @@ from engine.project import edits
 from engine.project.document import Document
 from engine.results.diagnosis import Reading, diagnose
 from engine.results.history import History
-from engine.results.runs import Run, tells_of_divergence
+from engine.results.runs import Run, Trouble
 from engine.results.stored import LayerHealth
 from engine.worker import jobs
 from gui.state.notice import Notice
@@ -41,7 +41,7 @@ class TrainingState(QObject):
         """The run's own."""
         self.history, self.earlier = History(), History()
         self.chance: float | None = None
-        self.diverged = False
+        self.trouble: Trouble = None
         self.runs_done = 0
         self.seconds_left: float | None = None
         self.health: tuple[LayerHealth, ...] = ()
@@ -55,14 +55,14 @@ class TrainingState(QObject):
 
     @property
     def reading(self) -> Reading | None:
-        if not self.history.points and not self.diverged:
+        if not self.history.points and self.trouble != "diverged":
             return None
         return diagnose(
             self.history,
             self.document,
             self.chance,
             self.phase in ("idle", "finishing"),
-            self.diverged,
+            self.trouble == "diverged",
         )
 
     def warm_up(self) -> None:
@@ -141,14 +141,14 @@ class TrainingState(QObject):
             case events.Snapshot():
                 self.snapshot.emit(event)
             case events.Halted():
-                self.diverged = tells_of_divergence(event.message)
+                self.trouble = event.trouble
                 self._enter("finishing")
                 self.advanced.emit()
 
     def _started(self, event: events.Started) -> None:
         if not event.history.points:
             self.earlier = self.history if self.history.points else self.earlier
-        self.history, self.diverged, self.device = event.history, False, event.device
+        self.history, self.trouble, self.device = event.history, None, event.device
         if event.run:
             self._take(self.project.runs.get(event.run))
         else:  # on a cluster, from where its folder comes only at the end
@@ -169,7 +169,7 @@ class TrainingState(QObject):
                 Notice(
                     result.message,
                     "error" if troubled else "info",
-                    dict(self._remedies(result.message)),
+                    dict(self._remedies()),
                 )
             )
         self.runs_done += 1
@@ -179,9 +179,9 @@ class TrainingState(QObject):
         self.finished.emit(self.run)
         self.workspace.runs_changed.emit()
 
-    def _remedies(self, message: str) -> dict[str, partial[bool]]:
-        fix = self.reading.fix if self.diverged and self.reading else None
-        if "out of memory" in message:
+    def _remedies(self) -> dict[str, partial[bool]]:
+        fix = self.reading.fix if self.trouble == "diverged" and self.reading else None
+        if self.trouble == "out_of_memory":
             half = max(1, self.document.training.batch_size // 2)
             return {
                 f"Use batches of {half}": partial(
@@ -205,13 +205,8 @@ class TrainingState(QObject):
         self.changed.emit()
 
     def _show_last_run(self) -> None:
-        self.run, self.history, self.earlier, self.health, self.diverged = (
-            None,
-            History(),
-            History(),
-            (),
-            False,
-        )
+        self.run, self.health, self.trouble = None, (), None
+        self.history, self.earlier = History(), History()
         with suppress(InputError, IndexError):
             runs = self.project.runs.all()
             self._take(runs[-1])

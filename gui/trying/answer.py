@@ -5,7 +5,8 @@ from PySide6.QtWidgets import QWidget
 
 from engine.data.interface import Interface
 from engine.inference.model import Prediction
-from gui.state.models import DIGITS, Tried
+from engine.project.data import DIGITS
+from gui.state.models import Tried
 from gui.widgets.bars import Bars
 from gui.widgets.basics import STRETCH, column, label, restyle, row
 from gui.widgets.pictures import as_image

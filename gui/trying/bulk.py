@@ -15,7 +15,9 @@ def predict_to_csv(parent: QWidget, workspace: Workspace, model: Path, source: P
         text = f"Wrote {result.total:,} predictions to {output}."
         if result.failed:
             text += f" {result.failed:,} could not be read; the column error says why."
-        workspace.tell(Notice(text, "advice" if result.failed else "good"))
+        if result.doubted:
+            text += f" {result.doubted:,} are doubtful; the column note says why."
+        workspace.tell(Notice(text, "advice" if result.failed or result.doubted else "good"))
 
     suggested = source.with_name(f"{source.stem} predictions.csv")
     if output := ask_to_save(parent, "Save the predictions", suggested, "CSV (*.csv)"):

@@ -9,9 +9,10 @@ from PySide6.QtWidgets import QLayout, QWidget
 from engine.data.decoding.images import decode_image
 from engine.inference import writing
 from engine.onnx_runner import Feed
+from engine.project.data import DIGITS
 from engine.project.document import INPUT
 from gui.state.data import DataState
-from gui.state.models import DIGITS, IN_PROGRESS, ModelSlot, Tried
+from gui.state.models import IN_PROGRESS, ModelSlot, Tried
 from gui.state.notice import Notice
 from gui.trying.answer import Answer
 from gui.trying.pad import Pad

@@ -25,7 +25,7 @@ from engine.training.network import Network, make
 from engine.training.schedule import rate_factors
 from engine.training.strategy import Strategy
 from engine.worker import jobs
-from tests.helpers import convas, design, do, refusal, train
+from tests.helpers import convas, design, do, on_tensorflow, refusal, train
 
 CONVOLUTIONAL = [
     Conv2D(filters=4, strides=2, l2=0.01),
@@ -224,6 +224,22 @@ def test_steering_pauses_changes_the_rate_and_keeps_the_last_good_model(people_f
     assert run.history().epochs[0].metrics["mae"] > 5
     assert "NaN" in run.record().message and "is kept" in run.record().message
     assert all(np.isfinite(each).all() for each in weights_of(run).values())
+
+
+@on_tensorflow
+def test_running_out_of_memory_keeps_the_run_and_names_a_smaller_batch(
+    digits_file, tmp_path, monkeypatch
+):
+    def too_much(*arguments):
+        return keras.ops.ones((2**20, 2**20, 2**10))
+
+    def run_out(event, controls):
+        if isinstance(event, events.EpochEnded) and event.number == 2:
+            monkeypatch.setattr(trainer.Trainer, "_call", too_much)
+
+    run = train(design(digits_file, *DENSE, epochs=4), tmp_path / "a.convas", run_out)
+    assert run.record().trouble == "out_of_memory" and "batch size of 16" in run.record().message
+    assert run.model_file.exists()
 
 
 def test_a_plateau_halves_the_rate(people_file, tmp_path):
