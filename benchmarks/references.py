@@ -119,7 +119,7 @@ if __name__ == "__main__":
                 "76.9%",
                 **as_published,
             ),
-            "digits": partial(reproduce, "digits", MNIST, "MNIST", "99.13%", training__epochs=2),
+            "digits": partial(reproduce, "digits", MNIST, "MNIST", "99.13%", training__epochs=3),
             "mnist-tuned": partial(reproduce, "mnist-tuned", MNIST, "MNIST", "99.5%"),
             "fashion-tuned": partial(reproduce, "fashion-tuned", FASHION, "Fashion-MNIST", "94%"),
             "cifar-tuned": partial(reproduce, "cifar-tuned", CIFAR, "CIFAR-10", "80%"),

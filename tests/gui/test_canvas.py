@@ -30,7 +30,7 @@ def test_a_problem_shows_on_its_card_and_one_click_fixes_it(window):
     mouse.press(window.header, "Train")
     assert window.banner.notice.title == "Cannot train yet." and not window.training.busy
     mouse.drag(canvas.viewport(), [canvas.mapFromScene(card.pos() + QPointF(40, card.height - 22))])
-    assert window.summary.text() == "50,186 parameters · no problems"
+    assert window.summary.text() == "41,066 parameters · no problems"
 
 
 def test_dragging_a_card_reorders_or_moves_it_aside(window):
@@ -57,9 +57,9 @@ def test_a_dragged_wire_merges_and_a_loop_is_refused(window):
     wire("conv2d_2", "conv2d_1")
     assert "loop" in window.banner.notice.text
     wire("maxpooling2d_1", "maxpooling2d_2")
-    assert window.project.graph.shapes["concatenate_1"] == (14, 14, 96)
+    assert window.project.graph.shapes["concatenate_1"] == (14, 14, 80)
     assert (
-        canvas.drawing.links[Wire("concatenate_1", "maxpooling2d_2")].label.text() == "14 × 14 × 96"
+        canvas.drawing.links[Wire("concatenate_1", "maxpooling2d_2")].label.text() == "14 × 14 × 80"
     )
 
 
@@ -68,10 +68,10 @@ def test_the_form_edits_and_refuses_in_place(window):
     form = window.build.inspector.forms[LAYERS["Conv2D"]]
     mouse.type_into(form.editors["kernel_size"], "5x3")
     mouse.pick(form.editors["activation"], "GELU")
-    assert window.build.canvas.drawing.cards["conv2d_1"].face.detail == "32 filters · 5×3 · GELU"
+    assert window.build.canvas.drawing.cards["conv2d_1"].face.detail == "16 filters · 5×3 · GELU"
     mouse.type_into(form.editors["filters"], "0")
     assert (
-        "greater than or equal to 1" in form.help.text() and form.editors["filters"].text() == "32"
+        "greater than or equal to 1" in form.help.text() and form.editors["filters"].text() == "16"
     )
 
 
@@ -140,10 +140,10 @@ def test_code_marks_the_selected_layer_and_the_summary_adds_up(window):
     mouse.press(window.build, "Code")
     mouse.click_card(window, "dropout_1")
     assert (
-        window.build.code.extraSelections()[0].cursor.block().text() == "    layers.Dropout(0.5),"
+        window.build.code.extraSelections()[0].cursor.block().text() == "    layers.Dropout(0.25),"
     )
     mouse.press(window.build, "Summary")
-    assert window.build.summary.rows.table[-1][2] == 50_186
+    assert window.build.summary.rows.table[-1][2] == 41_066
 
 
 def test_diagrams_and_plots_save(window, tmp_path):

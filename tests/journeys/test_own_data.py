@@ -90,4 +90,4 @@ def test_a_photo_folder_gets_thumbnails_a_suggestion_and_an_augmentation_preview
     assert window.project.document.signature.shape == (64, 64, 3) and not window.project.problems
     for _ in range(2):
         window.project.undo()
-    assert window.project.graph.parameters == 50_186
+    assert window.project.graph.parameters == 41_066
