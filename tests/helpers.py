@@ -23,6 +23,7 @@ SHARED = ROOT.parent / "shared" / "data"
 on_tensorflow = pytest.mark.skipif(
     chosen_backend() != "tensorflow", reason="this is about TensorFlow"
 )
+on_pytorch = pytest.mark.skipif(chosen_backend() != "torch", reason="this is about PyTorch")
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the public data sets are not here")
 
 

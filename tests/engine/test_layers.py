@@ -8,14 +8,19 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
+from engine.data.dataset import load
+from engine.devices import CPU
 from engine.layers import LAYERS, Activation, Conv2D, Dense, Flatten, Pretrained
 from engine.layers.fields import ActivationName
 from engine.project import edits
+from engine.project.checks import checked
 from engine.project.data import Signature
 from engine.project.document import INPUT, Document, Node
 from engine.project.graph import trace
 from engine.training.network import Network
-from tests.helpers import train
+from engine.training.strategy import choose_strategy
+from tests.helpers import on_pytorch, train
+from tests.steps import first_steps
 
 SHAPES = [(9, 8, 3), (11, 2), (6,)]
 DECLARED = [kind for kind in LAYERS.values() if kind is not Pretrained]
@@ -66,8 +71,7 @@ def generated(kind, seed):
             return document
 
 
-def train_and_export(document, folder):
-    """A run has a model only after it has agreed with Keras."""
+def with_data(document, folder):
     rng, shape = np.random.default_rng(0), document.signature.shape
     x = (
         rng.integers(0, 256, (40, *shape), np.uint8)
@@ -75,7 +79,12 @@ def train_and_export(document, folder):
         else rng.normal(size=(40, *shape))
     )
     np.savez(folder / "data.npz", x=x, y=np.arange(40) % 3)
-    document = edits.set_data(document, source=str(folder / "data.npz"))
+    return edits.set_data(document, source=str(folder / "data.npz"))
+
+
+def train_and_export(document, folder):
+    """A run has a model only after it has agreed with Keras."""
+    document, shape = with_data(document, folder), document.signature.shape
     run = train(edits.set_training(document, epochs=1, batch_size=16), folder / "layer.convas")
     assert run.record().status == "finished"
     assert run.document().signature.shape == shape
@@ -94,6 +103,17 @@ def test_shape_and_parameters_equal_keras(kind):
 @pytest.mark.parametrize("kind", DECLARED, ids=lambda kind: kind.__name__)
 def test_trains_and_exports(kind, tmp_path):
     train_and_export(generated(kind, 0), tmp_path)
+
+
+@on_pytorch
+@pytest.mark.parametrize("kind", DECLARED, ids=lambda kind: kind.__name__)
+def test_the_chosen_strategy_trains_as_plain_steps_do(kind, tmp_path):
+    document = edits.set_training(with_data(generated(kind, 1), tmp_path), batch_size=8)
+    dataset = load(document.data)
+    graph = checked(document.changed(signature=dataset.signature))
+    chosen = choose_strategy(graph, CPU)
+    sums = [first_steps(graph, dataset, s, 3)[1] for s in (chosen, chosen.changed(compiled=False))]
+    np.testing.assert_allclose(*sums, rtol=1e-5)
 
 
 def test_every_activation_trains_and_exports(tmp_path):

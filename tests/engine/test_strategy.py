@@ -15,9 +15,10 @@ from engine.project.templates import template
 from engine.training.feed import Feed
 from engine.training.network import Network
 from engine.training.passes import rewritten
-from engine.training.steps import Steps, no_sums
+from engine.training.steps import Steps
 from engine.training.strategy import Strategy, choose_strategy
-from tests.helpers import design, on_tensorflow
+from tests.helpers import design, on_pytorch, on_tensorflow
+from tests.steps import first_steps
 
 GPU = Device(id="gpu:0", name="A card", bfloat16=True)
 
@@ -26,13 +27,6 @@ def ready(document, source):
     document = edits.set_data(document, source=str(source))
     dataset = load(document.data)
     return checked(document.changed(signature=dataset.signature)), dataset
-
-
-def first_steps(graph, dataset, strategy, count):
-    steps = Steps(graph, dataset, strategy)
-    block = next(Feed(graph, dataset, strategy.compiled).blocks(0))
-    batches, rates = ops.convert_to_tensor(block.batches), ops.full([len(block.batches)], 0.003)
-    return steps, steps.train(block.x, block.y, batches, rates, 0, count, no_sums())
 
 
 def test_bfloat16_is_kept_for_large_convolutions_on_hardware_that_has_it():
@@ -103,7 +97,7 @@ def test_xla_compiles_the_step_that_a_gpu_would_get(name, digits_file):
     assert "int32" not in {each.dtype for each in steps.state}
 
 
-@pytest.mark.skipif(keras.backend.backend() != "torch", reason="CUDA graphs are PyTorch's")
+@on_pytorch
 def test_the_traced_step_holds_nothing_that_a_cuda_graph_forbids(digits_file):
     from engine.training.backends.replay import Replay
 
