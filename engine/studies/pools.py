@@ -2,9 +2,11 @@
 
 import multiprocessing
 import os
+import pickle
 import queue
 import signal
 import threading
+import warnings
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -103,7 +105,10 @@ def _cluster(address: str) -> Iterator[Pool]:
                 )
 
         def share(samples: Samples) -> Any:
-            return client.scatter([_portable(samples)], broadcast=True, hash=False)[0]
+            """As a task, which the scheduler can redo. Scattered data dies with its worker."""
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Sending large graph")
+                return client.submit(pickle.loads, pickle.dumps(_portable(samples)), pure=False)
 
         yield Pool(
             client.get_executor(pure=False),

@@ -104,7 +104,8 @@ def test_a_keras_2_file_scores_and_trains_on(digit_project, digits_file, tmp_pat
         (
             "Conv2D",
             "conv2d_1",
-            convolution | {"filters": 32, "batch_input_shape": [None, 28, 28, 1]},
+            convolution
+            | {"filters": 16, "kernel_size": [5, 5], "batch_input_shape": [None, 28, 28, 1]},
         ),
         ("MaxPooling2D", "a", pool),
         ("Conv2D", "conv2d_2", convolution | {"filters": 64}),

@@ -208,7 +208,7 @@ def test_settings_by_name():
     change = partial(with_settings, before := template("digits"))
     after = change({"dropout_1.rate": 0.1, "data.split.test": 0.2, "conv2d_2.enabled": False})
     assert differences(before, after) == {
-        "dropout_1.rate": (0.5, 0.1),
+        "dropout_1.rate": (0.25, 0.1),
         "data.split.test": (0.1, 0.2),
         "conv2d_2.enabled": (True, False),
     }

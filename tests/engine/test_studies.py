@@ -1,13 +1,11 @@
+import os
 import socket
 import subprocess
 import sys
-import threading
-import time
 
 import psutil
 import pytest
 
-from engine.events import Working
 from engine.project import file
 from engine.results.runs import Runs
 from engine.studies import pools
@@ -118,25 +116,24 @@ def cluster(tmp_path):
 
     with distributed.Client(address, timeout=60) as client:
         client.wait_for_workers(2, timeout=60)
-    yield address, processes[1]
+        yield address, client
     for process in processes:
         process.kill()
         process.wait()
 
 
 def test_a_cluster_gives_the_local_scores_even_if_a_worker_is_killed(cluster, table_project):
-    address, worker = cluster
-    document = file.load(table_project)
-    job = jobs.Study(project=table_project, document=document, plan=Plan(folds=3))
+    address, client = cluster
+    job = jobs.Study(project=table_project, document=file.load(table_project), plan=Plan(folds=3))
+    workers, killed = client.run(os.getpid), []
 
-    def kill_one(event, controls):
-        if isinstance(event, Working) and event.doing.startswith("Study"):
-            threading.Timer(1, worker.kill).start() if not killed else None
-            killed.append(time.monotonic())
+    def kill_the_first_with_the_samples(event, controls):
+        if not killed and (holders := [each for each in client.who_has().values() if each]):
+            killed.append(psutil.Process(workers[holders[0][0]]))
+            killed[0].kill()
 
-    killed = []
-    remote = do(job.changed(cluster=address), kill_one).findings
-    assert worker.poll() is not None
+    remote = do(job.changed(cluster=address), kill_the_first_with_the_samples).findings
+    assert killed and len(client.run(os.getpid)) == 1
     assert remote.candidates[0].scores == do(job).findings.candidates[0].scores
     single = convas("train", table_project, "--cluster", address)
     assert single["scores"] == Runs.of(table_project).get("1").record().scores

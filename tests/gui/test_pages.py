@@ -77,7 +77,7 @@ def test_maps_show_on_the_canvas_and_a_layer_opens(open_window, digit_project):
     opened = window.findChild(LayerWindow)
     opened.point_at(7, 14)
     assert (
-        len(opened.before.cells) == 9
+        len(opened.before.cells) == 25
         and f"{trying.images.maps['conv2d_1'][7, 14, opened.channels.currentRow()]:.4f}"
         in opened.sums.toPlainText()
     )
