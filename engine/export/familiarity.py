@@ -2,8 +2,9 @@
 
 A view of a sample is modelled as one Gaussian per class, with a shared covariance in its main
 directions and an even spread in the rest. Views of layout say where a few layers are active. The
-view of texture says how active each channel is, wherever that may be. Each catches what the other
-misses, so each has a limit of its own, set on validation data.
+view of texture says how active each channel is, wherever that may be, and the view of pairs says
+which early channels are active together. Each kind catches what the others miss, so each has a
+limit of its own, set on validation data.
 """
 
 from math import prod
@@ -20,10 +21,11 @@ from engine.tensor_names import FEATURES, layer_output
 
 DIRECTIONS = 64
 WIDEST = 1024
-REJECTED = 0.005
-"""The share of validation samples that each limit calls unfamiliar."""
+PAIRED = 24
+REJECTED = (0.005, 0.0025, 0.0025)
+"""The share of validation samples that the limits of layout, texture and pairs call unfamiliar."""
 STRANGENESS = "familiar/strangeness"
-TEXTURE = "view/texture"
+TEXTURE, PAIRS = "view/texture", "view/pairs"
 
 
 def views(graph: Graph) -> onnx.ModelProto:
@@ -42,6 +44,8 @@ def views(graph: Graph) -> onnx.ModelProto:
             FEATURES if node_id == INPUT else layer_output(node_id),
         )
         if len(shape) > 1:
+            if not textures:
+                g.output(PAIRS, _pairs(g, value, shape), np.float32, ["batch", "pairs"])
             places = list(range(1, len(shape)))
             sizes = (
                 g.ReduceMean(g.Abs(value), places),
@@ -56,21 +60,23 @@ def views(graph: Graph) -> onnx.ModelProto:
 
 
 def strangeness(training: Feed, classes: np.ndarray) -> onnx.ModelProto:
-    """`training` holds the outputs of `views`. Gives a column for layout, and one for any texture."""
+    """`training` holds the outputs of `views`. Gives a column for each kind of view."""
     g, distances = Builder("familiar"), {}
     for name, values in training.items():
         distances[name] = _distance(
             g, g.input(name, np.float32, ["batch", values.shape[1]]), values, classes
         )
-    texture = [distances.pop(TEXTURE)] if TEXTURE in distances else []
-    columns = g.Concat(g.Mean(*distances.values()), *texture, axis=1)
-    g.output(STRANGENESS, columns, np.float32, ["batch", 1 + len(texture)])
+    others = [distances.pop(name) for name in (TEXTURE, PAIRS) if name in distances]
+    columns = g.Concat(g.Mean(*distances.values()), *others, axis=1)
+    g.output(STRANGENESS, columns, np.float32, ["batch", 1 + len(others)])
     return g.model()
 
 
 def verdict(held_out: np.ndarray) -> onnx.ModelProto:
     """Few samples say little about the far tail, so the limits are then given some room."""
-    limits = np.quantile(held_out, 1 - REJECTED, axis=0, method="higher") * (1 + 30 / len(held_out))
+    kinds = zip(held_out.T, REJECTED, strict=False)
+    far = [np.quantile(distances, 1 - share, method="higher") for distances, share in kinds]
+    limits = np.array(far) * (1 + 12 / len(held_out))
     g = Builder("verdict")
     beyond = g.Sub(
         g.input(STRANGENESS, np.float32, ["batch", len(limits)]), limits.astype(np.float32)
@@ -96,6 +102,12 @@ def _layout(g: Builder, value: str, shape: Shape) -> str:
         value = g.AveragePool(channels_first, kernel_shape=window, strides=window, ceil_mode=1)
     softened = g.Flatten(g.Mul(g.Sign(value), g.Sqrt(g.Abs(value))))
     return g.Div(softened, g.Max(g.ReduceL2(softened, [1]), 1e-12))
+
+
+def _pairs(g: Builder, value: str, shape: Shape) -> str:
+    channels = g.Slice(g.Reshape(value, [-1, prod(shape[:-1]), shape[-1]]), [0], [PAIRED], [2])
+    strengths = g.Sqrt(g.Abs(channels))
+    return g.Sqrt(g.Flatten(g.MatMul(g.Transpose(strengths, perm=[0, 2, 1]), strengths)))
 
 
 def _distance(g: Builder, view: str, values: np.ndarray, classes: np.ndarray) -> str:
