@@ -64,6 +64,16 @@ def stock_time(source: object, name: str) -> None:
     )
 
 
+def precision() -> None:
+    """Without the hardware, bfloat16 is emulated: slowly, but with the same rounding of values."""
+    settings = {"data__split__subset": 10_000, "training__epochs": 5}
+    project = new("precision", "--template", "classic-cnn", "--data", MNIST, **settings)
+    for name in ("float32", "bfloat16"):
+        scores = convas("train", project, CONVAS_PRECISION=name).facts["scores"]
+        measured = f"validation {scores['accuracy']:.2%}, loss {scores['loss']:.4f}"
+        report(f"classic-cnn on 10,000 digits in {name}", measured, "equal")
+
+
 def small_cnn_study() -> None:
     project = new("study", "--template", "small-cnn", "--data", FASHION)
     wider = "conv2d_2.enabled+maxpooling2d_2.enabled+dropout_1.enabled=on,off"
@@ -125,6 +135,7 @@ if __name__ == "__main__":
             "cifar-tuned": partial(reproduce, "cifar-tuned", CIFAR, "CIFAR-10", "80%"),
             "stock-mnist": partial(stock_time, MNIST, "MNIST"),
             "stock-cifar": partial(stock_time, CIFAR, "CIFAR-10"),
+            "precision": precision,
             "folds": folds,
             "study": small_cnn_study,
         }

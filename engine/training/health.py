@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from keras import ops
 
+from engine.layers import BatchNormalization
 from engine.project.document import INPUT
 from engine.results.stored import LayerHealth
 from engine.training.backends import backend
@@ -19,6 +20,8 @@ VANISHING, EXPLODING = 1e-3, 1e3
 
 def examine(steps: Steps, feed: Feed) -> tuple[LayerHealth, ...]:
     """Changes no variable, so a run is the same however often it is examined."""
+    if not _averages_have_settled(steps):
+        return ()
     network, (packed, targets) = steps.network, feed.sample(SAMPLES)
     kernels = {
         node_id: max(weights, key=lambda each: np.prod(each.shape))
@@ -55,3 +58,10 @@ def examine(steps: Steps, feed: Feed) -> tuple[LayerHealth, ...]:
             message = "Its gradients vanish, so it barely learns. Try ReLU, or batch normalisation."
             found.append(LayerHealth(**report, trouble="vanishing", message=message))
     return tuple(found)
+
+
+def _averages_have_settled(steps: Steps) -> bool:
+    """Until batch normalisation's have, healthy units behind it look dead."""
+    layers = (step.layer for step in steps.network.graph.path)
+    momenta = [layer.momentum for layer in layers if isinstance(layer, BatchNormalization)]
+    return not momenta or max(momenta) ** int(steps.optimizer.iterations.numpy()) < 1e-4

@@ -21,11 +21,14 @@ from engine.project.keras_calls import loss_call, optimizer_call
 from engine.project.training import Augmentation
 from engine.results.runs import Runs
 from engine.training import runner, trainer
+from engine.training.feed import Feed
+from engine.training.health import examine
 from engine.training.network import Network, make
 from engine.training.schedule import rate_factors
 from engine.training.strategy import Strategy
 from engine.worker import jobs
 from tests.helpers import convas, design, do, on_tensorflow, refusal, train
+from tests.steps import first_steps
 
 CONVOLUTIONAL = [
     Conv2D(filters=4, strides=2, l2=0.01),
@@ -285,6 +288,23 @@ def test_health_names_the_layer(layers, trouble, digits_file, tmp_path):
         for each in event.layers
     }
     assert found.get("dense_1") == trouble
+
+
+def test_health_waits_for_batch_normalisation_s_averages(digits_file):
+    def troubles(momentum):
+        layers = [
+            Flatten(),
+            Dense(kernel_initializer="zeros"),
+            BatchNormalization(momentum=momentum),
+            Dense(),
+        ]
+        document = design(digits_file, *layers)
+        dataset = load(document.data)
+        graph = checked(document.changed(signature=dataset.signature))
+        steps, _ = first_steps(graph, dataset, Strategy(compiled=False, passes=()), 5)
+        return [each.trouble for each in examine(steps, Feed(graph, dataset, False))]
+
+    assert (troubles(0.9), troubles(0.1)) == ([], ["dead"])
 
 
 def test_the_rate_finder_suggests_a_rate_that_learns(digits_file, tmp_path):
