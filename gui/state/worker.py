@@ -122,7 +122,8 @@ class Worker(QObject):
             )
 
     def _yield_to_the_window(self) -> None:
+        """Only a little, or any other busy program would all but stop the training."""
         with suppress(psutil.Error):
             psutil.Process(self.process.processId()).nice(
-                getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10)
+                getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 4)
             )
