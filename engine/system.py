@@ -31,10 +31,6 @@ def versions() -> dict[str, str]:
     return found | {name: each.version for name, each in installed.items() if each}
 
 
-def can_convert() -> bool:
-    return {"tensorflow", "tf2onnx"} <= versions().keys()
-
-
 @cache
 def source_digest() -> str:
     """Names the engine's code and Keras's version, which a cluster's workers must share."""

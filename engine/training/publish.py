@@ -20,13 +20,17 @@ from engine.results.baselines import fit_linear
 from engine.results.evaluation import evaluate
 from engine.results.runs import Run
 from engine.storage import write_file
-from engine.system import can_convert
+from engine.system import versions
 from engine.training.backends import backend
 from engine.training.network import Network, unpack
 
 NEEDS_TENSORFLOW = (
     "The weights are kept. Trying, testing and exporting them need TensorFlow and tf2onnx."
 )
+
+
+def can_convert() -> bool:
+    return keras.backend.backend() == "tensorflow" or {"tensorflow", "tf2onnx"} <= versions().keys()
 
 
 def restore(run: Run) -> Network:

@@ -13,7 +13,7 @@ from engine.project.document import Document
 from engine.results.evaluation import dataset_of
 from engine.results.runs import Run, Runs
 from engine.studies.plan import studies_of
-from engine.system import can_convert, nvidia_gpus, why_no_gpu
+from engine.system import nvidia_gpus, why_no_gpu
 from engine.worker import jobs
 from engine.worker.context import Context, handle
 
@@ -113,7 +113,7 @@ def _ready(document: Document, context: Context) -> tuple[Document, Dataset]:
 
 
 def _finish(run: Run, dataset: Dataset, context: Context) -> jobs.Trained:
-    from engine.training.publish import NEEDS_TENSORFLOW, publish
+    from engine.training.publish import NEEDS_TENSORFLOW, can_convert, publish
     from engine.training.runner import release_memory
 
     release_memory()
