@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -21,15 +22,15 @@ from engine.data.preparation.images import prepare_images
 from engine.inference.model import BUILT_IN
 from engine.onnx_graph import Builder, chain
 from engine.onnx_runner import run, session
-from engine.results.runs import Runs
-from engine.tensor_names import PACKED
+from engine.results.runs import Run, Runs
+from engine.tensor_names import FEATURES, PACKED
 
 PROJECT = Path(__file__).with_name("digits.convas")
 SCRIBBLE = 10
 """The eleventh class, which is what makes `familiar` false."""
-SURE_OF_A_DIGIT = 0.8
-"""Rejects under 1% of the real digits in the validation part."""
-HELD_OUT_WRITERS, HELD_OUT_MNIST = 5, 4000
+SURE_OF_A_DIGIT = 0.6
+"""Rejects under 1% of real digits, in the validation part and among other writers."""
+HELD_OUT_WRITERS, HELD_OUT_MNIST = 3, 2000
 
 
 def gather(mnist: Path, pendigits: Path) -> dict[str, np.ndarray]:
@@ -40,7 +41,9 @@ def gather(mnist: Path, pendigits: Path) -> dict[str, np.ndarray]:
     parts: dict[str, list[tuple[np.ndarray, int]]] = {"train": [], "val": []}
 
     def add(part: str, strokes: Strokes, label: int, pen: float = 0) -> None:
-        ink = render([each.tolist() for each in strokes], pen or rng.uniform(0.04, 0.18))
+        ink = render(
+            [each.tolist() for each in strokes], pen or rng.choice([PEN, rng.uniform(0.04, 0.18)])
+        )
         parts[part].append((run(normalise, {"image": ink[None]})[PACKED][0, :, :, 0], label))
 
     drawings = list(read_drawings(pendigits))
@@ -51,9 +54,9 @@ def gather(mnist: Path, pendigits: Path) -> dict[str, np.ndarray]:
             int(drawing.label or ""),
         )
         add("val" if drawing.writer in held_out else "train", strokes, label, PEN)
-        for _ in range(0 if drawing.writer in held_out else 2):
+        for _ in range(0 if drawing.writer in held_out else 5):
             add("train", varied(strokes, rng), label)
-    for digit in list(STYLES) * 1500:
+    for digit in [digit for digit, styles in STYLES.items() for _ in styles] * 220:
         add("train", generated_digit(digit, rng), int(digit))
     for number in range(10_400):
         add(
@@ -70,30 +73,57 @@ def gather(mnist: Path, pendigits: Path) -> dict[str, np.ndarray]:
     }
 
 
-def without_scribble_class(model: onnx.ModelProto, interface: Interface) -> onnx.ModelProto:
-    model, g = onnx.compose.add_prefix(model, "all/", rename_inputs=False), Builder("digits")
-    digits = g.Max(g.Slice("all/probabilities", [0], [SCRIBBLE], [1]), 1e-30)
+def joined(models: list[onnx.ModelProto], interface: Interface) -> onnx.ModelProto:
+    """One preparation, the mean of the networks' answers, and the scribble class as `familiar`."""
+    models = [
+        onnx.compose.add_prefix(each, f"{i}/", rename_inputs=False) for i, each in enumerate(models)
+    ]
+    for number, model in enumerate(models[1:], 1):
+        del model.graph.input[:]
+        for node in model.graph.node:
+            node.input[:] = [
+                f"0/{FEATURES}" if name == f"{number}/{FEATURES}" else name for name in node.input
+            ]
+    g = Builder("digits")
+    mean = g.Mean(*(f"{number}/probabilities" for number in range(len(models))))
+    digits = g.Max(g.Slice(mean, [0], [SCRIBBLE], [1]), 1e-30)
     g.output(
         "probabilities", g.Div(digits, g.ReduceSum(digits, [1])), np.float32, ["batch", SCRIBBLE]
     )
     is_digit = g.Greater(g.ReduceSum(digits, [1], keepdims=0), SURE_OF_A_DIGIT)
     g.output("familiar", is_digit, bool, ["batch"])
-    ten = chain([model, g.model()], ["probabilities", "familiar"])
+    ten = chain([*models, g.model()], ["probabilities", "familiar"])
     onnx.helper.set_model_props(
         ten, interface.changed(labels=interface.labels[:SCRIBBLE]).metadata()
     )
     return ten
 
 
+def mostly_real(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    """All of MNIST, and every third of the others, which takes in each pen digit as it was drawn."""
+    rows = np.arange(len(arrays["y_train"]))
+    kept = (rows % 3 == 0) | (rows >= len(rows) - (60_000 - HELD_OUT_MNIST))
+    return arrays | {name: arrays[name][kept] for name in ("x_train", "y_train")}
+
+
+def train(name: str, arrays: dict[str, Any], **training: object) -> Run:
+    np.savez(source := PROJECT.absolute().with_name(f"{name}.npz"), **arrays)
+    settings = [f"--set=training.{key}={value}" for key, value in training.items()]
+    command = ["-m", "gui", "train", str(PROJECT), f"--set=data.source={source}", *settings]
+    subprocess.run([sys.executable, *command], check=True)
+    return Runs.of(PROJECT).with_model()
+
+
+def ship(*runs: Run) -> None:
+    shutil.copy(runs[0].folder / "preparation.onnx", BUILT_IN.parent)
+    models = [onnx.load(run.model_file) for run in runs]
+    onnx.save(joined(models, runs[0].read("interface", Interface)), BUILT_IN)
+
+
 def main() -> None:
-    np.savez(PROJECT.with_name("samples.npz"), **gather(*map(Path, sys.argv[1:3])))  # type: ignore[arg-type]
-    subprocess.run([sys.executable, "-m", "gui", "train", str(PROJECT)], check=True)
-    trained = Runs.of(PROJECT).with_model()
-    shutil.copy(trained.folder / "preparation.onnx", BUILT_IN.parent)
-    onnx.save(
-        without_scribble_class(onnx.load(trained.model_file), trained.read("interface", Interface)),
-        BUILT_IN,
-    )
+    """Two networks that learn from different mixes make different mistakes."""
+    arrays = gather(*map(Path, sys.argv[1:3]))
+    ship(train("samples", arrays), train("mostly-real", mostly_real(arrays), seed=1))
 
 
 if __name__ == "__main__":
