@@ -37,7 +37,7 @@ def views(graph: Graph) -> onnx.ModelProto:
         last = step.inputs[0]
     pools = [step.id for step in graph.path if step.layer.family is Family.POOLING]
     is_table = len(graph.shapes[INPUT]) == 1
-    g, textures = Builder("view"), []
+    g, textures = Builder("view"), list[str]()
     for number, node_id in enumerate(dict.fromkeys([INPUT] * is_table + [*pools[:2], last])):
         shape, value = (
             graph.shapes[node_id],
