@@ -13,6 +13,10 @@ class MissingDataError(InputError):
     """The data is not where the project says."""
 
 
+class ChangedDataError(InputError):
+    """The data no longer holds the samples that a run had."""
+
+
 def explain(error: BaseException) -> str:
     """One sentence for a person, whatever went wrong."""
     if isinstance(error, InputError):

@@ -1,9 +1,10 @@
 """Where Convas keeps its own files, and how it writes any file."""
 
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import platformdirs
@@ -29,17 +30,33 @@ def _folder(usual: Path, name: str) -> Path:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yields a scratch file that takes the place of `path` only once it is whole."""
+    """Yields a scratch file that takes the place of `path` only once it is whole.
+
+    A link stays a link, a file keeps its mode, and a pipe or device is written into.
+    """
     if not path.parent.is_dir():
         raise InputError(f"The folder {path.parent} does not exist.")
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give the name of a file.")
-    scratch = path.with_name(f".{uuid.uuid4().hex}.part{path.suffix}")
+    if path.exists() and not os.access(path, os.W_OK):
+        raise InputError(f"{path} cannot be written: it is read-only.")
+    is_stream = path.exists() and not path.is_file()
+    real = Path(os.path.realpath(path))
+    folder = cache_folder("scratch") if is_stream else real.parent
+    scratch = folder / f".{uuid.uuid4().hex}.part{path.suffix}"
     try:
+        if path.exists():
+            scratch.touch(0o600)  # the file may be private, so nobody reads it meanwhile
         yield scratch
         with scratch.open("rb+") as file:
+            if is_stream:
+                with path.open("wb") as stream:
+                    shutil.copyfileobj(file, stream)
+                return
             os.fsync(file.fileno())
-        scratch.replace(path)
+        with suppress(OSError):  # it is new, or its file system has no modes
+            shutil.copymode(real, scratch)
+        scratch.replace(real)
     except PermissionError as error:
         raise InputError(f"{path} cannot be written: permission denied.") from error
     finally:

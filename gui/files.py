@@ -71,10 +71,12 @@ class Files:
         self.save_as() if self.project.untitled else self.project.keep()
 
     def save_as(self, path: Path | None = None) -> None:
-        if self._is_busy():
+        if self._is_busy() or self.workspace.helper.has(
+            jobs.Export, jobs.Evaluate, jobs.SetThreshold
+        ):
             self.workspace.tell(
                 Notice(
-                    "Save As takes the runs along, so let this one end first. "
+                    "Save As takes the runs along, so let the work on them end first. "
                     "Your edits are safe meanwhile.",
                     "advice",
                 )
@@ -90,11 +92,7 @@ class Files:
         ):
             place = self.project.untitled_place(path.stem)
 
-            def imported(result: jobs.Imported) -> None:
-                file.save(result.document, place)
-                self.open(place)
-
-            self.workspace.ask(jobs.Import(model=path, project=place), imported)
+            self.workspace.ask(jobs.Import(model=path, project=place), lambda _: self.open(place))
 
     def use_data(self, source: str) -> None:
         self.workspace.tell(None)

@@ -1,6 +1,7 @@
 import contextlib
 import io
 import json
+import shutil
 from pathlib import Path
 
 import onnxruntime
@@ -60,3 +61,9 @@ def plain_onnx(path):
     return session, {
         k: json.loads(v) for k, v in session.get_modelmeta().custom_metadata_map.items()
     }
+
+
+def duplicate_runs(runs):
+    for run in runs.all():
+        shutil.copytree(run.folder, staged := runs.staging_folder(), dirs_exist_ok=True)
+        runs.adopt(staged)

@@ -105,9 +105,23 @@ def parser() -> Parser:
     )
     option("train study", "--resume", action="store_true", help="go on with the latest one")
     option("train study", "--cluster", metavar="ADDRESS", help="a Dask scheduler to run on")
-    option("train evaluate export predict", "--run", metavar="ID", help="instead of the latest run")
+    option("train export predict", "--run", metavar="ID", help="instead of the latest run")
+    option(
+        "evaluate",
+        "--run",
+        action="append",
+        default=[],
+        metavar="ID",
+        help="instead of the latest run; give it again, or as 1,2, for several side by side",
+    )
+    option("evaluate", "--on", metavar="SOURCE", help="score any labelled file or folder")
     option("evaluate", "--part", choices=("training", "train", "validation", "test"))
-    option("evaluate", "--threshold", type=float, help="store this threshold in the model first")
+    option(
+        "evaluate",
+        "--threshold",
+        type=float,
+        help="keep this threshold, in the model and the project, first",
+    )
     option("evaluate", "--importance", action="store_true", help="also weigh a table's columns")
     option("study", "--folds", type=positive, metavar="K")
     option("study", "--repeats", type=positive, default=1, metavar="N")

@@ -4,36 +4,63 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from engine.cli.terminal import Reply, as_text, do, note, project_path
+from engine.cli.terminal import Reply, as_text, do, note, opened, source_of
 from engine.errors import InputError
 from engine.inference.model import BUILT_IN
-from engine.project import file
+from engine.project import edits, file
 from engine.results.runs import Runs
 from engine.results.stored import Importance
-from engine.results.tables import evaluation_table
+from engine.results.tables import evaluation_table, notes_on
+from engine.results.verdict import Verdict
 from engine.worker import jobs
 
 _OWN_UNITS = "Scores are in the data's own units. The loss during training is of the scaled values."
 
 
 def run_evaluate(options: Namespace) -> Reply:
-    which = _which_run(options.project, options)
-    if options.threshold is not None:
-        do(jobs.SetThreshold(**which, threshold=options.threshold), jobs.Published)
-    parts = ("training" if options.part == "train" else options.part,) if options.part else ()
-    done = do(jobs.Evaluate(**which, parts=parts), jobs.Evaluated)
-    facts = {"run": done.run, **done.evaluations[0].model_dump()}
-    tables = [evaluation_table(done.evaluations)]
-    if "rmse" in done.evaluations[0].metrics:
-        facts["note"] = _OWN_UNITS
-        tables.append([(_OWN_UNITS,)])
-    if options.importance:
-        do(jobs.Weigh(**which), jobs.Published)
-        rises = facts["importance"] = (
-            Runs.of(which["project"]).get(done.run).read("importance", Importance).rises
+    path, document = opened(options.project)
+    ids = [each.strip() for given in options.run for each in given.split(",")] or [None]
+    runs = list(dict.fromkeys(map(Runs.of(path).with_model, ids)))
+    if options.on and options.part:
+        raise InputError("--on scores a whole file, so it takes no --part.")
+    for run in runs if options.threshold is not None else ():
+        job = jobs.SetThreshold(
+            project=path, run=run.id, document=document, threshold=options.threshold
         )
+        document = edits.set_data(document, **do(job, jobs.ThresholdSet).settings)
+        file.save(document, path)
+    which: dict[str, Any] = {"project": path, "document": document}
+    if options.on:
+        on = jobs.EvaluateOn(
+            **which,
+            run=runs[0].id,
+            others=[run.id for run in runs[1:]],
+            source=source_of(options.on),
+        )
+        done = do(on, jobs.EvaluatedOn).runs
+    else:
+        parts = ("training" if options.part == "train" else options.part,) if options.part else ()
+        done = [do(jobs.Evaluate(**which, run=run.id, parts=parts), jobs.Evaluated) for run in runs]
+    scores, listed = [each.evaluations[0] for each in done], [*map(_facts, done)]
+    facts = listed[0] | {"runs": listed}
+    heading = f"{', '.join(run.title for run in runs)}, on {scores[0].subject}"
+    remarks = notes_on(scores) + ([] if runs[1:] else [Verdict(None, scores[0]).text])
+    if "rmse" in scores[0].metrics:
+        facts["note"] = _OWN_UNITS
+        remarks.append(_OWN_UNITS)
+    tables = [[(heading,)], evaluation_table(scores, runs), [(each,) for each in remarks]]
+    if options.importance:
+        do(jobs.Weigh(**which, run=runs[0].id), jobs.Published)
+        rises = facts["importance"] = runs[0].read("importance", Importance).rises
         tables.append([("Column", "Rise in loss when shuffled"), *rises.items()])
-    return Reply(facts, lambda: "\n\n".join(map(as_text, tables)))
+    note(*(each.outdated for each in done))
+    return Reply(facts, lambda: "\n\n".join(map(as_text, filter(None, tables))))
+
+
+def _facts(done: jobs.Evaluated) -> dict[str, Any]:
+    scored = done.evaluations[0]
+    about = {"run": done.run, "outdated": done.outdated, "standing": Verdict(None, scored).outcome}
+    return about | scored.model_dump()
 
 
 def run_export(options: Namespace) -> Reply:
@@ -44,9 +71,10 @@ def run_export(options: Namespace) -> Reply:
         **_which_run(options.project, options), path=options.out, form=form, batch=options.batch
     )
     done = do(job, jobs.Exported)
+    note(done.outdated)
     return Reply(
         done.model_dump(mode="json"),
-        lambda: f"Wrote {done.path}\n{as_text(list(done.facts.items()))}",
+        lambda: f"Wrote {done.path} from run {done.run}\n{as_text(list(done.facts.items()))}",
     )
 
 
@@ -54,18 +82,21 @@ def run_predict(options: Namespace) -> Reply:
     model = BUILT_IN if options.model == "digits" else Path(options.model)
     if model.suffix.lower() in (".keras", ".h5"):
         raise InputError(f"Make a project of {model.name} first, with convas import.")
+    project, about = None, {}
     if model.suffix.lower() != ".onnx":
         which = _which_run(model, options)
-        model = (
-            Runs.of(which["project"]).get(do(jobs.Publish(**which), jobs.Published).run).model_file
-        )
-    most_kept = 0 if options.output and not options.json else None
-    done = do(
-        jobs.Predict(
-            model=model, inputs=options.inputs, output=options.output, most_kept=most_kept
-        ),
-        jobs.Predicted,
+        project, published = which["project"], do(jobs.Publish(**which), jobs.Published)
+        model, about = Runs.of(project).get(published.run).model_file, published.model_dump()
+        note(f"Predicting with run {published.run}.", published.outdated)
+    job = jobs.Predict(
+        model=model,
+        inputs=options.inputs,
+        output=options.output,
+        project=project,
+        most_kept=0 if options.output and not options.json else None,
     )
+    done = do(job, jobs.Predicted)
+
     if done.failed:
         note(
             f"{done.failed:,} of {done.total:,} could not be read. Each has its reason under `error`."
@@ -80,9 +111,9 @@ def run_predict(options: Namespace) -> Reply:
         names = sorted(keys, key=lambda name: name != "file")
         return as_text([names, *([*map(each.get, names)] for each in done.predictions)])
 
-    return Reply({"predictions": done.predictions}, text)
+    return Reply(about | {"predictions": done.predictions}, text)
 
 
 def _which_run(project: Path, options: Namespace) -> dict[str, Any]:
-    path = project_path(project)
-    return {"project": path, "run": options.run, "data": file.load(path).data}
+    path, document = opened(project)
+    return {"project": path, "run": options.run, "document": document}

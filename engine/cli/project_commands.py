@@ -3,7 +3,16 @@
 from argparse import Namespace
 from pathlib import Path
 
-from engine.cli.terminal import Reply, as_text, assignments, do, note, project_path, source_of
+from engine.cli.terminal import (
+    Reply,
+    as_text,
+    assignments,
+    do,
+    note,
+    opened,
+    settings_in,
+    source_of,
+)
 from engine.data.suggest import has_pretrained_weights, suggest, suits_pretrained
 from engine.data.summary import Summary
 from engine.downloads import fetch
@@ -17,6 +26,7 @@ from engine.project.data import ColumnChoice, Data
 from engine.project.document import Document
 from engine.project.graph import trace
 from engine.project.paths import settings_of, with_settings
+from engine.results.projects import aside_in_words, create_project
 from engine.results.tables import layer_table
 from engine.worker import jobs
 
@@ -92,8 +102,8 @@ def run_new(options: Namespace) -> Reply:
         document = edits.set_data(document, target=summary.target)
         for finding in summary.findings:
             note(finding.message)
-    document = with_settings(document, assignments(options.set))
-    file.save(document, path)
+    document, set_aside = create_project(with_settings(document, settings_in(options)), path)
+    note(aside_in_words(set_aside))
     return _overview(document, path)
 
 
@@ -102,29 +112,23 @@ def run_import(options: Namespace) -> Reply:
     job = jobs.Import(
         model=options.model, project=path, source=source_of(options.data), target=options.target
     )
-    document = do(job, jobs.Imported).document
-    file.save(document, path)
-    return _overview(document, path)
+    imported = do(job, jobs.Imported)
+    note(aside_in_words(imported.set_aside))
+    return _overview(imported.document, path)
 
 
 def run_set(options: Namespace) -> Reply:
-    path, values = project_path(options.project), assignments(options.set)
-    values |= {
-        name: source_of(str(values[name]))
-        for name in ("data.source", "data.test_source")
-        if name in values
-    }
-    before = file.load(path)
-    document = with_settings(before, values)
+    path, before = opened(options.project)
+    document = edits.succeeding(before, with_settings(before, settings_in(options)))
     if document.data != before.data and document.data.source:
-        document = document.changed(signature=_describe(document).signature)
+        document = document.changed(signature=_describe(document, path).signature)
     file.save(document, path)
     return _overview(document, path)
 
 
 def run_check(options: Namespace) -> Reply:
-    path = project_path(options.project)
-    document = file.load(path)
+    path, document = opened(options.project)
+
     if options.settings:
         values = {
             name: value
@@ -198,9 +202,7 @@ def _with_data(document: Document, options: Namespace) -> Document:
         task=options.task or data.task,
         columns=data.columns | dict(map(_column_choice, options.column)),
     )
-    own = {
-        name: value for name, value in assignments(options.set).items() if name.startswith("data.")
-    }
+    own = {name: value for name, value in settings_in(options).items() if name.startswith("data.")}
     return with_settings(document.changed(data=data), own)
 
 
@@ -213,8 +215,8 @@ def _column_choice(text: str) -> tuple[str, ColumnChoice]:
     return name, ColumnChoice(used=False) if kind == "unused" else ColumnChoice().changed(type=kind)
 
 
-def _describe(document: Document) -> Summary:
-    return do(jobs.Describe(data=document.data), jobs.Described).summary
+def _describe(document: Document, project: Path | None = None) -> Summary:
+    return do(jobs.Describe(data=document.data, project=project), jobs.Described).summary
 
 
 def _describe_as_asked(document: Document, options: Namespace) -> Summary:

@@ -3,6 +3,7 @@
 import signal
 import sys
 import threading
+from argparse import Namespace
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +13,10 @@ from engine.errors import InputError
 from engine.events import Controls, EpochEnded, Event, HealthSeen, Started, Working
 from engine.project import file
 from engine.project.data import BUILT_IN_TITLES
+from engine.project.document import Document
 from engine.project.paths import parse_value
+from engine.results.projects import open_project
+from engine.results.runs import Runs
 from engine.results.tables import Table, shown
 from engine.worker.context import Context
 from engine.worker.jobs import Job, Result
@@ -48,9 +52,10 @@ def do(job: Job, expected: type[Expected]) -> Expected:
     return result
 
 
-def note(message: str) -> None:
+def note(*messages: str) -> None:
     _status_line("")
-    print(message, file=sys.stderr, flush=True)
+    for message in filter(None, messages):
+        print(message, file=sys.stderr, flush=True)
 
 
 def as_text(table: Table) -> str:
@@ -60,12 +65,15 @@ def as_text(table: Table) -> str:
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
-def project_path(path: Path) -> Path:
-    return (
+def opened(path: Path) -> tuple[Path, Document]:
+    path = (
         path
         if path.suffix.lower() == file.SUFFIX or path.is_file()
         else Path(f"{path}{file.SUFFIX}")
     )
+    if path.is_symlink() and not Runs.of(path).folder.exists():
+        path = path.resolve()  # its runs and its relative paths are where the file itself is
+    return path, open_project(path)
 
 
 def source_of(text: str | None) -> str:
@@ -74,6 +82,13 @@ def source_of(text: str | None) -> str:
         if not text or text in BUILT_IN_TITLES
         else str(Path(text).expanduser().resolve())
     )
+
+
+def settings_in(options: Namespace) -> dict[str, Any]:
+    """Those given as NAME=VALUE, with paths taken from the current folder."""
+    values, texts = assignments(options.set), assignments(options.set, str)
+    paths = {"data.source", "data.test_source", "data.drawings"} & values.keys()
+    return values | {name: "" if values[name] is None else source_of(texts[name]) for name in paths}
 
 
 def assignments(texts: Sequence[str], parse: Callable[[str], Any] = parse_value) -> dict[str, Any]:

@@ -3,15 +3,17 @@
 from argparse import Namespace
 from pathlib import Path
 
-from engine.cli.terminal import Reply, as_text, assignments, do, note, project_path
+from engine.cli.terminal import Reply, as_text, assignments, do, note, opened, settings_in
+from engine.data.checksum import checksum
 from engine.errors import InputError
-from engine.project import file
 from engine.project.document import Document
 from engine.project.paths import parse_values, with_settings
-from engine.results.diagnosis import diagnose
+from engine.results.differences import KEEPS_ITS_SAMPLES
 from engine.results.runs import Runs
-from engine.results.tables import evaluation_table
-from engine.studies.plan import Plan, studies_of
+from engine.results.stored import stored_evaluations
+from engine.results.tables import evaluation_table, notes_on
+from engine.results.verdict import verdict_on
+from engine.studies.plan import Plan
 from engine.system import versions
 from engine.worker import jobs
 
@@ -21,7 +23,7 @@ def run_train(options: Namespace) -> Reply:
     runs = Runs.of(path)
     job: jobs.Job = jobs.Train(
         project=path,
-        document=with_settings(document, assignments(options.set)),
+        document=with_settings(document, settings_in(options)),
         device=options.device,
         cluster=options.cluster,
     )
@@ -37,48 +39,46 @@ def run_train(options: Namespace) -> Reply:
         job = jobs.Resume(
             project=path,
             run=options.run or runs.all()[-1].id,
-            data=document.data,
+            document=document,
             epochs=options.epochs,
             device=options.device,
         )
     run = runs.get(do(job, jobs.Trained).run)
     record, history = run.record(), run.history()
     troubled = record.status != "finished" and bool(record.message)
-    reading = diagnose(
-        history,
-        run.document(),
-        record.chance_loss,
-        ended=True,
-        diverged=record.trouble == "diverged",
+    verdict = verdict_on(run)
+    facts = record.model_dump(
+        include={"status", "message", "device", "seconds", "scores", "parent", "remarks"}
     )
-    facts = record.model_dump(include={"status", "message", "device", "seconds", "scores"})
     facts |= {
         "run": run.id,
         "epochs": [epoch.model_dump() for epoch in history.epochs],
-        "diagnosis": reading.kind,
+        "diagnosis": verdict.reading and verdict.reading.kind,
+        "standing": verdict.outcome,
+        "verdict": verdict.text,
     }
-    if troubled:
-        note(record.message)
-    # A regression's kept loss is in the data's own units, unlike that of the epochs above it.
+    note(record.message if troubled else "", *record.remarks)
+    if options.resume and record.contents not in ("", checksum(document.data)):
+        note(KEEPS_ITS_SAMPLES.format(run.id))
+
+    # The kept model's loss is calibrated, or in the data's own units, unlike that of the epochs.
     shown = {
         name: value for name, value in record.scores.items() if name != "loss"
     } or record.scores
     scores = ", ".join(f"{name} {value:.4g}" for name, value in shown.items())
     lines = [
         f"Run {run.id} {record.status}. {'' if troubled else record.message}".strip(),
-        f"{reading.title} {reading.sentence}",
+        verdict.text,
+        *([f"Validation: {scores}"] if scores else []),
+        *notes_on(stored_evaluations(run)),
     ]
-    return Reply(
-        facts,
-        lambda: "\n".join(lines + [f"Validation: {scores}"] * bool(scores)),
-        status=int(troubled),
-    )
+    return Reply(facts, lambda: "\n".join(lines), status=int(troubled))
 
 
 def run_find_rate(options: Namespace) -> Reply:
-    path = project_path(options.project)
+    path, document = opened(options.project)
     found = do(
-        jobs.FindRate(project=path, document=file.load(path), device=options.device), jobs.RateFound
+        jobs.FindRate(project=path, document=document, device=options.device), jobs.RateFound
     )
     return Reply(found.model_dump(), lambda: f"Suggested learning rate: {found.suggested:g}")
 
@@ -121,7 +121,7 @@ def run_study(options: Namespace) -> Reply:
         "candidates": candidates,
     }
     if options.retrain and findings.finished:
-        winner = findings.winner(studies_of(Runs.of(path)).get(studied.study).document())
+        winner = findings.winner(Runs.of(path).studies.get(studied.study).document())
         run = do(
             jobs.Train(
                 project=path,
@@ -136,7 +136,7 @@ def run_study(options: Namespace) -> Reply:
             jobs.Evaluate(project=path, run=run, parts=("test",)), jobs.Evaluated
         ).evaluations
         facts["winner"] = {"run": run, **tested[0].model_dump()}
-        tables.append(evaluation_table(tested))
+        tables.append(evaluation_table(tested, [Runs.of(path).get(run)]))
     return Reply(facts, lambda: "\n\n".join(map(as_text, tables)))
 
 
@@ -157,8 +157,6 @@ def run_doctor(options: Namespace) -> Reply:
 
 
 def _project(options: Namespace) -> tuple[Path, Document]:
-    path = project_path(options.project)
+    path, document = opened(options.project)
     given = {"training.epochs": options.epochs, "training.seed": options.seed}
-    return path, with_settings(
-        file.load(path), {name: v for name, v in given.items() if v is not None}
-    )
+    return path, with_settings(document, {name: v for name, v in given.items() if v is not None})

@@ -10,7 +10,13 @@ from engine.layers.base import count
 
 
 def audit(dataset: Dataset) -> list[Finding]:
-    return [*dataset.samples.findings, *_repeats(dataset), *_classes(dataset), *_parts(dataset)]
+    return [
+        *dataset.samples.findings,
+        *dataset.remarks,
+        *_repeats(dataset),
+        *_classes(dataset),
+        *_parts(dataset),
+    ]
 
 
 def _repeats(dataset: Dataset) -> Iterator[Finding]:
@@ -20,7 +26,7 @@ def _repeats(dataset: Dataset) -> Iterator[Finding]:
         return
     held_out = np.concatenate([parts.validation, parts.test])
     leaked = int(np.isin(prints[held_out], prints[parts.training]).sum())
-    outcome = "Copies are kept on one side of the split."
+    outcome = "No held-out sample has a copy in the training set."
     if leaked:
         outcome = (
             f"{leaked:,} of the held-out samples also stand in the training part, "

@@ -1,18 +1,23 @@
 """Samples, split and prepared: all that training and evaluation need."""
 
 import hashlib
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from engine.data import labels, sources
+from engine.data.decoding.layout import plain_name
 from engine.data.interface import Interface
+from engine.data.keys import own_keys
 from engine.data.preparation import Preparation
+from engine.data.roster import Roster, earlier_choices
 from engine.data.samples import Samples
-from engine.data.splits import Parts, split
+from engine.data.splits import UNDECIDED, Parts, split
+from engine.data.summary import Finding
 from engine.errors import InputError
+from engine.layers.base import count
 from engine.onnx_runner import Feed, in_batches
 from engine.progress import Progress, silent
 from engine.project.data import Data, Signature
@@ -28,6 +33,10 @@ class Dataset:
     fingerprints: np.ndarray
     parts: Parts
     positive: int
+    choices: np.ndarray | None = None
+    """What the split's settings chose, where it was made from them."""
+    remarks: list[Finding] = field(default_factory=list)
+    """Why samples that were to be held out are not."""
 
     @cached_property
     def preparation(self) -> Preparation:
@@ -78,6 +87,13 @@ class Dataset:
         return hashlib.sha256(content).hexdigest()[:32]
 
     @property
+    def roster(self) -> Roster:
+        keys, size = self.samples.keys, len(self.samples)
+        choices = np.full((2, size), UNDECIDED, np.int8) if self.choices is None else self.choices
+        rules, sets = _rules(self.samples, self.data), self.parts.sets(size)
+        return Roster(keys.columns, keys.telling, rules, own_keys(keys), sets, choices)
+
+    @property
     def on_disk(self) -> bool:
         return isinstance(self.packed, np.memmap)
 
@@ -126,7 +142,28 @@ def load(data: Data, progress: Progress = silent, most_rows: int | None = None) 
     return divide(sources.read(data, progress, most_rows), data)
 
 
-def divide(samples: Samples, data: Data) -> Dataset:
+def divide(
+    samples: Samples, data: Data, earlier: Iterable[Roster] = (), seen: np.ndarray | None = None
+) -> Dataset:
+    """`earlier` runs' samples stay in their sets. Those that are `seen` are never held out."""
+    dataset = by_the_settings(samples, data, earlier, seen)
+    if data.split.repeats_together and samples.interface.task != "forecast":
+        _leave_out_copies(dataset)
+    return dataset
+
+
+def with_parts(samples: Samples, data: Data, parts: Parts) -> Dataset:
+    task, classes, targets = samples.interface.task, samples.original_labels, samples.targets
+    positive = 1
+    if targets is not None and (len(classes) == 2 or (classes and task == "anomaly")):
+        positive = labels.positive_class(classes, targets, data.positive)
+    return Dataset(data, samples, samples.inputs.fingerprints(), parts, positive)
+
+
+def by_the_settings(
+    samples: Samples, data: Data, earlier: Iterable[Roster] = (), seen: np.ndarray | None = None
+) -> Dataset:
+    """Before copies that the source itself holds out are looked for."""
     task, classes, targets = samples.interface.task, samples.original_labels, samples.targets
     if task == "classification" and len(classes) < 2:
         where = f" in the column {samples.interface.target}" if samples.interface.target else ""
@@ -135,16 +172,50 @@ def divide(samples: Samples, data: Data) -> Dataset:
         )
     if len(samples) < 2:
         raise InputError("One sample is too little to learn from.")
-    positive = 1
-    if targets is not None and (len(classes) == 2 or (classes and task == "anomaly")):
-        positive = labels.positive_class(classes, targets, data.positive)
-    fingerprints, single = samples.inputs.fingerprints(), np.arange(len(samples))
-    copies = fingerprints if data.split.repeats_together else single
-    parts = split(samples, copies if samples.groups is None else samples.groups, data.split)
+    if task == "classification" and len(classes) == 2 and (data.threshold or 0) > 1:
+        raise InputError("The threshold of a classifier must lie between 0 and 1.")
+    dataset, single = with_parts(samples, data, Parts.of(samples.given)), np.arange(len(samples))
+    copies = dataset.fingerprints if data.split.repeats_together else single
+    groups = copies if samples.groups is None else samples.groups
+    known = earlier_choices(earlier, samples.keys, len(samples), _rules(samples, data))
+    parts, dataset.choices = split(samples, groups, data.split, known)
     if samples.groups is None and data.split.validation and not len(parts.validation):
-        parts = split(samples, single, data.split)  # there are only a few different samples
+        groups = single  # there are only a few different samples
+        parts, dataset.choices = split(samples, groups, data.split, known)
+    if seen is not None and (learned := int(seen[np.concatenate(parts[1:])].sum())):
+        parts = split(
+            samples, groups, data.split, np.where(dataset.choices == 1, 1, UNDECIDED), seen
+        ).parts
+        message = (
+            f"The starting weights have learned from {count(learned, 'sample')} that this split "
+            f"would hold out. Only samples that are new to them are held out: "
+            f"{len(parts.validation):,} for validation and {len(parts.test):,} for the test."
+        )
+        dataset.remarks.append(Finding(kind="seen", message=message))
     if task == "anomaly" and targets is not None:
-        parts = parts._replace(training=parts.training[targets[parts.training] != positive])
+        parts = parts._replace(training=parts.training[targets[parts.training] != dataset.positive])
     if not len(parts.training):
         raise InputError("No sample is left for training.")
-    return Dataset(data, samples, fingerprints, parts, positive)
+    dataset.parts = parts
+    return dataset
+
+
+def _leave_out_copies(dataset: Dataset) -> None:
+    """The split cannot keep copies together across a set that the data brings, or across groups."""
+    prints, (training, *held_out) = dataset.fingerprints, dataset.parts
+    kept = [rows[~np.isin(prints[rows], prints[training])] for rows in held_out]
+    copies = sum(map(len, held_out)) - sum(map(len, kept))
+    all_alike = len(held_out[0]) and not len(kept[0])
+    if copies and not all_alike and dataset.samples.keys.telling:
+        dataset.parts = Parts(training, *kept)
+        message = (
+            f"Scores leave out {count(copies, 'held-out sample')} with a copy in the training set."
+        )
+        dataset.remarks.append(Finding(kind="copies", message=message))
+
+
+def _rules(samples: Samples, data: Data) -> tuple[str, str]:
+    settings, interface = data.split, samples.interface
+    target, group = (plain_name(name or "") for name in (interface.target, settings.group))
+    test = (interface.task, target, group, settings.repeats_together, settings.seed, settings.test)
+    return repr(test), repr(settings.validation)

@@ -1,13 +1,16 @@
 """A data set as the Data page and `convas data` show it."""
 
+import hashlib
+
 import numpy as np
 
+from engine.data import cache
 from engine.data.audit import audit
 from engine.data.dataset import Dataset
 from engine.data.images import ImageInputs
 from engine.data.series import SeriesInputs
 from engine.data.summary import Pixels, Summary
-from engine.storage import replacing
+from engine.storage import replacing, write_file
 
 SERIES_SHOWN = 24
 
@@ -39,3 +42,13 @@ def describe(dataset: Dataset) -> Summary:
         lines = np.nan_to_num(inputs.values[rows, ::every, 0]).tolist()
         return summary.changed(series=tuple(zip(classes[rows].tolist(), lines, strict=True)))
     return summary
+
+
+def for_the_window(images: np.ndarray) -> Pixels:
+    """A few images, through the cache."""
+    if not len(images):
+        return Pixels(path="", shape=images.shape)
+    path = cache.entry("shown", hashlib.sha256(content := images.tobytes()).hexdigest())
+    if not path.exists():
+        write_file(path, content)
+    return Pixels(path=str(path), shape=images.shape)

@@ -6,7 +6,7 @@ import os
 import shutil
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from math import prod
 from pathlib import Path
@@ -14,8 +14,9 @@ from pathlib import Path
 import numpy as np
 
 from engine.data import cache, labels
-from engine.data.decoding.images import Picture
+from engine.data.decoding.images import SMALLEST_DRAFT, Picture
 from engine.data.interface import IMAGE_INPUT, Interface
+from engine.data.keys import ContentKeys
 from engine.data.preparation import Preparation
 from engine.data.samples import Samples, in_chunks
 from engine.data.summary import Finding
@@ -63,6 +64,8 @@ class ImageInputs:
     preparation: Preparation
     file: Path | None
     hashes: np.ndarray
+    places: np.ndarray | None = None
+    """Of its images in the file, if it has only some of them."""
 
     def raw(self, rows: np.ndarray) -> Iterator[Feed]:
         for _, pixels in _decoded(self.images, self.kept[rows], max(self.preparation.shape)):
@@ -88,7 +91,12 @@ class ImageInputs:
     def packed(self, preparation: Preparation) -> np.ndarray:
         if self.file is None:
             return np.asarray(self.images)
-        return np.memmap(self.file, np.uint8, "r", shape=(len(self.kept), *preparation.shape))
+        every = np.memmap(self.file, np.uint8, "r").reshape(-1, *preparation.shape)
+        return every if self.places is None else np.asarray(every[self.places])
+
+    def take(self, rows: np.ndarray) -> "ImageInputs":
+        places = rows if self.places is None else self.places[rows]
+        return replace(self, kept=self.kept[rows], hashes=self.hashes[rows], places=places)
 
     def fingerprints(self) -> np.ndarray:
         return self.hashes
@@ -107,7 +115,7 @@ def image_samples(found: ImageSet, data: Data, progress: Progress) -> Samples:
     shape, fit = _look(found, data)
     preparation = prepare_images(shape, fit, data.scale)
     file = cache.entry(found.identity, prepare_images(shape, fit, True).model.SerializeToString())
-    if not all(file.with_suffix(suffix).exists() for suffix in (".pixels", ".npy", ".json")):
+    if not all(file.with_suffix(suffix).exists() for suffix in (".pixels", ".hashes.npy", ".json")):
         _fill_cache(found.images, preparation, file, progress)
     cache.trim(keep=file)
     unreadable = json.loads(file.with_suffix(".json").read_text())
@@ -118,8 +126,9 @@ def image_samples(found: ImageSet, data: Data, progress: Progress) -> Samples:
     interface = Interface(
         kind="images", task=task, shape=shape, inputs=(IMAGE_INPUT,), drawn=fit == "ink"
     )
-    inputs = ImageInputs(found.images, kept, preparation, file, np.load(file.with_suffix(".npy")))
-    samples = Samples(inputs, interface, None, found.given[kept])
+    fingerprints, keys = np.load(file.with_suffix(".hashes.npy"))
+    inputs = ImageInputs(found.images, kept, preparation, file, fingerprints)
+    samples = Samples(inputs, interface, None, found.given[kept], known_by=ContentKeys(keys))
     samples.groups = None if found.groups is None else found.groups[kept]
     if found.labels is not None and task != "denoising":
         _set_targets(samples, found.labels[kept], found.names)
@@ -217,7 +226,12 @@ def _fill_cache(
                 unreadable[row] = pixels
                 continue
             packed.append(run(runner, {"image": pixels})[PACKED].tobytes())
-            hashes += [hashlib.sha1(image.tobytes()).digest()[:8] for image in pixels]
+            for image in pixels:
+                fingerprint = hashlib.sha1(image.tobytes()).digest()[:8]
+                # A large photo's pixels depend on the size that it is decoded for.
+                file_key = images[row].key if isinstance(images, Sequence) else None
+                is_large = min(image.shape[:2]) >= SMALLEST_DRAFT
+                hashes += [fingerprint, file_key() if file_key and is_large else fingerprint]
         return b"".join(packed), b"".join(hashes)
 
     size = 512 if isinstance(images, np.ndarray) else 8
@@ -232,6 +246,6 @@ def _fill_cache(
                 progress("Preparing images", done / len(chunks))
     finally:
         pool.shutdown(cancel_futures=True)
-    with replacing(file.with_suffix(".npy")) as scratch:
-        np.save(scratch, np.frombuffer(hashes, np.uint64))
+    with replacing(file.with_suffix(".hashes.npy")) as scratch:
+        np.save(scratch, np.frombuffer(hashes, np.uint64).reshape(-1, 2).T.copy())
     write_file(file.with_suffix(".json"), json.dumps(dict(sorted(unreadable.items()))))

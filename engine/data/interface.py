@@ -48,6 +48,7 @@ class Interface(Settings):
     date_column: str | None = None
     reading: TableReading = TableReading()
     """Settles what a small file leaves open, such as 01/02/2024."""
+    run: str = ""
 
     @property
     def batch_size(self) -> int:
@@ -72,6 +73,7 @@ class Interface(Settings):
             "labels": self.labels,
             "inputs": [_spelled_for_onnx(each) for each in inputs],
         }
+        public |= {name: value for name in ("run", "target") if (value := getattr(self, name))}
         if self.threshold is not None:
             public |= {"threshold": self.threshold}
         if len(self.labels) == 2:

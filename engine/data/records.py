@@ -48,6 +48,9 @@ class RecordInputs:
     def packed(self, preparation: Preparation) -> np.ndarray:
         return pack(preparation, self.raw(np.arange(len(self.values[self.inputs[0].input]))))
 
+    def take(self, rows: np.ndarray) -> "RecordInputs":
+        return RecordInputs(self.inputs, {n: v[rows] for n, v in self.values.items()}, self.data)
+
     def fingerprints(self) -> np.ndarray:
         frame = pd.DataFrame({name: _comparable(v) for name, v in self.values.items()})
         return np.asarray(pd.util.hash_pandas_object(frame, index=False))

@@ -1,18 +1,20 @@
 """Raw samples with their targets: what every source gives, whatever its files were."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
 from engine.data.interface import Interface
+from engine.data.keys import ContentKeys, Keys
 from engine.data.preparation import Preparation
 from engine.data.summary import ColumnSummary, Finding
 from engine.onnx_runner import Feed, run
 from engine.tensor_names import PACKED
 
-FREE, TRAINING, VALIDATION, TEST = -1, 0, 1, 2
+UNUSED, FREE, TRAINING, VALIDATION, TEST = -2, -1, 0, 1, 2
 
 
 class Inputs(Protocol):
@@ -32,6 +34,8 @@ class Inputs(Protocol):
     def fingerprints(self) -> np.ndarray:
         """A number for each sample, the same for copies."""
 
+    def take(self, rows: np.ndarray) -> "Inputs": ...
+
 
 @dataclass
 class Samples:
@@ -49,8 +53,25 @@ class Samples:
     preview: list[list[str]] = field(default_factory=list)
     sheets: tuple[str, ...] = ()
 
+    known_by: Keys | None = None
+    """Where the fingerprints will not do, because they depend on settings."""
+
     def __len__(self) -> int:
         return len(self.given)
+
+    @cached_property
+    def keys(self) -> Keys:
+        return self.known_by or ContentKeys(self.inputs.fingerprints())
+
+    def take(self, rows: np.ndarray) -> "Samples":
+        return replace(
+            self,
+            inputs=self.inputs.take(rows),
+            targets=None if self.targets is None else self.targets[rows],
+            given=self.given[rows],
+            groups=None if self.groups is None else self.groups[rows],
+            known_by=self.known_by and self.known_by.take(rows),
+        )
 
 
 def in_chunks(rows: np.ndarray, values_each: int) -> Iterator[np.ndarray]:

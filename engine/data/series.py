@@ -33,6 +33,9 @@ class SeriesInputs:
     def packed(self, preparation: Preparation) -> np.ndarray:
         return pack(preparation, self.raw(np.arange(len(self.values))))
 
+    def take(self, rows: np.ndarray) -> "SeriesInputs":
+        return SeriesInputs(self.values[rows], self.scale)
+
     def fingerprints(self) -> np.ndarray:
         hashes = (hashlib.sha1(each.tobytes()).digest()[:8] for each in self.values)
         return np.frombuffer(b"".join(hashes), np.uint64)

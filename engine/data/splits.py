@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.data.samples import FREE, TEST, TRAINING, VALIDATION, Samples
+from engine.data.samples import FREE, TEST, TRAINING, UNUSED, VALIDATION, Samples
 from engine.project.data import Split
+
+UNDECIDED = -1
 
 
 class Parts(NamedTuple):
@@ -14,39 +16,86 @@ class Parts(NamedTuple):
     validation: np.ndarray
     test: np.ndarray
 
+    @classmethod
+    def of(cls, sets: np.ndarray) -> "Parts":
+        return cls(*(np.flatnonzero(sets == each) for each in (TRAINING, VALIDATION, TEST)))
 
-def split(samples: Samples, groups: np.ndarray, settings: Split) -> Parts:
-    """A part that the source brings is kept. The others are taken from the free samples."""
+    def sets(self, size: int) -> np.ndarray:
+        sets = np.full(size, UNUSED, np.int8)
+        for code, rows in zip((TRAINING, VALIDATION, TEST), self, strict=True):
+            sets[rows] = code
+        return sets
+
+
+class Division(NamedTuple):
+    parts: Parts
+    choices: np.ndarray
+    """For the test set, then for the validation set: 1 for each sample that was chosen, 0 for one
+    that was passed over, and UNDECIDED for one that was not up for choice."""
+
+
+def split(
+    samples: Samples,
+    groups: np.ndarray,
+    settings: Split,
+    earlier: np.ndarray | None = None,
+    seen: np.ndarray | None = None,
+) -> Division:
+    """A set that the source brings is kept. The others are taken from the free samples.
+
+    `earlier` choices stand, so that samples stay in their set while the data grows. Samples that
+    the first weights have `seen` are never held out, and neither are their groups.
+    """
     part = samples.given.copy()
     if settings.fold:
         part[part == VALIDATION] = FREE
+    brought, total = {*np.unique(part)}, np.count_nonzero(part == FREE)
     rng = np.random.default_rng(settings.seed)
-    total = np.count_nonzero(part == FREE)
     in_time = samples.interface.task == "forecast"
-    strata = _strata(samples)
+    strata, choices = _strata(samples), np.full((2, len(part)), UNDECIDED, np.int8)
+    wanted = {TEST: settings.test * total, VALIDATION: settings.validation * total}
+    if seen is not None:
+        part[seen & (part > TRAINING)] = UNUSED
+        before = np.arange(len(part)) <= np.flatnonzero(seen).max()
+        part[(part == FREE) & (before if in_time else np.isin(groups, groups[seen]))] = TRAINING
+        asked = sum(size for held_out, size in wanted.items() if held_out not in brought)
+        scarcity = min(1, np.count_nonzero(part == FREE) / (asked or 1))
+        wanted = {held_out: size * scarcity for held_out, size in wanted.items()}
 
-    def deal(shares: Sequence[float]) -> tuple[np.ndarray, np.ndarray]:
-        free = np.flatnonzero(part == FREE)
+    def deal(rows: np.ndarray, shares: Sequence[float], rng: np.random.Generator) -> np.ndarray:
         if in_time:  # the latest samples first
-            ends = np.rint(np.cumsum(shares) * len(free))
-            return free, np.searchsorted(ends, np.arange(len(free))[::-1], side="right")
-        return free, _deal(strata[free], groups[free], shares, rng)
+            ends = np.rint(np.cumsum(shares) * len(rows))
+            return np.searchsorted(ends, np.arange(len(rows))[::-1], side="right")
+        if seen is not None and shares[0] > 0.999:  # every class is in the training set already
+            return np.zeros(len(rows), int)
+        return _deal(strata[rows], groups[rows], shares, rng)
 
-    # The test part is dealt first, so that it stays the same whatever validation is.
-    for held_out, share in ((TEST, settings.test), (VALIDATION, settings.validation)):
+    # The test set is dealt first, so that it stays the same whatever validation is.
+    for stage, (held_out, size) in enumerate(wanted.items()):
+        free = np.flatnonzero(part == FREE)
         if held_out == VALIDATION and settings.fold:
             index, folds = settings.fold
-            free, hands = deal([1 / (folds + 1)] * folds if in_time else [1 / folds] * (folds - 1))
+            shares = [1 / (folds + 1)] * folds if in_time else [1 / folds] * (folds - 1)
+            hands = deal(free, shares, rng)
             part[free[hands == index]] = VALIDATION
-            part[free[(hands < index) & in_time]] = FREE - 1  # never learn from the future
-        elif held_out not in part:
-            free, hands = deal([share * total / (np.count_nonzero(part == FREE) or 1)])
-            part[free[hands == 0]] = held_out
+            part[free[(hands < index) & in_time]] = UNUSED  # never learn from the future
+        elif held_out not in brought:
+            # Dealt even if nothing is left to choose, so that folds and subsets draw the same.
+            chosen = deal(free, [size / (len(free) or 1)], rng) == 0
+            known = UNDECIDED if earlier is None or in_time else earlier[stage, free]
+            if np.any(known != UNDECIDED):
+                passed, chosen = (np.isin(groups[free], groups[free][known == k]) for k in (0, 1))
+                chosen, new = chosen & ~passed, np.flatnonzero(~chosen & ~passed)
+                share = max(size - chosen.sum(), 0) / (len(new) or 1)
+                # Making up for removed samples must not take a new class out of training.
+                share = min(share, 2 * size / len(free)) if seen is None else share
+                chosen[new] = deal(free[new], [share], np.random.default_rng(settings.seed)) == 0
+            part[free[chosen]], choices[stage, free] = held_out, chosen
     training = np.flatnonzero((part == FREE) | (part == TRAINING))
     if settings.subset and settings.subset < len(training):
         hands = _deal(strata[training], training, [1 - settings.subset / len(training)], rng)
         training = training[-settings.subset :] if in_time else training[hands == 1]
-    return Parts(training, np.flatnonzero(part == VALIDATION), np.flatnonzero(part == TEST))
+    return Division(Parts.of(part)._replace(training=training), choices)
 
 
 def _strata(samples: Samples) -> np.ndarray:

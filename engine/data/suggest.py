@@ -21,7 +21,7 @@ from engine.layers.pretrained import BACKBONES
 from engine.project import edits
 from engine.project.blocks import conv_block
 from engine.project.data import PHOTO_SIDE
-from engine.project.document import Document
+from engine.project.document import INPUT, Document
 from engine.project.templates import template
 from engine.project.training import Augmentation, Training
 
@@ -42,7 +42,7 @@ def has_pretrained_weights() -> bool:
 def suggest(document: Document, summary: Summary, pretrained: bool = False) -> Document:
     """Replaces the layers and the training settings, and keeps the data."""
     signature, samples = summary.signature, summary.parts[0]
-    empty = Document(data=document.data, signature=signature)
+    empty = document.changed(nodes=(), output=INPUT, signature=signature, training=Training())
     if any(isinstance(node.layer, Pretrained) for node in document.nodes):
         empty = _resized(empty, PRETRAINED_SIDE, None, PHOTO_SIDE)  # that size came with it
     if pretrained and suits_pretrained(summary):

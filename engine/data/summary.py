@@ -28,6 +28,8 @@ class Pixels(Settings):
     shape: tuple[int, ...]
 
     def open(self) -> np.ndarray:
+        if not self.path:
+            return np.zeros(self.shape, np.uint8)
         return np.memmap(self.path, np.uint8, "r", shape=self.shape)
 
 

@@ -1,6 +1,7 @@
 """The drawn network as Keras source code, as a person would write it."""
 
 from collections import Counter
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from engine.layers.calls import Call
@@ -70,3 +71,7 @@ def _named(graph: Graph, node_id: str) -> list[Call]:
         c if "." in c.name else Call(c.name, c.values, c.keywords | {"name": node_id})
         for c in calls
     ]
+
+
+def samples_beside(script: Path) -> Path:
+    return script.with_suffix(".samples.npz")

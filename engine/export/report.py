@@ -6,21 +6,22 @@ from html import escape
 from engine.data.interface import Interface
 from engine.export import pictures
 from engine.layers.base import count
-from engine.project.data import PARTS
+from engine.project.data import source_title
 from engine.project.document import Document
 from engine.project.graph import trace
-from engine.results.diagnosis import diagnose
-from engine.results.metrics import Scored, headline
+from engine.results.metrics import Scored
 from engine.results.runs import Run
-from engine.results.stored import Evaluation, Importance, stored_answers
+from engine.results.stored import Evaluation, Importance, stored_answers, stored_evaluations
 from engine.results.tables import (
     Table,
     class_table,
     confusion_table,
     epoch_table,
+    notes_on,
     score_table,
     shown,
 )
+from engine.results.verdict import verdict_on
 from engine.settings import choices_of, label_of
 
 MOST_CLASSES = 30
@@ -39,25 +40,30 @@ details { margin: 2em 0 }
 """
 
 
-def report(run: Run) -> str:
+def report(run: Run, outdated: str = "") -> str:
     record, document, history = run.record(), run.document(), run.history()
-    title = record.name or f"Run {run.id}"
-    part = next((name for name in reversed(PARTS[1:]) if run.has(f"{name}.npz")), None)
-    body = [f"<h1>{escape(title)}</h1>", f"<p>{escape(_purpose(run))}</p>"]
-    body += [f"<p>{escape(record.notes)}</p>"] * bool(record.notes)
-    if part:
-        body.append(f'<p class="lead">{escape(_verdict(run.read(part, Evaluation)))}</p>')
+    title, verdict = run.title, verdict_on(run)
+    body = [f"<h1>{escape(title)}</h1>"]
+    body += [f"<p>{escape(text)}</p>" for text in (_purpose(run), record.notes, outdated) if text]
+    if scored := verdict.scored:
+        lead = (
+            f"<b>{verdict.title}</b> {escape(verdict.against_baseline)} " if verdict.outcome else ""
+        )
+        body.append(f'<p class="lead">{lead}{escape(_extent(scored))}</p>')
     body.append(_section("Scores", _html(score_table(run))))
-    if part:
-        body.append(_answers(stored_answers(run, part), part))
+    body += [
+        f"<p>{escape(text)}</p>" for text in (*notes_on(stored_evaluations(run)), *record.remarks)
+    ]
+    if scored:
+        body.append(_answers(stored_answers(run, scored.part), scored.subject))
+
     if run.has("importance.json"):
         rises = run.read("importance", Importance).rises.items()
         body.append(_section("Columns", _html([("Column", "Rise in loss when shuffled"), *rises])))
     if history.epochs:
-        reading = diagnose(history, document, record.chance_loss, ended=True)
         body += [
             _section("Curves", *(pictures.curves(history, name) for name in ("loss", "accuracy"))),
-            f"<p><b>{escape(reading.title)}</b> {escape(reading.sentence)}</p>",
+            f"<p>{escape(verdict.of_the_curves if verdict.outcome else verdict.text)}</p>",
         ]
     diagram = pictures.diagram(trace(document))
     body.append(_section("Network and settings", diagram, _html(_settings(document))))
@@ -75,7 +81,7 @@ def report(run: Run) -> str:
 
 def _purpose(run: Run) -> str:
     record, document = run.record(), run.document()
-    source = document.data.source.replace("\\", "/").rsplit("/", 1)[-1] or "No data"
+    source = source_title(document.data.source)
     text = f"{source}: {count(document.signature.samples, 'sample')}, "
     text += f"for {document.signature.task}. "
     interface = run.read("interface", Interface) if run.has("interface.json") else None
@@ -87,29 +93,23 @@ def _purpose(run: Run) -> str:
     return f"{text}on {record.created:%Y-%m-%d}."
 
 
-def _verdict(scored: Evaluation) -> str:
-    name = headline(scored.metrics) or "loss"
-    figure = "{:.1%}".format if name == "accuracy" else "{:.3g}".format
-    text = f"{label_of(name)} is {figure(scored.metrics[name])} "
-    text += f"on {count(scored.samples, f'{scored.part} sample')}"
+def _extent(scored: Evaluation) -> str:
+    text = f"That is on {count(scored.samples, 'sample')}"
     if scored.interval:
-        text += ", with a 95% interval of {:.1%} to {:.1%}".format(*scored.interval)
-    rivals = [
-        f"{who} {figure(each[name])}" for who, each in scored.baselines.items() if name in each
-    ]
-    return f"{text}." + f" Baselines: {', '.join(rivals)}." * bool(rivals)
+        text += ", and the accuracy's 95% interval is {:.1%} to {:.1%}".format(*scored.interval)
+    return f"{text}."
 
 
-def _answers(scored: Scored, part: str) -> str:
+def _answers(scored: Scored, subject: str) -> str:
     if scored.classifies:
         tables = [class_table(scored)]
         tables += [confusion_table(scored)] * (len(scored.labels) <= MOST_CLASSES)
-        return _section(f"Classes, on the {part} part", *map(_html, tables))
+        return _section(f"Classes, on {escape(subject)}", *map(_html, tables))
     if scored.interface.task in ("regression", "forecast"):
         picture = pictures.against_truth(
             scored.true.tolist(), scored.answers["prediction"].tolist()
         )
-        return _section(f"Answers, on the {part} part", picture)
+        return _section(f"Answers, on {escape(subject)}", picture)
     return ""
 
 

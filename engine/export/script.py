@@ -13,7 +13,7 @@ import numpy as np
 
 from engine.data.dataset import Dataset
 from engine.data.decoding.cells import spelling, typed_number
-from engine.export.code import Name, model_lines, source
+from engine.export.code import Name, model_lines, samples_beside, source
 from engine.export.script_training import training_code
 from engine.layers.pretrained import BACKBONES, Pretrained
 from engine.onnx_runner import concatenate
@@ -27,7 +27,7 @@ Cells = list[tuple[str, str]]
 
 def write_script(graph: Graph, dataset: Dataset, path: Path) -> Path:
     """Gives the place of the samples."""
-    samples, is_notebook = path.with_suffix(".samples.npz"), path.suffix.lower() == ".ipynb"
+    samples, is_notebook = samples_beside(path), path.suffix.lower() == ".ipynb"
     cells = [
         ("Load the samples", _loading(graph, samples.name, is_notebook)),
         *_network(graph),

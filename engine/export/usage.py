@@ -6,9 +6,9 @@ from engine.data.decoding.cells import typed_number
 from engine.data.interface import Interface, ModelInput
 from engine.layers import show_shape
 from engine.results.runs import Run
-from engine.results.stored import Evaluation
-from engine.results.tables import Table
-from engine.settings import label_of
+from engine.results.stored import stored_evaluations
+from engine.results.tables import Table, evaluation_table, notes_on, shown
+from engine.results.verdict import Verdict
 
 CREDITS = {
     "mnist-5k": "MNIST, by LeCun, Cortes and Burges (CC BY-SA 3.0)",
@@ -72,25 +72,32 @@ def ports(interface: Interface) -> Table:
     return [("", "Name", "For each sample of a batch"), *rows]
 
 
-def model_card(run: Run) -> str:
+def model_card(run: Run, outdated: str = "") -> str:
     """Markdown."""
     interface, record, document = run.read("interface", Interface), run.record(), run.document()
     source = document.data.source
-    lines = [f"# {_text(record.name or f'Run {run.id}')}", ""]
+    lines = [f"# {_text(run.title)}", ""]
     lines.append(
         f"A network for {interface.task}, with {record.parameters:,} parameters, "
         f"made with Convas on {record.created:%Y-%m-%d}."
     )
+    lines += [f"It predicts {_text(interface.target)}."] if interface.target else []
+    lines += [_text(outdated)] if outdated else []
     origin = CREDITS.get(source) or re.split(r"[/\\]", source)[-1] or "not known"
     lines += ["", "## Data", "", f"{_text(origin)}: {document.signature.samples:,} samples."]
     lines += [f"Classes: {_text(', '.join(interface.labels))}."] * bool(interface.labels)
     lines += ["", "## Scores", ""]
-    for part in (part for part in ("validation", "test") if run.has(f"{part}.json")):
-        scored = run.read(part, Evaluation)
-        scores = ", ".join(
-            f"{label_of(name)} {value:.4g}" for name, value in scored.metrics.items()
-        )
-        lines.append(f"- {part.capitalize()}, {scored.samples:,} samples: {scores}")
+    held_out = [each for each in stored_evaluations(run) if each.part != "training"]
+    if held_out:
+        titles, *rows, counts = evaluation_table(held_out, [run])
+        for column, title in enumerate(titles[1:], 1):
+            scores = ", ".join(
+                f"{row[0]} {shown(row[column])}" for row in rows if row[column] is not None
+            )
+            lines.append(f"- {_text(str(title))}, {counts[column]:,} samples: {scores}")
+        verdict = Verdict(None, held_out[-1])
+        lines += ["", _text(" ".join([verdict.text, *notes_on(held_out)]))]
+
     lines += ["", "## Inputs", ""]
     lines += [
         f"- {_text(each.input)}: {each.type}, {each.dtype.replace('object', 'string')}"

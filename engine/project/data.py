@@ -1,5 +1,6 @@
 """What a project says about its data. Reading that data is `engine.data`'s work."""
 
+import re
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -24,12 +25,22 @@ PARTS: tuple[Part, ...] = ("training", "validation", "test")
 Size = Annotated[int, Field(ge=1)]
 
 
+def source_title(source: str) -> str:
+    return BUILT_IN_TITLES.get(source) or re.split(r"[/\\]", source)[-1] or "No data yet"
+
+
 class ColumnChoice(Settings):
     """Where the user overrules what was guessed about a column."""
 
     type: ColumnType | None = None
     used: bool | None = None
     missing: tuple[str, ...] = ()
+
+    @property
+    def words(self) -> str:
+        role = {True: "input", False: "left out", None: ""}[self.used]
+        marks = f"missing: {'; '.join(self.missing)}" if self.missing else ""
+        return ", ".join(filter(None, [self.type, role, marks])) or "as guessed"
 
 
 class TableReading(Settings):
@@ -104,6 +115,11 @@ class Data(Settings):
     positive: Annotated[str | None, Unset("Auto")] = Field(
         None, title="Positive class", description="The class that precision and recall are about"
     )
+    threshold: Annotated[float | None, Unset("Auto")] = Field(
+        None,
+        ge=0,
+        description="The probability, or anomaly score, from which the answer is positive",
+    )
     window: int = Field(30, ge=1, le=10_000, description="How many past steps a forecast sees")
     noise: float = Field(0.3, ge=0, le=2, description="Strength of the noise to remove")
     scale: Annotated[bool, MORE] = Field(
@@ -114,6 +130,15 @@ class Data(Settings):
     table: TableReading = TableReading()
     images: ImageReading = ImageReading()
     split: Split = Split()
+
+    def paths(self) -> dict[str, str]:
+        """Its files and folders, by their settings' names."""
+        sources = {name: getattr(self, name) for name in ("source", "test_source", "drawings")}
+        return {name: v for name, v in sources.items() if v and v not in BUILT_IN_TITLES}
+
+    def original_label(self, label: str) -> str:
+        """A class as the data spells it, before the user's own name for it."""
+        return next((old for old, new in self.class_names.items() if new == label), label)
 
 
 class Signature(Settings):

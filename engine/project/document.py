@@ -38,10 +38,14 @@ class Wire(NamedTuple):
 class Document(Settings):
     format: Literal["convas"] = "convas"
     version: int = FORMAT_VERSION
+    id: str = ""
+    """Tells this project's runs from those of another that had its name."""
     nodes: tuple[Node, ...] = Field((), max_length=MOST_LAYERS)
     """Each stands after its inputs, which rules out cycles."""
     output: str = INPUT
     data: Data = Data()
+    earlier_data: tuple[str, ...] = ()
+    """The files and folders that were its data before. No output may replace them either."""
     signature: Signature = Signature()
     training: Training = Training()
 

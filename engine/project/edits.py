@@ -113,6 +113,48 @@ def set_data(document: Document, **settings: Any) -> Document:
     return document.changed(data=document.data.changed(**settings))
 
 
+def restore(document: Document, earlier: Document) -> Document:
+    """An earlier design. The project keeps its data, and its settings too if that is other data."""
+    if earlier.data.source != document.data.source:
+        return earlier.changed(data=document.data, signature=document.signature)
+    same_question = earlier.data.target in (None, document.data.target)
+    kept = [
+        "test_source",
+        "drawings",
+        *(["target", "positive", "threshold"] if same_question else []),
+    ]
+    restored = set_data(earlier, **{name: getattr(document.data, name) for name in kept})
+    return (
+        restored.changed(signature=document.signature)
+        if restored.data == document.data
+        else restored
+    )
+
+
+def succeeding(before: Document, after: Document) -> Document:
+    """`after` as the same project as `before`, whatever the edit has replaced."""
+    past = dict.fromkeys([*before.earlier_data, *before.data.paths().values()])
+    earlier = tuple(path for path in past if path not in after.data.paths().values())
+    if (after.id, after.earlier_data) == (before.id, earlier):
+        return after
+    return after.changed(id=before.id, earlier_data=earlier)
+
+
+def choose_for_data(document: Document, **settings: Any) -> Document:
+    """Also forgets a positive class and a threshold that were about another question."""
+    old = document.data
+    now = {
+        "target": old.target,
+        "task": old.task or document.signature.task,
+        "positive": old.positive,
+    }
+    differs = {name for name in now.keys() & settings.keys() if settings[name] != now[name]}
+    stale = {"threshold": None} if differs else {}
+    return set_data(
+        document, **stale | ({"positive": None} if "target" in differs else {}) | settings
+    )
+
+
 def _in_order(nodes: list[Node]) -> tuple[Node, ...]:
     """Pulls each node's inputs in front of it and otherwise keeps the order, unlike graphlib."""
     waiting = {node.id: node for node in nodes}

@@ -34,18 +34,18 @@ def load(path: Path) -> Document:
         document = Document.model_validate(content)
     except ValidationError as error:
         raise InputError(f"{path.name} is damaged ({explain(error)}).") from error
-    return _with_paths(document, lambda source: _find(source, path.absolute().parent))
+    return with_paths(document, lambda source: _find(source, path.absolute().parent))
 
 
 def save(document: Document, path: Path) -> None:
-    portable = _with_paths(document, lambda source: _relative(source, path.absolute().parent))
+    portable = with_paths(document, lambda source: _relative(source, path.absolute().parent))
     write_file(path, portable.model_dump_json(indent=2) + "\n")
 
 
-def _with_paths(document: Document, convert: Callable[[str], str]) -> Document:
-    sources = {name: getattr(document.data, name) for name in ("source", "test_source", "drawings")}
-    paths = {key: convert(v) for key, v in sources.items() if v and v not in BUILT_IN_TITLES}
-    return edits.set_data(document, **paths)
+def with_paths(document: Document, convert: Callable[[str], str]) -> Document:
+    paths = {name: convert(path) for name, path in document.data.paths().items()}
+    earlier = tuple(map(convert, document.earlier_data))
+    return edits.set_data(document, **paths).changed(earlier_data=earlier)
 
 
 def _find(source: str, folder: Path) -> str:

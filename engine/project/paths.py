@@ -8,6 +8,7 @@ from pydantic import ValidationError
 
 from engine.errors import InputError, explain
 from engine.project import edits
+from engine.project.data import ColumnChoice
 from engine.project.document import Document
 from engine.settings import Settings
 
@@ -22,6 +23,7 @@ def settings_of(document: Document) -> dict[str, Any]:
 
 
 def with_settings(document: Document, values: Mapping[str, Any]) -> Document:
+    before = document
     for path, value in values.items():
         if path not in settings_of(document):
             raise InputError(
@@ -40,7 +42,13 @@ def with_settings(document: Document, values: Mapping[str, Any]) -> Document:
                 document = edits.configure(document, owner, **{names[0]: value})
         except ValidationError as error:
             raise InputError(f"{path} cannot be {json.dumps(value)} ({explain(error)}).") from error
-    return document
+    chosen = {
+        name: getattr(document.data, name)
+        for name in ("target", "task", "positive", "threshold")
+        if f"data.{name}" in values
+    }
+    others = edits.set_data(document, **{name: getattr(before.data, name) for name in chosen})
+    return edits.choose_for_data(others, **chosen)
 
 
 def parse_value(text: str) -> Any:
@@ -63,6 +71,10 @@ def differences(first: Document, second: Document) -> dict[str, tuple[Any, Any]]
         for path in ours
         if theirs.get(path, ours[path]) != ours[path]
     }
+    if found.pop("data.columns", None):
+        for name in {**first.data.columns, **second.data.columns}:
+            old, new = ((e.data.columns.get(name) or ColumnChoice()).words for e in (first, second))
+            found |= {f"data.columns.{name}": (old, new)} if old != new else {}
     nodes = [{node.id: node for node in each.nodes} for each in (first, second)]
     for node_id in {**nodes[0], **nodes[1]}:
         a, b = (each.get(node_id) for each in nodes)

@@ -7,8 +7,8 @@ import numpy as np
 from engine import onnx_runner
 from engine.data.dataset import Dataset
 from engine.onnx_runner import Feed, Session
-from engine.results.metrics import Scored
 from engine.results.runs import Run
+from engine.results.stored import BASELINE
 from engine.tensor_names import FEATURES
 
 MOST_VALUES = 5_000_000
@@ -40,52 +40,51 @@ def fit_linear(dataset: Dataset) -> dict[str, np.ndarray] | None:
     return {"weights": weights, "bias": bias}
 
 
-def baselines(
-    run: Run, dataset: Dataset, rows: np.ndarray, scored: Scored, given: Feed
-) -> dict[str, dict[str, float]]:
-    """`given` holds the series or images that the model was given, where a baseline needs them."""
-    task, targets = dataset.interface.task, dataset.samples.targets
-    answers: dict[str, Feed] = {}
+def keep_trivial_answer(run: Run, dataset: Dataset) -> None:
+    """What it is made from, so that it can be scored when the training data is gone."""
+    task, targets, rows = dataset.interface.task, dataset.samples.targets, dataset.parts.training
     if task == "classification":
-        counts = dataset.class_counts(dataset.parts.training)
-        answers["majority"] = {"probabilities": np.tile(counts / counts.sum(), (len(rows), 1))}
-    elif task == "denoising":
-        answers["unchanged"] = {"prediction": given["noisy"]}
+        typical = dataset.class_counts(rows) / len(rows)
     elif task == "anomaly":
-        answers["mean"] = {"score": _distance_from_mean(_preparation(run), dataset, rows)}
-    elif targets is not None:
-        answers["mean"] = {"prediction": np.full(len(rows), targets[dataset.parts.training].mean())}
+        typical = _features(_preparation(run), dataset, rows[:: len(rows) // 2000 + 1]).mean(0)
+    else:
+        typical = np.zeros(()) if targets is None else targets[rows].mean()
+    run.write_arrays("trivial", {"typical": typical})
+
+
+def baseline_answers(run: Run, dataset: Dataset, rows: np.ndarray, given: Feed) -> Feed:
+    """By `baseline/NAME/OUTPUT`. `given` holds the noisy samples that a denoiser was given."""
+    task, answers = dataset.interface.task, {}
+    typical = run.read_arrays("trivial")["typical"] if run.has("trivial.npz") else None
+    if task == "denoising":
+        answers["unchanged/prediction"] = given["noisy"]
+    elif typical is not None and task == "classification":
+        answers["majority/probabilities"] = np.tile(typical.astype(np.float32), (len(rows), 1))
+    elif typical is not None and task == "anomaly":
+        errors = np.square(_features(_preparation(run), dataset, rows) - typical)
+        answers["mean/score"] = errors.reshape(len(rows), -1).mean(1)
+    elif typical is not None:
+        answers["mean/prediction"] = np.full(len(rows), typical)
     if task == "forecast":
         last = np.concatenate(
             [feed["series"][:, -1, 0] for feed in dataset.samples.inputs.raw(rows)]
         )
-        answers["last value"] = {
-            "prediction": np.where(np.isnan(last), answers["mean"]["prediction"], last)
-        }
+        fill = np.nanmean(last) if typical is None else typical
+        answers["last value/prediction"] = np.where(np.isnan(last), fill, last)
     if run.has("linear.npz"):
         linear = run.read_arrays("linear")
         sums = _features(_preparation(run), dataset, rows) @ linear["weights"] + linear["bias"]
         odds = np.exp(sums - sums.max(1, keepdims=True))
-        chances = {"probabilities": odds / odds.sum(1, keepdims=True)}
-        answers["linear"] = chances if task == "classification" else {"prediction": sums}
-    plain = scored.interface.changed(threshold=None)
-    scores = {name: Scored(plain, each, scored.targets).metrics() for name, each in answers.items()}
-    if task == "anomaly":  # it has no threshold, so only what needs none
-        scores["mean"] = {
-            key: scores["mean"][key] for key in ("loss", "auc") if key in scores["mean"]
-        }
-    return scores
+        if task == "classification":
+            answers["linear/probabilities"] = odds / odds.sum(1, keepdims=True)
+        else:
+            answers["linear/prediction"] = sums
+    return {f"{BASELINE}{name}": values for name, values in answers.items()}
 
 
 def _preparation(run: Run) -> Session:
     name = f"preparation.onnx of run {run.id}"
     return onnx_runner.checked_session((run.folder / "preparation.onnx").read_bytes(), name)
-
-
-def _distance_from_mean(prepare: Session, dataset: Dataset, rows: np.ndarray) -> np.ndarray:
-    training = dataset.parts.training
-    mean = _features(prepare, dataset, training[:: len(training) // 2000 + 1]).mean(0)
-    return np.square(_features(prepare, dataset, rows) - mean).reshape(len(rows), -1).mean(1)
 
 
 def _features(prepare: Session, dataset: Dataset, rows: np.ndarray) -> np.ndarray:

@@ -4,30 +4,69 @@ from math import comb, erfc, sqrt
 
 import numpy as np
 
+from engine.data.keys import locate
+from engine.layers.base import count
 from engine.results.metrics import Scored
+from engine.results.runs import Run
 
 
-def verdict(first: Scored, second: Scored, names: tuple[str, str], same_data: bool) -> str:
-    if not same_data or "score" in first.answers or first.interface.task == "denoising":
-        return "These runs were not scored on the same samples in the same way, so they cannot be paired."
+def verdict(first: Scored, second: Scored, names: tuple[str, str], same_rows: bool) -> str:
+    """`same_rows` says that both were trained on the same files, so that row numbers agree."""
+    if "score" in first.answers or first.interface.task == "denoising":
+        return "Networks that rebuild their input have no test of their difference."
+    if (first.interface.target, first.classifies) != (second.interface.target, second.classifies):
+        return "These runs predict different things, so their scores cannot be compared."
+    ours, theirs = _shared(first, second, same_rows)
+    if not len(ours):
+        return (
+            "These runs share no validation samples, so they cannot be paired. "
+            "Score both on one labelled file instead."
+        )
     if first.classifies:
-        right = [each.predicted == each.true for each in (first, second)]
+        right = [
+            (each.predicted == each.true)[rows] for each, rows in ((first, ours), (second, theirs))
+        ]
         wins, losses = int((right[0] & ~right[1]).sum()), int((right[1] & ~right[0]).sum())
         chance, ahead = mcnemar(wins, losses), wins > losses
-        evidence = (
-            f"{names[0]} alone is right on {wins:,} samples, and {names[1]} alone on {losses:,}"
-        )
+        evidence = f"{names[0]} alone is right on {count(wins, 'sample')}, and {names[1]} alone on {losses:,}"
     else:
         errors = [np.abs(each.answers["prediction"] - each.true) for each in (first, second)]
-        gap = errors[0] - errors[1]
+        gap = errors[0][ours] - errors[1][theirs]
         chance = erfc(abs(gap.mean()) / (gap.std() / sqrt(len(gap)) or np.inf) / sqrt(2))
         ahead, evidence = gap.mean() < 0, f"their mean errors differ by {abs(gap.mean()):.3g}"
+    if len(ours) < max(len(first.true), len(second.true)):
+        evidence = f"on the {count(len(ours), 'validation sample')} that they share, {evidence}"
+
     if chance >= 0.05:
         return f"The difference could well be noise: {evidence} (p = {chance:.2f})."
     return (
         f"{names[0 if ahead else 1]} is better by more than these samples' noise: {evidence} "
         f"(p = {chance:.2g}). Another seed could still change that; a study with repeats tells."
     )
+
+
+def _shared(first: Scored, second: Scored, same_rows: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The places, in each, of the samples that both have with the same right answer."""
+    ours = theirs = np.zeros(0, int)
+    for name in ["keys", "rows"] if same_rows else ["keys"]:
+        if not len(ours) and name in first.answers and name in second.answers:
+            places = locate(first.answers[name], second.answers[name])
+            ours, theirs = np.flatnonzero(places >= 0), places[places >= 0]
+    true = [
+        np.array(each.labels)[each.true] if each.classifies else each.true
+        for each in (first, second)
+    ]
+    if first.classifies and len(first.labels) == len(second.labels):  # they may have been renamed
+        true = [first.true, second.true]
+    agree = true[0][ours] == true[1][theirs]
+    return ours[agree], theirs[agree]
+
+
+def have_the_same_rows(first: Run, second: Run) -> bool:
+    sums = {run.record().contents for run in (first, second)}
+    ours, theirs = (run.document() for run in (first, second))
+    alike = len(sums) == 1 or ("" in sums and ours.data.paths() == theirs.data.paths())
+    return alike and ours.signature.samples == theirs.signature.samples
 
 
 def mcnemar(wins: int, losses: int) -> float:

@@ -1,74 +1,129 @@
-"""Scoring a run on a part of its data, through the very file that is exported."""
+"""Scoring a run through the very file that is exported: on its own sets, or on any labelled data."""
+
+from contextlib import suppress
+from dataclasses import dataclass
 
 import numpy as np
 
-from engine.data.dataset import Dataset, load
-from engine.data.generated import generated
-from engine.data.interface import Interface
-from engine.errors import InputError, MissingDataError
+from engine.data.dataset import Dataset
+from engine.data.keys import own_keys
+from engine.data.samples import Samples
+from engine.data.splits import Parts
+from engine.errors import ChangedDataError, InputError, MissingDataError
 from engine.inference.model import Model
+from engine.layers.base import count
 from engine.onnx_runner import Feed, concatenate, in_batches
 from engine.progress import Progress, silent
-from engine.project.data import ColumnChoice, Data, Part
-from engine.results.baselines import baselines
-from engine.results.metrics import Scored, accuracy_interval
+from engine.project.data import Data, Part, source_title
+from engine.results.baselines import baseline_answers, keep_trivial_answer
+from engine.results.metrics import Scored
+from engine.results.provenance import Learned, learned_by
+from engine.results.run_data import as_dataset, dataset_of, is_whole, read_like
 from engine.results.runs import Run
-from engine.results.stored import Evaluation
+from engine.results.stored import Evaluation, summarised
 
 PICTURES_KEPT = 16
 MOST_RECONSTRUCTED_VALUES = 50_000_000
+UNKNOWN_PAST = (
+    "It is not known which samples the first weights of run {} were trained on. "
+    "If these are among them, the score is too good."
+)
 
 
-def dataset_of(run: Run, moved: Data | None = None, progress: Progress = silent) -> Dataset:
-    """The samples that the run saw. `moved` says where the project has its data now."""
-    data = run.document().data
-    if not data.source:
-        return generated(run.document())
-    if run.has("interface.json"):
-        data = _as_guessed(data, run.read("interface", Interface))
-    try:
-        dataset = load(data, progress)
-    except MissingDataError:
-        if moved is None:
-            raise
-        dataset = load(data.changed(source=moved.source, test_source=moved.test_source), progress)
-    if run.record().data not in ("", dataset.identity):
-        raise InputError(
-            f"The data has changed since run {run.id}, so what it held out is no longer known. "
-            "Train again."
-        )
-    return dataset
+@dataclass(frozen=True)
+class Scoring:
+    evaluation: Evaluation
+    answers: Feed
 
-
-def _as_guessed(data: Data, interface: Interface) -> Data:
-    """Settles a table as the run read it, since another version of Convas may guess otherwise."""
-    if interface.kind == "images":
-        return data
-    settled: dict[str, dict[str, object]]
-    settled = {name: {"type": "number"} for name in interface.value_columns}
-    if interface.kind == "table":
-        settled = {name: {"used": False} for name in interface.table_columns}
-        settled |= {each.name: {"type": each.type, "used": True} for each in interface.inputs}
-    columns = data.columns | {
-        name: data.columns.get(name, ColumnChoice()).changed(**values)
-        for name, values in settled.items()
-    }
-    is_series = interface.kind == "series" and interface.task != "forecast"
-    table = data.table.changed(rows="series") if is_series else data.table
-    return data.changed(target=interface.target, task=interface.task, columns=columns, table=table)
-
-
-def usual_part(dataset: Dataset) -> Part:
-    return "test" if len(dataset.parts.test) else "validation"
+    def keep(self, run: Run) -> Evaluation:
+        """For the Results page."""
+        run.write_arrays(self.evaluation.part, self.answers)
+        run.write(self.evaluation.part, self.evaluation)
+        return self.evaluation
 
 
 def evaluate(run: Run, dataset: Dataset, part: Part, progress: Progress = silent) -> Evaluation:
-    """Also stores the answers in the run, for the Results page."""
-    rows = getattr(dataset.parts, part)
+    rows, record = getattr(dataset.parts, part), run.record()
     if not dataset.data.source:
-        raise InputError(f"Run {run.id} was imported without data. Import it again, with --data.")
+        raise InputError(
+            f"Run {run.id} was imported without data. Score it on a labelled file, with --on."
+        )
     if not len(rows):
         raise InputError(f"The data has no {part} part. Give it a share, or choose another part.")
+    notes = [UNKNOWN_PAST.format(run.id)] if record.unknown_past or not record.data else []
+    if not is_whole(run, dataset):
+        notes.append(f"The data has changed since run {run.id}. These are its samples that remain.")
+    elif not run.has("trivial.npz"):
+        keep_trivial_answer(run, dataset)
+    raw_loss = None
+    if part == "validation" and record.kept_epoch:
+        raw_loss = run.history().epochs[record.kept_epoch - 1].val_loss
+    known = Evaluation(part=part, notes=tuple(notes), raw_loss=raw_loss)
+    return _score(run, dataset, rows, known, progress).keep(run)
+
+
+def evaluate_on(
+    runs: list[Run], source: str, now: Data | None, progress: Progress
+) -> list[Scoring]:
+    """All on the same samples: those that none has trained on, of classes that all know."""
+    readings = [_read_for(run, source, now, progress) for run in runs]
+    scorings = []
+    for run, (samples, usable, notes) in zip(runs, readings, strict=True):
+        for others, theirs, _ in readings:
+            if len(others) == len(samples):
+                usable = usable & theirs
+            elif (keys := samples.keys.by(others.keys.columns)) is not None:
+                usable = usable & np.isin(keys, own_keys(others.keys)[theirs])
+        if not usable.any():
+            reasons = " ".join(note for _, _, each in readings for note in each)
+            raise InputError(f"No sample of {source_title(source)} is left to score. {reasons}")
+        rows = np.flatnonzero(usable)
+        if not run.has("trivial.npz"):
+            with suppress(InputError):
+                keep_trivial_answer(run, dataset_of(run, now, progress))
+        # A denoiser's noise is scaled by these very samples, so they stand in for training too.
+        dataset = as_dataset(samples, run.document().data, Parts(rows, rows[:0], rows))
+        known = Evaluation(part="test", source=source_title(source), notes=tuple(notes))
+        scorings.append(_score(run, dataset, rows, known, progress))
+    return scorings
+
+
+def _read_for(
+    run: Run, source: str, now: Data | None, progress: Progress
+) -> tuple[Samples, np.ndarray, list[str]]:
+    """The samples, which of them this run can be scored on, and why not on the others."""
+    data = run.document().data.changed(source=source, test_source="", drawings="")
+    try:
+        samples, unknown = read_like(run, data, progress)
+    except (
+        MissingDataError
+    ) as error:  # it is not the project's data, so there is nothing to relocate
+        raise InputError(f"There is nothing at {source}.") from error
+    try:
+        learned = learned_by(run, now)
+    except (ChangedDataError, MissingDataError):
+        learned = Learned([], in_full=False)
+    seen, notes = learned.seen(samples.keys, len(samples), run.id), []
+    if seen.any():
+        notes.append(
+            f"Left out {count(int(seen.sum()), 'sample')} that run {run.id} has trained on."
+        )
+    if not learned.in_full:
+        notes.append(UNKNOWN_PAST.format(run.id))
+    if unknown and samples.targets is not None:
+        strange, listed = samples.targets < 0, ", ".join(unknown[:10])
+        notes.append(
+            f"Left out {count(int((strange & ~seen).sum()), 'sample')} whose class run {run.id} "
+            f"does not know: {listed}."
+        )
+        seen |= strange
+    notes += [each.message for each in samples.findings if each.kind in ("no_target", "unreadable")]
+    return samples, ~seen, notes
+
+
+def _score(
+    run: Run, dataset: Dataset, rows: np.ndarray, known: Evaluation, progress: Progress
+) -> Scoring:
     model = Model(run.model_file)
     given: Feed = {}
     if dataset.interface.task == "denoising":
@@ -85,24 +140,12 @@ def evaluate(run: Run, dataset: Dataset, part: Part, progress: Progress = silent
     for feed in feeds:
         pieces.append(model.run(feed))
         done += len(next(iter(feed.values())))
-        progress(f"Scoring the {part} part", done / len(rows))
-    scored = Scored(model.interface, concatenate(pieces), targets)
-    metrics = scored.metrics()
-    evaluation = Evaluation(
-        part=part,
-        samples=len(rows),
-        metrics=metrics,
-        baselines=baselines(run, dataset, rows, scored, given),
-        interval=accuracy_interval(metrics["accuracy"], len(rows)) if scored.classifies else None,
-    )
-    stored = (
-        scored.answers | given | {"rows": rows} | ({} if targets is None else {"targets": targets})
-    )
-    run.write_arrays(
-        part, {name: each[:PICTURES_KEPT] if given else each for name, each in stored.items()}
-    )
-    run.write(part, evaluation)
-    return evaluation
+        progress(f"Scoring the {known.part} part", done / len(rows))
+    answers = concatenate(pieces) | baseline_answers(run, dataset, rows, given)
+    evaluation = summarised(known, Scored(model.interface, answers, targets))
+    answers |= given | {"rows": rows, "keys": own_keys(dataset.samples.keys)[rows]}
+    answers |= {} if targets is None else {"targets": targets}
+    return Scoring(evaluation, {n: v[:PICTURES_KEPT] if given else v for n, v in answers.items()})
 
 
 def _with_noise(dataset: Dataset, rows: np.ndarray) -> Feed:

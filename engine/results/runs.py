@@ -1,11 +1,10 @@
 """A run is a folder that holds all it needs. A project's runs lie beside it."""
 
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -39,10 +38,22 @@ class Record(Settings):
     versions: dict[str, str] = {}
     data: str = ""
     """The identity of the samples and their split."""
+    contents: str = ""
+    """The checksum of the data's files."""
+    parent: str | None = None
+    """The run whose weights it started from."""
+    unknown_past: bool = False
+    """Its first weights were trained elsewhere, on samples that are not known."""
+    overrides: tuple[str, ...] = ()
+    """The settings that were changed for this run alone."""
+    remarks: tuple[str, ...] = ()
+    """Why its split is not the one that the settings ask for."""
     parameters: int = 0
     chance_loss: float | None = None
     """The loss of always giving the same answer."""
     epochs: int = 0
+    kept_epoch: int | None = None
+    """The epoch that ended with the kept weights. None if they are from within one."""
     seconds: float = 0
     scores: dict[str, float] = {}
     """Of the kept model, on the validation part."""
@@ -70,10 +81,17 @@ class Run:
         return self.read("run", Record)
 
     def update(self, **values: Any) -> None:
-        self.write("run", self.record().changed(**values))
+        """The window names a run while its worker scores it."""
+        with FileLock(self.folder / ".record.lock"):
+            self.write("run", self.record().changed(**values))
 
     def document(self) -> Document:
         return file.load(self.folder / "project.convas")
+
+    @property
+    def title(self) -> str:
+        name = self.record().name
+        return f"Run {self.id} ({name})" if name else f"Run {self.id}"
 
     def save_document(self, document: Document) -> None:
         file.save(document, self.folder / "project.convas")
@@ -153,6 +171,19 @@ class Runs:
         folders = self.folder.iterdir() if self.folder.is_dir() else ()
         return sorted((Run(f) for f in folders if f.name.isdecimal()), key=lambda run: int(run.id))
 
+    @property
+    def studies(self) -> "Runs":
+        """A study's folder is numbered and stored like a run's, and holds its own runs."""
+        return Runs(self.folder / "studies")
+
+    def documents(self) -> Iterator[tuple[Run, Document]]:
+        """Of every run, study and run of a study that can be read, the newest runs first."""
+        studies = self.studies.all()[::-1]
+        inner = (run for study in studies for run in Runs(study.folder).all())
+        for run in chain(self.all()[::-1], studies, inner):
+            with suppress(InputError):
+                yield run, run.document()
+
     def get(self, run_id: str) -> Run:
         found = (run for run in self.all() if run.id.lstrip("0") == run_id.lstrip("0"))
         if run := next(found, None):
@@ -190,24 +221,25 @@ class Runs:
         raise AssertionError
 
     def adopt(self, folder: Path) -> Run:
-        """Gives a whole folder the next free number, even while others are doing the same."""
-        for number in count(max((int(run.id) for run in self.all()), default=0) + 1):
+        """Gives a whole folder the next number, even while others are doing the same.
+
+        A deleted run's number is not given again, since other runs may name it as their parent.
+        """
+        marks = list(self.folder.glob(".last-*"))
+        given = [*(run.id for run in self.all()), *(mark.name[6:] for mark in marks)]
+        for number in count(max(map(int, filter(str.isdecimal, given)), default=0) + 1):
             target = self.folder / f"{number:04}"
             try:
-                return Run(folder.rename(target))
+                folder.rename(target)
             except OSError:
                 if not target.exists():
                     raise
+                continue
+            (self.folder / f".last-{number}").touch()
+            for mark in marks:
+                mark.unlink(missing_ok=True)
+            return Run(target)
         raise AssertionError
-
-    def copy_to(self, other: "Runs") -> None:
-        """After any that are there. The copies still find their data."""
-        for run in self.all():
-            staged = Run(other.staging_folder())
-            shutil.copytree(run.folder, staged.folder, dirs_exist_ok=True)
-            with suppress(InputError):
-                staged.save_document(run.document())
-            other.adopt(staged.folder)
 
     def clean_up(self) -> None:
         """Only the latest runs, and those that never ended, keep what resuming needs."""

@@ -3,19 +3,44 @@
 from typing import Literal
 
 from engine.data.interface import Interface
-from engine.project.data import Part
-from engine.results.metrics import Scored
+from engine.project.data import PARTS, Part
+from engine.results.metrics import Scored, accuracy_interval
 from engine.results.runs import Run
 from engine.settings import Settings
+
+BASELINE = "baseline/"
+"""Among the stored answers, `baseline/linear/probabilities` are the linear model's."""
 
 
 class Evaluation(Settings):
     part: Part
-    samples: int
-    metrics: dict[str, float]
-    baselines: dict[str, dict[str, float]]
+    source: str = ""
+    """The name of the file or folder that was scored, if that is not the run's own data."""
+    samples: int = 0
+    metrics: dict[str, float] = {}
+    baselines: dict[str, dict[str, float]] = {}
     interval: tuple[float, float] | None = None
     """95% of such models' true accuracies lie within it."""
+    raw_loss: float | None = None
+    """What the validation curve shows for the kept epoch."""
+    threshold: float | None = None
+    positive: str | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def subject(self) -> str:
+        return self.source or f"the {self.part} set"
+
+    @property
+    def threshold_in_words(self) -> str:
+        if self.threshold is None:
+            return ""
+        if self.positive is None:
+            return f"A sample counts as anomalous from a score of {self.threshold:.4g} up."
+        linear = (
+            ", for the network and the linear baseline alike" if "linear" in self.baselines else ""
+        )
+        return f"The answer is {self.positive} from a probability of {self.threshold:g} up{linear}."
 
 
 class Proof(Settings):
@@ -30,6 +55,8 @@ class Proof(Settings):
     bytes: int
     milliseconds: float
     """For one sample."""
+    checksums: dict[str, str] = {}
+    """Of the run's ONNX files, by name."""
 
     def facts(self) -> dict[str, str]:
         compared = f"{self.samples} {'real' if self.real else 'generated'} samples, in batches of "
@@ -59,3 +86,40 @@ def stored_answers(run: Run, part: Part) -> Scored:
     """The answers also hold each sample's place in the data, as `rows`."""
     arrays = run.read_arrays(part)
     return Scored(run.read("interface", Interface), arrays, arrays.get("targets"))
+
+
+def stored_evaluations(run: Run) -> list[Evaluation]:
+    """In the order training, validation, test."""
+    found = [run.read(part, Evaluation) for part in PARTS if run.has(f"{part}.json")]
+    if not found or found[0].threshold is not None:
+        return found
+    return [each.changed(**_threshold(run.read("interface", Interface))) for each in found]
+
+
+def summarised(known: Evaluation, scored: Scored) -> Evaluation:
+    """With the scores of these answers, and of the baselines among them."""
+    model, baselines = scored.interface, {}
+    for key in (key for key in scored.answers if key.startswith(BASELINE)):
+        _, name, output = key.split("/")
+        # The majority is the majority whatever the threshold, and the mean has none.
+        own = model if name == "linear" else model.changed(threshold=None)
+        scores = Scored(own, {output: scored.answers[key]}, scored.targets).metrics()
+        baselines[name] = {
+            n: v for n, v in scores.items() if output != "score" or n in ("loss", "auc")
+        }
+    metrics, samples = scored.metrics(), len(next(iter(scored.answers.values())))
+    return known.changed(
+        samples=samples,
+        metrics=metrics,
+        baselines=baselines,
+        interval=accuracy_interval(metrics["accuracy"], samples) if scored.classifies else None,
+        **_threshold(model),
+    )
+
+
+def _threshold(model: Interface) -> dict[str, object]:
+    is_binary = model.task == "classification" and len(model.labels) == 2
+    return {
+        "threshold": model.threshold,
+        "positive": model.labels[model.positive] if is_binary else None,
+    }

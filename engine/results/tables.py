@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 
 from engine.layers import show_shape
-from engine.project.data import PARTS
 from engine.project.graph import Graph
 from engine.results.history import History
 from engine.results.metrics import Scored
 from engine.results.runs import Run
-from engine.results.stored import Evaluation
+from engine.results.stored import Evaluation, stored_evaluations
 from engine.settings import label_of
 
 Table = Sequence[Sequence[object]]
@@ -22,21 +21,60 @@ def shown(cell: object) -> str:
 
 def score_table(run: Run) -> Table:
     """A column for each part that has been scored, then the baselines on the last of those."""
-    parts = [run.read(part, Evaluation) for part in PARTS if run.has(f"{part}.json")]
-    return evaluation_table(parts) if parts else [("No scores yet",)]
+    parts = stored_evaluations(run)
+    return evaluation_table(parts, [run]) if parts else [("No scores yet",)]
 
 
-def evaluation_table(parts: list[Evaluation]) -> Table:
-    columns = {each.part.capitalize(): each.metrics for each in parts}
-    columns |= {f"Baseline: {name}": scores for name, scores in parts[-1].baselines.items()}
-    # For a number, the curves show another loss: that of the standardised values.
-    titles = {"loss": "Squared error"} if "rmse" in parts[-1].metrics else {}
-    rows = [
-        (titles.get(name) or label_of(name), *(each.get(name) for each in columns.values()))
-        for name in parts[-1].metrics
+def evaluation_table(parts: list[Evaluation], runs: list[Run]) -> Table:
+    """Several parts of one run, or one part each of several."""
+    several = len(runs) > 1
+    titles = (
+        [f"Run {run.id}" for run in runs]
+        if several
+        else [e.source or e.part.capitalize() for e in parts]
+    )
+    columns = [
+        (title, each.samples, _own_scores(each)) for title, each in zip(titles, parts, strict=True)
     ]
-    samples = [each.samples for each in parts] + [parts[-1].samples] * len(parts[-1].baselines)
-    return [("", *columns), *rows, ("Samples", *samples)]
+    of_last = f" of run {runs[-1].id}" if several else ""
+    columns += [
+        (f"Baseline: {n}{of_last}", parts[-1].samples, v) for n, v in parts[-1].baselines.items()
+    ]
+    # The curves show the loss that training lowers: not calibrated, and of standardised values.
+    calibrated = all(run.has("validation.json") and run.record().data for run in runs)
+    names = {
+        "raw_loss": "Raw loss, as in the curves",
+        "loss": "Calibrated loss" if calibrated else "Log loss",
+    }
+    if "accuracy" not in parts[-1].metrics or (
+        parts[-1].threshold is not None and not parts[-1].positive
+    ):
+        names["loss"] = "Squared error"
+    scores = dict.fromkeys(name for _, _, each in columns for name in each)
+    rows = [(names.get(n) or label_of(n), *(each.get(n) for _, _, each in columns)) for n in scores]
+    if several and any(each.threshold is not None for each in parts):
+        rows.append(
+            ("Threshold", *(each.threshold for each in parts), *[None] * len(parts[-1].baselines))
+        )
+    return [
+        ("", *(title for title, _, _ in columns)),
+        *rows,
+        ("Samples", *(n for _, n, _ in columns)),
+    ]
+
+
+def _own_scores(scored: Evaluation) -> dict[str, float]:
+    return scored.metrics | ({} if scored.raw_loss is None else {"raw_loss": scored.raw_loss})
+
+
+def notes_on(parts: list[Evaluation]) -> list[str]:
+    """What belongs below their table."""
+    thresholds = {each.threshold_in_words for each in parts}
+    notes = [
+        *(thresholds if len(thresholds) == 1 else ()),
+        *(n for each in parts for n in each.notes),
+    ]
+    return list(dict.fromkeys(filter(None, notes)))
 
 
 def class_table(scored: Scored) -> Table:

@@ -7,15 +7,18 @@ from dataclasses import dataclass
 from typing import Any
 
 from engine.data import sources
-from engine.data.dataset import divide
+from engine.data.dataset import Dataset, by_the_settings, with_parts
+from engine.data.splits import Parts
 from engine.errors import InputError
 from engine.events import Controls, EpochEnded, Event, Halted, Message, Stepped, Working, reporter
 from engine.project.checks import checked
 from engine.project.data import Data, Split
 from engine.project.document import Document
 from engine.project.paths import with_settings
+from engine.results.provenance import Origin, divided
+from engine.results.run_data import stored_rosters
 from engine.results.runs import Run, Runs
-from engine.studies.plan import Candidate, Findings, Plan, applied, studies_of
+from engine.studies.plan import Candidate, Findings, Plan, applied
 from engine.studies.pools import Pool
 from engine.studies.search import Search
 from engine.studies.trial import Trial, keep, metric_of, run_trial
@@ -26,13 +29,14 @@ class Running:
     number: int
     slot: int
     trial: Trial
+    origin: Origin
     done: float = 0
 
 
 def begin(
     runs: Runs, document: Document, plan: Plan, emit: Callable[[Event], None], controls: Controls
 ) -> Run:
-    dataset = divide(sources.read(document.data, reporter(emit, controls)), document.data)
+    dataset, origin = divided(runs, document, sources.read(document.data, reporter(emit, controls)))
     document = document.changed(signature=dataset.signature)
     checked(document)
     if not plan.folds and not len(dataset.parts.validation):
@@ -50,7 +54,8 @@ def begin(
     else:
         findings.candidates = [Candidate(settings=each) for each in plan.variants(document)]
     runs.folder.mkdir(exist_ok=True)
-    study = studies_of(runs).create(document, data=dataset.identity)
+    study = runs.studies.create(document, data=dataset.identity)
+    origin.write(study)
     study.write("findings", findings)
     return study
 
@@ -76,10 +81,14 @@ class Conductor:
         self.began = time.monotonic() - self.findings.seconds
 
     def conduct(self, changed: Callable[[Findings], None]) -> Findings:
-        if (
-            divide(self._samples(self.document.data)[0], self.document.data).identity
-            != self.findings.data
-        ):
+        samples, data = self._samples(self.document.data)[0], self.document.data
+        roster = next(iter(stored_rosters(self.study)), None)
+        dataset = (
+            with_parts(samples, data, Parts.of(roster.sets))
+            if roster
+            else by_the_settings(samples, data)
+        )
+        if dataset.identity != self.findings.data:
             raise InputError("The data has changed since this study began. Start a new one.")
         waiting = self._waiting()
         try:
@@ -136,9 +145,16 @@ class Conductor:
             },
         )
         samples, shared = self._samples(document.data)
-        document = document.changed(signature=divide(samples, document.data).signature)
+        dataset, origin = divided(self.runs, document, samples, self.study)
+        if not len(dataset.parts.validation):
+            raise InputError(
+                f"{f'Fold {fold + 1}' if folds else 'A candidate'} has no samples to validate on. "
+                "There are too few groups, or too few samples that are new to the starting weights."
+            )
+        document = document.changed(signature=dataset.signature)
         trial = Trial(
             document,
+            dataset.parts,
             self.runs.starting_weights(document),
             self.device,
             self.pool.make_queue(),
@@ -146,7 +162,7 @@ class Conductor:
             candidate.name,
         )
         self.running[self.pool.executor.submit(run_trial, trial, shared)] = Running(
-            number, slot, trial
+            number, slot, trial, origin
         )
 
     def _listen(self) -> None:
@@ -181,7 +197,7 @@ class Conductor:
             outcome = outcome.changed(note="Pruned: it was behind the others")
         if files:
             outcome = outcome.changed(
-                run=keep(files, running.trial.document, Runs(self.study.folder)).id
+                run=keep(files, running.trial.document, running.origin, Runs(self.study.folder)).id
             )
         candidate = self.findings.candidates[running.number]
         candidate.outcomes[running.slot] = outcome
@@ -195,7 +211,8 @@ def train_elsewhere(
     pool: Pool,
     runs: Runs,
     document: Document,
-    samples: Any,
+    dataset: Dataset,
+    origin: Origin,
     device: str,
     emit: Callable[[Event], None],
     controls: Controls,
@@ -203,13 +220,14 @@ def train_elsewhere(
     """A single run, with its curves passed on as they come."""
     trial = Trial(
         document,
+        dataset.parts,
         runs.starting_weights(document),
         device,
         pool.make_queue(),
         pool.make_event(),
         keeps_checkpoint=True,
     )
-    future = pool.executor.submit(run_trial, trial, pool.share(samples))
+    future = pool.executor.submit(run_trial, trial, pool.share(dataset.samples))
     while True:
         finished = wait([future], 0.1).done
         for event in (Message.parse(trial.events.get()) for _ in range(trial.events.qsize())):
@@ -221,4 +239,4 @@ def train_elsewhere(
             outcome, files = future.result()
             if not files:
                 raise InputError(outcome.note or "The run was cancelled.")
-            return keep(files, document, runs)
+            return keep(files, document, origin, runs)

@@ -10,7 +10,6 @@ from pydantic import BaseModel, Field
 from engine.errors import InputError
 from engine.project.document import Document
 from engine.project.paths import settings_of, with_settings
-from engine.results.runs import Runs
 from engine.settings import Settings, Unset
 
 MOST_VARIANTS = 500
@@ -164,8 +163,3 @@ def applied(document: Document, settings: dict[str, Any]) -> Document:
     return with_settings(
         document, {path: value for paths, value in settings.items() for path in paths.split("+")}
     )
-
-
-def studies_of(runs: Runs) -> Runs:
-    """A study's folder is numbered and stored like a run's, and holds its own runs."""
-    return Runs(runs.folder / "studies")

@@ -120,8 +120,7 @@ def _cluster(address: str) -> Iterator[Pool]:
 
 
 def _portable(samples: Samples) -> Samples:
-    """Another machine cannot open this one's image files, so it gets the prepared pixels."""
+    """Another machine gets the prepared pixels in place of files, and no column that is left out."""
     inputs = samples.inputs
-    return (
-        replace(samples, inputs=inputs.in_memory()) if isinstance(inputs, ImageInputs) else samples
-    )
+    inputs = inputs.in_memory() if isinstance(inputs, ImageInputs) else inputs
+    return replace(samples, inputs=inputs, known_by=None, preview=[], columns=[])

@@ -8,12 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from engine.data.dataset import divide
+from engine.data.dataset import with_parts
 from engine.data.samples import Samples
+from engine.data.splits import Parts
 from engine.errors import InputError
 from engine.events import Controls, Event
 from engine.progress import Cancelled
 from engine.project.document import Document
+from engine.results.provenance import Origin
 from engine.results.runs import Run, Runs
 from engine.storage import write_file
 from engine.studies.plan import Outcome
@@ -25,6 +27,7 @@ _ONE_AT_A_TIME = threading.Lock()
 @dataclass(frozen=True)
 class Trial:
     document: Document
+    parts: Parts
     start_from: dict[str, np.ndarray]
     device: str
     events: Any
@@ -51,7 +54,7 @@ def run_trial(trial: Trial, samples: Samples) -> tuple[Outcome, dict[str, bytes]
                 controls.stop()
 
         try:
-            dataset = divide(samples, trial.document.data)
+            dataset = with_parts(samples, trial.document.data, trial.parts)
             run = runner.begin(Runs(Path(folder, "runs")), trial.document, dataset, trial.name)
             trainer = runner.train(
                 run, dataset, trial.start_from, trial.device, emit, controls, examines=False
@@ -66,7 +69,12 @@ def run_trial(trial: Trial, samples: Samples) -> tuple[Outcome, dict[str, bytes]
             outcome = Outcome(
                 score=scores.get(metric), loss=scores["loss"], best_epoch=trainer.place.best_epoch
             )
-        left_out = {".lock", "project.convas", "" if trial.keeps_checkpoint else "checkpoint.npz"}
+        left_out = {
+            ".lock",
+            ".record.lock",
+            "project.convas",
+            "" if trial.keeps_checkpoint else "checkpoint.npz",
+        }
         files = {
             file.name: file.read_bytes()
             for file in run.folder.iterdir()
@@ -77,10 +85,11 @@ def run_trial(trial: Trial, samples: Samples) -> tuple[Outcome, dict[str, bytes]
         return outcome, files
 
 
-def keep(files: dict[str, bytes], document: Document, runs: Runs) -> Run:
+def keep(files: dict[str, bytes], document: Document, origin: Origin, runs: Runs) -> Run:
     """Makes an ordinary run folder of what came back."""
     staged = Run(runs.staging_folder())
     staged.save_document(document)
     for name, content in files.items():
         write_file(staged.folder / Path(name).name, content)
+    origin.write(staged)
     return runs.adopt(staged.folder)

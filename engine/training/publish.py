@@ -9,15 +9,17 @@ import onnx
 from keras import ops
 
 from engine.data.dataset import Dataset
+from engine.data.interface import Interface
 from engine.devices import CPU
 from engine.errors import InputError
-from engine.export.assemble import assemble
+from engine.export.assemble import assemble, with_threshold
 from engine.export.proof import prove
 from engine.onnx_runner import Feed
 from engine.processes import worker_command
 from engine.project.checks import checked
-from engine.results.baselines import fit_linear
+from engine.results.baselines import fit_linear, keep_trivial_answer
 from engine.results.evaluation import evaluate
+from engine.results.model_files import NAMES, write_model_files
 from engine.results.runs import Run
 from engine.storage import write_file
 from engine.system import versions
@@ -55,15 +57,28 @@ def publish(run: Run, dataset: Dataset) -> None:
         trained_here = run.record().status != "imported"
         model, ending, interface = assemble(network.graph, converted, dataset, trained_here)
         proof = prove(model, ending, converted, reference, network.graph, dataset)
+    interface = interface.changed(run=run.id)
+    if (chosen := _chosen_threshold(run)) is not None and interface.threshold is not None:
+        interface = interface.changed(threshold=chosen)
     run.write("interface", interface)
-    run.write("proof", proof)
     if linear := fit_linear(dataset):
         run.write_arrays("linear", linear)
-    write_file(run.network_file, converted.SerializeToString())
-    write_file(run.folder / "preparation.onnx", dataset.preparation.model.SerializeToString())
-    write_file(run.model_file, model.SerializeToString())
+    models = (converted, dataset.preparation.model, with_threshold(model, interface))
+    write_model_files(
+        run, proof, {n: m.SerializeToString() for n, m in zip(NAMES, models, strict=True)}
+    )
+    if dataset.data.source:
+        keep_trivial_answer(run, dataset)
     if len(dataset.parts.validation) and dataset.data.source:
         run.update(scores=evaluate(run, dataset, "validation").metrics)
+
+
+def _chosen_threshold(run: Run) -> float | None:
+    """Format 1 kept a classifier's in its interface alone."""
+    document = run.document()
+    stored = run.has("interface.json") and document.signature.task == "classification"
+    earlier = run.read("interface", Interface).threshold if stored else None
+    return earlier if document.data.threshold is None else document.data.threshold
 
 
 def _convert(network: Network, run: Run) -> onnx.ModelProto:

@@ -39,7 +39,7 @@ _DERIVED = (
 def begin(runs: Runs, document: Document, dataset: Dataset, name: str = "") -> Run:
     document = document.changed(signature=dataset.signature)
     graph = checked(document)
-    return runs.create(
+    run = runs.create(
         document,
         name=name,
         data=dataset.identity,
@@ -47,6 +47,8 @@ def begin(runs: Runs, document: Document, dataset: Dataset, name: str = "") -> R
         chance_loss=_chance_loss(graph, dataset),
         versions=versions() | {"backend": keras.backend.backend()},
     )
+    run.write("interface", dataset.interface)  # by which its data is read again
+    return run
 
 
 def _chance_loss(graph: Graph, dataset: Dataset) -> float | None:
@@ -123,6 +125,7 @@ def train(
             message=ended.message,
             trouble=ended.trouble,
             epochs=len(history.epochs),
+            kept_epoch=trainer.kept_epoch,
             seconds=seconds,
             scores={},
         )

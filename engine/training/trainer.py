@@ -65,6 +65,7 @@ class Trainer:
         self.run, self.device, self.emit, self.controls = run, device, emit, controls
         self.settings = graph.document.training
         self.best: Weights = {}
+        self.kept_epoch: int | None = None
         state: list[np.ndarray] = []
         if run.has("checkpoint.npz"):
             self.place, state, self.best = checkpoint.read(run)
@@ -99,8 +100,9 @@ class Trainer:
         if ended.trouble:
             return self._rescued(ended)
         self._save()
+        self.kept_epoch = None if self.place.step else self.place.epoch
         if ended.to_best and self.best:
-            self.steps.network.set_weights(self.best)
+            self._go_back_to_the_best()
         return ended
 
     def final_scores(self, metrics: list[str]) -> dict[str, Any]:
@@ -111,9 +113,13 @@ class Trainer:
     def _rescued(self, failed: Ended) -> Ended:
         if not self.best:
             return replace(failed, message=f"{failed.message} Earlier runs are untouched.")
-        self.steps.network.set_weights(self.best)
+        self._go_back_to_the_best()
         message = f"{failed.message} The model from epoch {self.place.best_epoch} is kept."
         return replace(failed, status="stopped", message=message)
+
+    def _go_back_to_the_best(self) -> None:
+        self.steps.network.set_weights(self.best)
+        self.kept_epoch = self.place.best_epoch
 
     def _epoch(self) -> None:
         place = self.place

@@ -1,22 +1,24 @@
 """Jobs that read data or models from outside."""
 
-import os
 from contextlib import suppress
 from math import prod
 from pathlib import Path
 
 import numpy as np
 
-from engine.data import cache
-from engine.data.dataset import load
-from engine.data.describe import describe
-from engine.data.summary import Pixels
+from engine.data import sources
+from engine.data.carry_over import carried_over
+from engine.data.checksum import checksum
+from engine.data.dataset import divide, load
+from engine.data.describe import describe, for_the_window
+from engine.data.summary import Summary
 from engine.errors import InputError
 from engine.layers import Shape, show_shape
-from engine.project import edits
+from engine.project import edits, file
 from engine.project.data import Data, Signature
+from engine.results.projects import create_project
+from engine.results.provenance import earlier_rosters
 from engine.results.runs import Runs
-from engine.storage import write_file
 from engine.worker import jobs
 from engine.worker.context import Context, handle
 
@@ -31,7 +33,24 @@ def _describe(job: jobs.Describe, context: Context) -> jobs.Described:
         with suppress(InputError):  # the first rows alone may all be of one class
             first_rows = describe(load(job.data, most_rows=PREVIEW_ROWS))
             context.emit(jobs.Previewed(summary=first_rows.changed(complete=False)))
-    return jobs.Described(summary=describe(load(job.data, context.progress)))
+    runs = Runs.of(job.project) if job.project else None
+
+    def read(data: Data) -> Summary:
+        samples = sources.read(data, context.progress)
+        return describe(divide(samples, data, earlier_rosters(runs, data) if runs else ()))
+
+    if job.before:
+        data, summary, is_sequel = carried_over(job.data, job.before, read)
+        return jobs.Described(
+            summary=summary, data=data, contents=checksum(data), is_sequel=is_sequel
+        )
+    contents = checksum(job.data)  # first, so that a change while it is read is not missed
+    return jobs.Described(summary=read(job.data), data=job.data, contents=contents)
+
+
+@handle.register
+def _checksum(job: jobs.Checksum, context: Context) -> jobs.Summed:
+    return jobs.Summed(contents=checksum(job.data))
 
 
 @handle.register
@@ -54,9 +73,10 @@ def _import(job: jobs.Import, context: Context) -> jobs.Imported:
                 f"and has {len(signature.classes)}."
             )
         document = document.changed(signature=signature)
-    return jobs.Imported(
-        document=keep_as_run(document, weights, Runs.of(job.project), job.model.name)
-    )
+    document, set_aside = create_project(document, job.project)
+    document = keep_as_run(document, weights, Runs.of(job.project), job.model.name)
+    file.save(document, job.project)
+    return jobs.Imported(document=document, set_aside=set_aside)
 
 
 def _image_shape(job: jobs.Import, own: Signature, context: Context) -> Shape | None:
@@ -76,6 +96,4 @@ def _preview_augmentation(job: jobs.PreviewAugmentation, context: Context) -> jo
     few = np.repeat(images[np.linspace(0, len(images) - 1, 2, dtype=int)], 8, axis=0)
     changed = augment(few, job.augmentation, rng)
     changed[::8] = few[::8]
-    path = cache.entry("preview", os.getpid(), job.seed % 2)
-    write_file(path, changed.tobytes())
-    return jobs.Augmented(pixels=Pixels(path=str(path), shape=changed.shape))
+    return jobs.Augmented(pixels=for_the_window(changed))

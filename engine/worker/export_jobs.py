@@ -4,7 +4,9 @@ from collections.abc import Callable
 
 from engine.errors import InputError
 from engine.export import report, usage
+from engine.export.code import samples_beside
 from engine.project.checks import checked
+from engine.results.guard import check_output
 from engine.results.stored import Proof
 from engine.results.tables import epoch_table
 from engine.spreadsheet import as_csv
@@ -23,14 +25,14 @@ def _export(job: jobs.Export, context: Context) -> jobs.Exported:
         raise InputError(f"The name {job.path.name} must end in one of {', '.join(_WRITERS)}.")
     if suffix != ".onnx" and job.form != "whole":
         raise InputError("Only an .onnx file can be the bare network, or in 8 bits.")
-    if str(job.path.resolve()) in (
-        opened.run.document().data.source,
-        opened.run.document().data.test_source,
-    ):
-        raise InputError(f"{job.path.name} is the project's data. Choose another name.")
+    for path in [job.path, *([samples_beside(job.path)] if suffix in (".py", ".ipynb") else [])]:
+        check_output(path, job.project)
+
     facts = _WRITERS[suffix](job, opened)
     size = {"Size": f"{job.path.stat().st_size / 1000:,.0f} kB"}
-    return jobs.Exported(run=opened.run.id, path=job.path, facts=size | facts)
+    return jobs.Exported(
+        run=opened.run.id, path=job.path, facts=size | facts, outdated=opened.outdated
+    )
 
 
 def _onnx(job: jobs.Export, opened: Opened) -> Facts:
@@ -61,7 +63,7 @@ def _keras(job: jobs.Export, opened: Opened) -> Facts:
 def _script(job: jobs.Export, opened: Opened) -> Facts:
     from engine.export.script import write_script
 
-    samples = write_script(checked(opened.run.document()), opened.dataset, job.path)
+    samples = write_script(checked(opened.run.document()), opened.whole_dataset, job.path)
     return {"Samples beside it": samples.name}
 
 
@@ -78,12 +80,13 @@ _WRITERS: dict[str, Callable[[jobs.Export, Opened], Facts]] = {
     ".keras": _keras,
     ".py": _script,
     ".ipynb": _script,
-    ".html": _text(lambda opened: report.report(opened.published)),
-    ".md": _text(lambda opened: usage.model_card(opened.published)),
+    ".html": _text(lambda opened: report.report(opened.published, opened.outdated)),
+    ".md": _text(lambda opened: usage.model_card(opened.published, opened.outdated)),
     ".csv": _text(lambda opened: as_csv(epoch_table(opened.run.history()))),
 }
 
 
 @handle.register
 def _publish(job: jobs.Publish, context: Context) -> jobs.Published:
-    return jobs.Published(run=Opened(job, context).published.id)
+    opened = Opened(job, context)
+    return jobs.Published(run=opened.published.id, outdated=opened.outdated)

@@ -14,6 +14,7 @@ from engine.results.stored import Evaluation
 from engine.studies.plan import Findings, Plan
 
 ExportForm = Literal["whole", "network", "int8"]
+GONE = "No longer in the data"
 
 
 class Job(Message):
@@ -43,6 +44,19 @@ class Steer(Message):
 class Describe(Job):
     handlers = "data_jobs"
     data: Data
+    project: Path | None = None
+    """Whose runs' samples stay in their sets."""
+    before: Summary | None = None
+    """Of the data that this replaces. Only the settings that still apply are then kept."""
+
+
+class Checksum(Job):
+    handlers = "data_jobs"
+    data: Data
+
+
+class Summed(Result):
+    contents: str
 
 
 class Previewed(Event):
@@ -51,6 +65,11 @@ class Previewed(Event):
 
 class Described(Result):
     summary: Summary
+    data: Data
+    contents: str
+    """The checksum of its files."""
+    is_sequel: bool = False
+    """It is more of the same as the data before, such as next month's file."""
 
 
 class PreviewAugmentation(Job):
@@ -87,7 +106,7 @@ class Train(Job):
 class Resume(Job):
     project: Path
     run: str
-    data: Data
+    document: Document
     epochs: int | None = None
     device: str = "auto"
 
@@ -133,8 +152,8 @@ class RunJob(Job):
     project: Path
     run: str | None = None
     """None is the latest run that kept a model."""
-    data: Data | None = None
-    """Where the project has its data now, in case it has moved."""
+    document: Document | None = None
+    """The project as it is now."""
 
 
 class Publish(RunJob):
@@ -145,6 +164,8 @@ class Publish(RunJob):
 
 class Published(Result):
     run: str
+    outdated: str = ""
+    """How the project has moved on since that run."""
 
 
 class Evaluate(RunJob):
@@ -152,9 +173,19 @@ class Evaluate(RunJob):
     """None means the test part, or validation if there is none."""
 
 
-class Evaluated(Result):
-    run: str
+class Evaluated(Published):
     evaluations: list[Evaluation]
+
+
+class EvaluateOn(RunJob):
+    """Scores the run, and any others beside it, on a labelled file or folder."""
+
+    source: str
+    others: list[str] = []
+
+
+class EvaluatedOn(Result):
+    runs: list[Evaluated]
 
 
 class Weigh(RunJob):
@@ -165,15 +196,22 @@ class SetThreshold(RunJob):
     threshold: float
 
 
-class Illustrate(RunJob):
-    """Shows some of a run's samples, by their rows."""
+class ThresholdSet(Published):
+    settings: dict[str, Any]
+    """What makes it the project's choice. Empty if the project now predicts something else."""
 
-    rows: list[int]
+
+class Illustrate(RunJob):
+    """Shows some of the samples that a run was scored on, by their places among its answers."""
+
+    part: Part
+    places: list[int]
 
 
 class Illustrated(Result):
-    summary: Summary
-    texts: dict[int, str]
+    pixels: Pixels | None = None
+    """A black image for each sample that the data no longer has."""
+    texts: list[str] = []
 
 
 class Export(RunJob):
@@ -183,8 +221,7 @@ class Export(RunJob):
     batch: int | None = None
 
 
-class Exported(Result):
-    run: str
+class Exported(Published):
     path: Path
     facts: dict[str, str]
 
@@ -199,6 +236,7 @@ class Import(Job):
 
 class Imported(Result):
     document: Document
+    set_aside: Path | None
 
 
 class Predict(Job):
@@ -206,6 +244,7 @@ class Predict(Job):
     model: Path
     inputs: list[Path]
     output: Path | None = None
+    project: Path | None = None
     most_kept: int | None = None
     """Only so many predictions come back. The output file gets them all."""
 

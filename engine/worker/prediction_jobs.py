@@ -8,6 +8,7 @@ from engine.data.decoding.unclear import UnclearError
 from engine.errors import InputError
 from engine.inference import bulk
 from engine.inference.model import Answered, Model, Prediction
+from engine.results.guard import check_output
 from engine.storage import cache_folder, write_file
 from engine.tensor_names import FEATURES
 from engine.worker import jobs
@@ -16,10 +17,11 @@ from engine.worker.context import Context, handle
 
 @handle.register
 def _predict(job: jobs.Predict, context: Context) -> jobs.Predicted:
-    if job.output and any(job.output.resolve() == each.resolve() for each in job.inputs):
-        raise InputError(
-            f"The predictions would replace their own input, {job.output.name}. Choose another name."
+    if job.output:
+        check_output(
+            job.output, job.project or job.model, *job.inputs, data=[*job.inputs, job.model]
         )
+
     if job.output and job.output.suffix.lower() not in ("", ".csv", ".txt"):
         raise InputError(f"Predictions are written as CSV, so {job.output.name} must end in .csv.")
     model = Model(job.model, threads=1)

@@ -1,14 +1,25 @@
 """Jobs that look into a trained run."""
 
+from contextlib import suppress
+
 import numpy as np
 
-from engine.data.describe import describe
+from engine.data.checksum import checksum
+from engine.data.describe import for_the_window
+from engine.data.images import ImageInputs
 from engine.data.interface import Interface
-from engine.errors import InputError
-from engine.project.data import PARTS
-from engine.results.evaluation import evaluate, usual_part
+from engine.data.keys import locate, own_keys
+from engine.data.splits import Parts
+from engine.errors import ChangedDataError, InputError
+from engine.project import edits
+from engine.project.data import Data, Part
+from engine.results.differences import as_trained
+from engine.results.evaluation import evaluate, evaluate_on
 from engine.results.importance import importance
-from engine.storage import write_file
+from engine.results.model_files import write_model_files
+from engine.results.run_data import changed, read_like, stored_rosters
+from engine.results.runs import Run
+from engine.results.stored import Evaluation, Proof, stored_answers, stored_evaluations, summarised
 from engine.worker import jobs
 from engine.worker.context import Context, handle
 from engine.worker.opened import Opened
@@ -16,15 +27,55 @@ from engine.worker.opened import Opened
 
 @handle.register
 def _evaluate(job: jobs.Evaluate, context: Context) -> jobs.Evaluated:
-    opened = Opened(job, context)
-    run, dataset = opened.published, opened.dataset
-    parts = (
-        [part for part in job.parts if len(getattr(dataset.parts, part))]
-        or job.parts
-        or [usual_part(dataset)]
-    )
-    return jobs.Evaluated(
-        run=run.id, evaluations=[evaluate(run, dataset, part, context.progress) for part in parts]
+    opened, done = Opened(job, context), list[Evaluation]()
+    run = opened.published
+    for part in job.parts[:-1]:  # what is asked for last is what counts
+        with suppress(InputError):
+            done += filter(None, [_scored(opened, part)])
+    done += filter(None, [_scored(opened, job.parts[-1] if job.parts else "test")])
+    if not done:
+        part = job.parts[-1] if job.parts else "validation"
+        done = [_scored(opened, part) or evaluate(run, opened.dataset, part)]  # which says why not
+    return jobs.Evaluated(run=run.id, evaluations=done, outdated=opened.outdated)
+
+
+def _scored(opened: Opened, part: Part) -> Evaluation | None:
+    """None if the run has no such part. Once the data has changed, a stored score stands."""
+    run, now, progress = opened.run, opened.now, opened.context.progress
+    if part == "test" and now and now.test_source and _is_other_test_data(run, now):
+        return evaluate_on([run], now.test_source, now, progress)[0].keep(run)
+    stored = [each for each in stored_evaluations(run) if each.part == part and not each.source]
+    try:
+        dataset = opened.whole_dataset if stored else opened.dataset
+    except ChangedDataError:
+        if not stored:
+            raise
+        return stored[0]
+    if len(getattr(dataset.parts, part)):
+        return evaluate(run, dataset, part, progress)
+    if any(len(getattr(Parts.of(each.sets), part)) for each in stored_rosters(run)[:1]):
+        raise changed(run)
+    return None
+
+
+def _is_other_test_data(run: Run, now: Data) -> bool:
+    if contents := run.record().contents:
+        return contents != checksum(now)
+    return run.document().data.test_source != now.test_source
+
+
+@handle.register
+def _evaluate_on(job: jobs.EvaluateOn, context: Context) -> jobs.EvaluatedOn:
+    opened = [Opened(job.changed(run=run), context) for run in [job.run, *job.others]]
+    runs = [each.published for each in opened]
+    scorings = evaluate_on(runs, job.source, opened[0].now, context.progress)
+    return jobs.EvaluatedOn(
+        runs=[
+            jobs.Evaluated(
+                run=each.run.id, evaluations=[scoring.evaluation], outdated=each.outdated
+            )
+            for each, scoring in zip(opened, scorings, strict=True)
+        ]
     )
 
 
@@ -38,13 +89,13 @@ def _weigh(job: jobs.Weigh, context: Context) -> jobs.Published:
 
 
 @handle.register
-def _set_threshold(job: jobs.SetThreshold, context: Context) -> jobs.Published:
+def _set_threshold(job: jobs.SetThreshold, context: Context) -> jobs.ThresholdSet:
     import onnx  # takes a while to import
 
     from engine.export.assemble import with_threshold
 
     opened = Opened(job, context)
-    run, dataset = opened.published, opened.dataset
+    run = opened.published
     interface = run.read("interface", Interface)
     if interface.threshold is None:
         raise InputError(
@@ -54,24 +105,49 @@ def _set_threshold(job: jobs.SetThreshold, context: Context) -> jobs.Published:
         raise InputError("The threshold of a classifier must lie between 0 and 1.")
     interface = interface.changed(threshold=job.threshold)
     model = with_threshold(onnx.load_from_string(run.model_file.read_bytes()), interface)
-    write_file(run.model_file, model.SerializeToString())
+    write_model_files(run, run.read("proof", Proof), {"model.onnx": model.SerializeToString()})
     run.write("interface", interface)
-    for part in (part for part in PARTS if run.has(f"{part}.json")):
-        scores = evaluate(run, dataset, part).metrics
-        if part == "validation":
-            run.update(scores=scores)
-    return jobs.Published(run=run.id)
+    run.save_document(edits.set_data(run.document(), threshold=job.threshold))
+    for stored in stored_evaluations(run):
+        scored = stored_answers(run, stored.part)
+        if "keys" in scored.answers:
+            run.write(stored.part, stored := summarised(stored, scored))
+        else:  # format 1 did not store the baselines' answers
+            stored = evaluate(run, opened.dataset, stored.part)
+        if stored.part == "validation":
+            run.update(scores=stored.metrics)
+    then, now = as_trained(run).data, job.document
+    settings = {name: getattr(then, name) for name in ("target", "positive", "threshold")}
+    applies = now and now.data.target in (None, then.target) and now.signature.task == then.task
+    applies = applies and now and now.signature.classes == interface.labels
+    return jobs.ThresholdSet(run=run.id, settings=settings if applies else {})
 
 
 @handle.register
 def _illustrate(job: jobs.Illustrate, context: Context) -> jobs.Illustrated:
-    dataset = Opened(job, context).dataset
-    interface, texts = dataset.interface, {}
-    for row in job.rows if interface.kind != "images" else ():
-        feed = next(dataset.feeds(np.array([row])))
-        values = [(each.name, each.type, feed[each.input][0]) for each in interface.inputs]
-        texts[row] = ", ".join(_shown(*each) for each in values[:30])
-    return jobs.Illustrated(summary=describe(dataset), texts=texts)
+    opened = Opened(job, context)
+    run, answers = opened.run, opened.run.read_arrays(job.part)
+    if run.read(job.part, Evaluation).source and opened.now and opened.now.test_source:
+        data = run.document().data.changed(
+            source=opened.now.test_source, test_source="", drawings=""
+        )
+        samples = read_like(run, data, context.progress)[0]
+    else:
+        samples = opened.dataset.samples
+    if "keys" in answers:
+        rows = locate(answers["keys"][job.places], own_keys(samples.keys))
+    else:  # format 1, whose rows are those of the run's whole data
+        samples, rows = opened.whole_dataset.samples, answers["rows"][job.places]
+    if isinstance(samples.inputs, ImageInputs):
+        images = samples.inputs.packed(samples.inputs.preparation)[rows]
+        images[rows < 0] = 0
+        return jobs.Illustrated(pixels=for_the_window(images))
+    texts = []
+    for row in rows:
+        feed = next(samples.inputs.raw(np.array([row])))
+        values = [(each.name, each.type, feed[each.input][0]) for each in samples.interface.inputs]
+        texts.append(", ".join(_shown(*each) for each in values[:30]) if row >= 0 else jobs.GONE)
+    return jobs.Illustrated(texts=texts)
 
 
 def _shown(name: str, kind: str, value: np.ndarray) -> str:

@@ -1,18 +1,23 @@
 """Jobs that need Keras."""
 
 import os
+from contextlib import suppress
 
 import psutil
 
-from engine.data.dataset import Dataset, load
+from engine.data import sources
+from engine.data.dataset import Dataset
 from engine.devices import CPU
 from engine.errors import InputError
 from engine.events import Halted, Working
+from engine.project import edits, file
 from engine.project.checks import checked
 from engine.project.document import Document
-from engine.results.evaluation import dataset_of
+from engine.project.paths import differences
+from engine.results.differences import as_trained
+from engine.results.provenance import Origin, divided
+from engine.results.run_data import changed, dataset_of, is_whole
 from engine.results.runs import Run, Runs
-from engine.studies.plan import studies_of
 from engine.system import nvidia_gpus, why_no_gpu
 from engine.worker import jobs
 from engine.worker.context import Context, handle
@@ -34,7 +39,8 @@ def _survey(job: jobs.Survey, context: Context) -> jobs.Surveyed:
 
 @handle.register
 def _train(job: jobs.Train, context: Context) -> jobs.Trained:
-    runs, (document, dataset) = Runs.of(job.project), _ready(job.document, context)
+    runs, (document, dataset, origin) = Runs.of(job.project), _ready(job, context)
+    origin.record["overrides"] = _overrides(job)
     start_from = runs.starting_weights(document)
     if job.cluster:
         from engine.studies.conductor import train_elsewhere
@@ -42,7 +48,7 @@ def _train(job: jobs.Train, context: Context) -> jobs.Trained:
 
         with open_pool(job.cluster, job.device) as pool:
             run = train_elsewhere(
-                pool, runs, document, dataset.samples, job.device, context.emit, context.controls
+                pool, runs, document, dataset, origin, job.device, context.emit, context.controls
             )
         context.emit(Halted(trouble=run.record().trouble))
         return _finish(run, dataset, context)
@@ -50,6 +56,7 @@ def _train(job: jobs.Train, context: Context) -> jobs.Trained:
 
     run = runner.begin(runs, document, dataset, job.name)
     with runner.discarded_if_it_never_starts(run):
+        origin.write(run)
         runner.train(run, dataset, start_from, job.device, context.emit, context.controls)
     return _finish(run, dataset, context)
 
@@ -59,10 +66,20 @@ def _resume(job: jobs.Resume, context: Context) -> jobs.Trained:
     runs = Runs.of(job.project)
     run = runs.get(job.run)
     run.check_resumable(job.epochs)
-    dataset, start_from = (
-        dataset_of(run, job.data, context.progress),
-        runs.starting_weights(run.document()),
-    )
+    dataset = dataset_of(run, job.document.data, context.progress)
+    if not is_whole(run, dataset):
+        raise changed(run)
+    # A checkpoint has its weights, so the run that they came from may be gone by now.
+    start_from = {} if run.has("checkpoint.npz") else runs.starting_weights(run.document())
+    start_from = run.read_arrays("weights") if run.has("weights.npz") else start_from
+    then, now = as_trained(run).data, job.document.data
+    if (
+        now.threshold is not None
+        and now.target in (None, then.target)
+        and now.positive in (None, then.positive)
+    ):
+        run.save_document(edits.set_data(run.document(), threshold=now.threshold))
+
     from engine.training import runner
 
     runner.train(
@@ -73,7 +90,7 @@ def _resume(job: jobs.Resume, context: Context) -> jobs.Trained:
 
 @handle.register
 def _find_rate(job: jobs.FindRate, context: Context) -> jobs.RateFound:
-    document, dataset = _ready(job.document, context)
+    document, dataset, _ = _ready(job, context)
     start_from = Runs.of(job.project).starting_weights(document)
     from engine.training.rate_finder import find_rate
 
@@ -89,13 +106,13 @@ def _study(job: jobs.Study, context: Context) -> jobs.Studied:
     from engine.studies.pools import open_pool
 
     runs = Runs.of(job.project)
-    if not job.plan and not studies_of(runs).all():
+    if not job.plan and not runs.studies.all():
         raise InputError("The project has no study to resume.")
     with open_pool(job.cluster, job.device) as pool:
         study = (
             conductor.begin(runs, job.document, job.plan, context.emit, context.controls)
             if job.plan
-            else studies_of(runs).all()[-1]
+            else runs.studies.all()[-1]
         )
         with study.claimed():
             leader = conductor.Conductor(
@@ -107,9 +124,16 @@ def _study(job: jobs.Study, context: Context) -> jobs.Studied:
     return jobs.Studied(study=study.id, findings=findings)
 
 
-def _ready(document: Document, context: Context) -> tuple[Document, Dataset]:
-    dataset = load(document.data, context.progress)
-    return checked(document.changed(signature=dataset.signature)).document, dataset
+def _ready(job: jobs.Train | jobs.FindRate, context: Context) -> tuple[Document, Dataset, Origin]:
+    samples = sources.read(job.document.data, context.progress)
+    dataset, origin = divided(Runs.of(job.project), job.document, samples)
+    return checked(job.document.changed(signature=dataset.signature)).document, dataset, origin
+
+
+def _overrides(job: jobs.Train) -> list[str]:
+    with suppress(InputError):
+        return list(differences(file.load(job.project), job.document))
+    return []
 
 
 def _finish(run: Run, dataset: Dataset, context: Context) -> jobs.Trained:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
 
 from engine.project import edits
 from engine.project.training import Training
-from engine.results.diagnosis import Reading
+from engine.results.verdict import Verdict
 from engine.settings import label_of
 from engine.worker import jobs
 from gui.state.notice import Notice, Tone
@@ -83,7 +83,9 @@ class TrainingPanel(QWidget):
         self.scores.setText(f"Validation: {scores}")
         self.scores.setVisible(bool(chosen))
         waiting = "Getting ready…" if training.busy else "Press Train, and the curves appear here."
-        self.verdict.say(as_notice(reading, self.project) if reading else Notice(waiting, "plain"))
+        self.verdict.say(
+            as_notice(training.verdict, self.project) if reading else Notice(waiting, "plain")
+        )
 
     def find_rate(self) -> None:
         job = jobs.FindRate(
@@ -158,7 +160,10 @@ class TrainingPanel(QWidget):
         self.project.edit(lambda document: document.changed(training=settings))
 
 
-def as_notice(reading: Reading, project: Project) -> Notice:
-    actions = {reading.fix.label: partial(project.edit, reading.fix.apply)} if reading.fix else {}
-    tone: Tone = "advice" if reading.alarming else "good" if reading.kind == "good" else "plain"
-    return Notice(reading.sentence, tone, dict(actions), reading.title)
+def as_notice(verdict: Verdict, project: Project) -> Notice:
+    """Green only for a model that is known to beat its baseline."""
+    fix = verdict.reading and verdict.reading.fix
+    actions = {fix.label: partial(project.edit, fix.apply)} if fix else {}
+    tone: Tone = "advice" if verdict.is_alarming else "good" if verdict.is_good else "plain"
+    text = " ".join(filter(None, [verdict.against_baseline, verdict.of_the_curves]))
+    return Notice(text, tone, dict(actions), verdict.title)

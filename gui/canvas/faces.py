@@ -1,11 +1,10 @@
 """What each card says."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from engine.layers import Dense
 from engine.layers.base import count, joined
-from engine.project.data import BUILT_IN_TITLES, Signature
+from engine.project.data import Signature, source_title
 from engine.project.document import INPUT, OUTPUT, Node
 from engine.project.graph import Graph
 from engine.project.problem import Problem
@@ -36,10 +35,6 @@ def faces(
             trouble=problem.message, is_error=problem.severity == "error", fix=fix
         )
     return found
-
-
-def source_title(source: str) -> str:
-    return BUILT_IN_TITLES.get(source) or Path(source).name or "No data yet"
 
 
 def data_detail(signature: Signature) -> str:

@@ -106,7 +106,7 @@ class Columns(QWidget):
 
     def _choose_role(self, role: str) -> None:
         if role == "Target":
-            self.project.edit(partial(edits.set_data, target=self.current.name, positive=None))
+            self.project.edit(partial(edits.choose_for_data, target=self.current.name))
         elif self.current.name == self.target:
             self.project.noticed.emit(Notice("Make another column the target first.", "advice"))
             self._show_column()

@@ -8,9 +8,9 @@ from engine.data.suggest import has_pretrained_weights, suggest, suits_pretraine
 from engine.data.summary import Summary
 from engine.layers import show_shape
 from engine.project import edits
-from engine.project.data import BUILT_IN_TITLES
+from engine.project.data import BUILT_IN_TITLES, source_title
 from engine.project.graph import trace
-from gui.canvas.faces import data_detail, source_title
+from gui.canvas.faces import data_detail
 from gui.data.preview import Preview
 from gui.data.settings import DataSettings
 from gui.state.data import DataState
@@ -33,7 +33,15 @@ from gui.widgets.callout import Callout
 
 MOST_CLASSES_SHOWN = 20
 NO_AUDIT = "Once the data is read, a suggested network and a check for problems appear here."
-_ALARMING = ("leak", "unreadable", "imbalance", "small_classes", "no_validation")
+_ALARMING = (
+    "lost_choice",
+    "copies",
+    "leak",
+    "unreadable",
+    "imbalance",
+    "small_classes",
+    "no_validation",
+)
 
 
 class DataPage(QWidget):

@@ -35,6 +35,11 @@ class DataSettings(QWidget):
             lambda value: self.project.edit(partial(edits.set_training, augmentation=value))
         )
         self.test = button("", self._choose_test, "link")
+        self.drawings = button(
+            "Stop training on the taught drawings",
+            partial(self.project.edit, partial(edits.set_data, drawings="")),
+            "link",
+        )
         titles = {
             self.task: "Task",
             self.table: "Reading the table",
@@ -46,7 +51,8 @@ class DataSettings(QWidget):
             form: column(rule(), label(title, "heading"), form, spacing=10)
             for form, title in titles.items()
         }
-        layouts[self.split].addLayout(row(self.test, STRETCH))
+        for link in (self.test, self.drawings):
+            layouts[self.split].addLayout(row(link, STRETCH))
         self.sections = {form: holder(layout) for form, layout in layouts.items()}
         self.setLayout(column(*self.sections.values(), spacing=10))
 
@@ -70,6 +76,7 @@ class DataSettings(QWidget):
         wanted = {
             "target": is_table,
             "positive": len(classes) == 2 or (bool(classes) and signature.task == "anomaly"),
+            "threshold": len(classes) == 2 or signature.task == "anomaly",
             "window": signature.task == "forecast",
             "noise": signature.task == "denoising",
         }
@@ -96,6 +103,7 @@ class DataSettings(QWidget):
             if data.test_source
             else "Use separate test data…"
         )
+        self.drawings.setVisible(bool(data.drawings))
         are_images = signature.kind == "images" and (summary is not None or not is_table)
         for form, shown in (
             (self.table, is_table),
@@ -110,8 +118,7 @@ class DataSettings(QWidget):
         changes = {
             name: value for name, value in edited if value != getattr(self.task.settings, name)
         }
-        changes |= {"positive": None} if "target" in changes else {}
-        self.project.edit(lambda document: edits.set_data(document, **changes))
+        self.project.edit(partial(edits.choose_for_data, **changes))
         self.refresh()
 
     def _choose_test(self) -> None:

@@ -11,7 +11,7 @@ from engine.export.usage import ports, snippet
 from engine.results.runs import Run
 from engine.results.stored import Proof
 from engine.worker import jobs
-from gui.state.notice import Notice
+from gui.state.notice import Notice, Tone
 from gui.state.workspace import Workspace
 from gui.trying.bulk import predict_to_csv
 from gui.widgets.basics import (
@@ -82,6 +82,7 @@ class ExportPage(QWidget):
             Callout(),
             CodeView("Code that runs the model", wrap=True, fitted=True),
         )
+        self.outdated = Callout()
         self.runs.setMinimumWidth(150)
         self.runs.chosen.connect(self._show_run)
         self.batch = QLineEdit()
@@ -98,6 +99,7 @@ class ExportPage(QWidget):
         main = column(
             row(label(ONNX.title, "title"), STRETCH, self.runs, self.export),
             label(ONNX.text, "note", wrap=True),
+            self.outdated,
             self.proof,
             self.tiles,
             row(label("Run it anywhere", "heading"), STRETCH, copy),
@@ -135,7 +137,8 @@ class ExportPage(QWidget):
             )
         )
         self.setLayout(column(self.content, self.empty))
-        workspace.runs_changed.connect(self.refresh)
+        for signal in (workspace.runs_changed, workspace.data_changed, self.project.changed):
+            signal.connect(self.refresh)
 
     @property
     def run(self) -> Run | None:
@@ -180,19 +183,23 @@ class ExportPage(QWidget):
     def predict(self, kinds: str | None = "") -> None:
         """Without kinds, it asks for a folder."""
         if (run := self.run) and (source := ask_to_open(self, "Choose what to predict", kinds)):
-            ask = partial(predict_to_csv, self, self.workspace, run.model_file, source)
-            if run.model_file.exists():
-                ask()
-            else:
-                self.workspace.ask(jobs.Publish(**self.workspace.about(run)), lambda _: ask())
+            self.workspace.ask(
+                jobs.Publish(**self.workspace.about(run)),
+                lambda _: predict_to_csv(self, self.workspace, run, source),
+            )
 
     def _saved(self, done: jobs.Exported) -> None:
         facts = " ".join(f"{name}: {value}." for name, value in done.facts.items())
-        self.workspace.tell(Notice(facts, "good", title=f"Wrote {done.path.name}."))
+        tone: Tone = "advice" if done.outdated else "good"
+        title = f"Wrote {done.path.name} from run {done.run}."
+        self.workspace.tell(Notice(f"{facts} {done.outdated}".strip(), tone, title=title))
         self.refresh()
 
     def _show_run(self, run: Run) -> None:
+        self.outdated.say(None)
         try:
+            if text := self.workspace.outdated(run):
+                self.outdated.say(Notice(text, "advice"))
             proof, interface = run.read("proof", Proof), run.read("interface", Interface)
         except InputError:
             self.proof.say(

@@ -5,6 +5,7 @@ from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
+from engine.project.data import Part
 from engine.results.metrics import Scored
 from engine.results.runs import Run
 from engine.results.tables import class_table
@@ -17,6 +18,7 @@ from gui.widgets.thumbnails import Thumbnails
 
 MOST_SAMPLES, MOST_CLASSES = 200, 40
 NAMES, TOP = 64, 34
+HEADINGS = ("Predicted", "Sure", "True", "Sample")
 
 
 class Confusion(QWidget):
@@ -139,37 +141,39 @@ class ClassesView(QWidget):
         order = (
             order[(true[order] == cell[0]) & (predicted[order] == cell[1])] if cell else order
         )[:MOST_SAMPLES]
-        part = "Validation" if self.run.has("validation.json") else "Test"
-        heading = f"{part} samples, the most confident mistakes first"
+        part: Part = "validation" if self.run.has("validation.json") else "test"
+        heading = f"{part.capitalize()} samples, the most confident mistakes first"
         if cell:
             outcome = "answered rightly" if cell[0] == cell[1] else f"taken for {names[cell[1]]}"
             heading = f"{names[cell[0]]}, {outcome}{'' if len(order) else ': none'}"
         self.heading.setText(heading)
-        rows = scored.answers["rows"][order].tolist()
-        marks = ["✓" if true[i] == predicted[i] else "✗" for i in order]
+        marks = [f"{'✓' if true[i] == predicted[i] else '✗'} {names[predicted[i]]}" for i in order]
         how_sure = [f"{sure[i]:.3g}" if chances is None else f"{sure[i]:.0%}" for i in order]
-        self.asked = asked = jobs.Illustrate(**self.workspace.about(self.run), rows=rows)
+        listed = list(zip(marks, how_sure, (names[true[i]] for i in order), strict=True))
+        self.asked = asked = jobs.Illustrate(
+            **self.workspace.about(self.run), part=part, places=order.tolist()
+        )
+        # What is there is another run's, or another cell's, until the answer comes.
+        self.images.show_images(np.zeros((0, 1, 1, 1), np.uint8))
+        self.rows.show_table([HEADINGS])
 
-        def show(result: jobs.Illustrated) -> None:
+        def show(result: jobs.Illustrated | jobs.Failed) -> None:
             if asked is not self.asked:
                 return
-            self.images.setVisible(bool(result.summary.pixels))
-            self.rows.setVisible(not result.summary.pixels)
-            listed = list(zip(order, marks, how_sure, rows, strict=True))
-            if result.summary.pixels:
+            pixels = result.pixels if isinstance(result, jobs.Illustrated) else None
+            self.images.setVisible(bool(pixels))
+            self.rows.setVisible(not pixels)
+            if pixels:
                 captions = [
-                    (
-                        f"{m} {names[predicted[i]]}, {s}\ntruly {names[true[i]]}",
-                        "good" if m == "✓" else "error",
-                    )
-                    for i, m, s, _ in listed
+                    (f"{m}, {s}\ntruly {t}", "good" if "✓" in m[0] else "error")
+                    for m, s, t in listed
                 ]
-                self.images.show_images(result.summary.pixels.open(), rows, captions)
-            else:
-                table = [
-                    (f"{m} {names[predicted[i]]}", s, names[true[i]], result.texts[at])
-                    for i, m, s, at in listed
-                ]
-                self.rows.show_table([("Predicted", "Sure", "True", "Sample"), *table])
+                self.images.show_images(np.array(pixels.open()), captions=captions)
+                return
 
-        self.workspace.ask(asked, show)
+            texts = (
+                result.texts if isinstance(result, jobs.Illustrated) else [jobs.GONE] * len(listed)
+            )
+            self.rows.show_table([HEADINGS, *((*a, b) for a, b in zip(listed, texts, strict=True))])
+
+        self.workspace.ask(asked, show, show)

@@ -3,8 +3,8 @@
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from engine.project.paths import differences
-from engine.results.comparison import verdict
+from engine.results.comparison import have_the_same_rows, verdict
+from engine.results.differences import difference_table
 from engine.results.runs import Run
 from engine.results.stored import stored_answers
 from gui.results.overview import short_score
@@ -33,12 +33,12 @@ class Comparison(QWidget):
             top,
             self.verdict,
             self.scores,
+            self.table,
             self.classes,
             row(*self.plots.values()),
-            self.table,
             margin=16,
         )
-        content.setStretch(3, 1)
+        content.setStretch(5, 1)
         content.setStretch(4, 1)
         self.setLayout(column(scrolled(content)))
 
@@ -59,24 +59,14 @@ class Comparison(QWidget):
         self.legend.name(self.plots["loss"].series)
         self._compare_answers(runs, names)
         self.scores.show_tiles([*map(_tile, runs, names)])
-        first, *others = (run.document() for run in runs)
-        changes = [differences(first, other) for other in others]
-        rows = []
-        for path, (own, _) in {
-            path: pair for each in changes for path, pair in each.items()
-        }.items():
-            values = [own, *(each[path][1] if path in each else own for each in changes)]
-            rows.append((path, *("—" if value is None else str(value) for value in values)))
-        self.table.show_table(
-            [("What differs", *names), *(rows or [("Nothing", *[""] * len(names))])]
-        )
+        self.table.show_table(difference_table(runs, names))
 
     def _compare_answers(self, runs: list[Run], names: list[str]) -> None:
         scored = [stored_answers(run, "validation") for run in runs if run.has("validation.npz")]
         whole = len(scored) == len(runs)
-        same_data = runs[0].record().data == runs[-1].record().data
+        same_rows = have_the_same_rows(runs[0], runs[-1])
         self.verdict.say(
-            Notice(verdict(scored[0], scored[-1], (names[0], names[-1]), same_data))
+            Notice(verdict(scored[0], scored[-1], (names[0], names[-1]), same_rows))
             if whole
             else None
         )

@@ -1,6 +1,7 @@
 """The list of runs, and beside it one run, a comparison of several, or the studies."""
 
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QItemSelection, QItemSelectionModel
@@ -9,15 +10,18 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from send2trash import send2trash
 
 from engine.errors import InputError
+from engine.project import edits
 from engine.results.runs import Run
+from engine.worker import jobs
 from gui.results.compare import Comparison
 from gui.results.one_run import RunView
 from gui.results.overview import short_score
+from gui.results.side_by_side import SideBySide
 from gui.results.study import StudyView
 from gui.results.study_setup import StudySetup
 from gui.state.notice import Notice
 from gui.state.training import TrainingState
-from gui.widgets.basics import STRETCH, Tabs, button, column, holder, label, row, rule
+from gui.widgets.basics import STRETCH, Tabs, ask_to_open, button, column, holder, label, row, rule
 from gui.widgets.table import TableView
 
 
@@ -42,7 +46,10 @@ class ResultsPage(QWidget):
         )
         hint = label("Select several, with Ctrl or Shift, to compare them.", "note", wrap=True)
         delete = button("Delete", self.delete, tip="Move to the trash")
-        self.actions_on_runs = holder(column(hint, row(restore, delete)))
+        tip = "Score the selected runs side by side, on labelled data that they have not trained on"
+        self.on_folder = button("A folder…", partial(self.score_on, None), tip=tip)
+        scoring = row(button("Score on a file…", self.score_on, tip=tip), self.on_folder)
+        self.actions_on_runs = holder(column(hint, scoring, row(restore, delete)))
         self.setup, self.side = StudySetup(self.workspace), QStackedWidget()
         self.setup.planned.connect(lambda plan: self.view(StudyView).submit(plan))
         self.side.addWidget(holder(column(self.list, self.actions_on_runs)))
@@ -53,6 +60,7 @@ class ResultsPage(QWidget):
         self.tabs.switched.connect(self._show_chosen)
         self.list.selectionModel().selectionChanged.connect(self._show_chosen)
         self.workspace.runs_changed.connect(self.refresh)
+        self.workspace.data_changed.connect(self.refresh)
 
     @property
     def chosen(self) -> list[Run]:
@@ -74,6 +82,7 @@ class ResultsPage(QWidget):
         self.runs = runs
         self.list.show_table([("Run", "Score", "Name"), *map(_row, runs)])
         self.actions_on_runs.setVisible(bool(runs))
+        self.on_folder.setVisible(self.project.document.signature.kind == "images")
         if runs:
             self._select(kept)
         else:
@@ -87,8 +96,26 @@ class ResultsPage(QWidget):
         self.stack.setCurrentWidget(self.views[kind])
         return self.views[kind]
 
+    def score_on(self, kinds: str | None = "") -> None:
+        """Without kinds, it asks for a folder."""
+
+        def show(result: jobs.EvaluatedOn) -> None:
+            self.workspace.tell(None)
+            self.view(SideBySide).show_scores(result)
+
+        runs = self.chosen[::-1]
+        if runs and (path := ask_to_open(self, "Choose labelled data", kinds)):
+            others = [run.id for run in runs[1:]]
+            self.workspace.tell(Notice(f"Scoring {path.name}…"))
+            self.workspace.ask(
+                jobs.EvaluateOn(**self.workspace.about(runs[0]), others=others, source=str(path)),
+                show,
+            )
+
     def restore(self) -> None:
-        if (chosen := self.chosen) and self.project.edit(lambda _: chosen[0].document()):
+        if (chosen := self.chosen) and self.project.edit(
+            partial(edits.restore, earlier=chosen[0].document())
+        ):
             text = f"The canvas now has the design of run {chosen[0].id}."
             self.workspace.tell(Notice(text, "good", {"Undo": self.project.undo}))
 

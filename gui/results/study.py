@@ -1,6 +1,7 @@
 """Watching a study, and retraining its winner."""
 
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt
@@ -10,8 +11,10 @@ from engine.errors import InputError
 from engine.events import Event
 from engine.project.data import PARTS
 from engine.results.runs import Run
-from engine.studies.plan import Findings, Plan, studies_of
+from engine.results.verdict import Verdict
+from engine.studies.plan import Findings, Plan
 from engine.worker import jobs
+from gui.build.training_panel import as_notice
 from gui.state.notice import Notice
 from gui.state.training import TrainingState
 from gui.state.worker import Errand
@@ -49,7 +52,7 @@ class StudyView(QWidget):
         training.finished.connect(self._test_winner)
 
     def refresh(self) -> None:
-        studies = [s for s in studies_of(self.project.runs).all()[::-1] if s.has("findings.json")]
+        studies = [s for s in self.project.runs.studies.all()[::-1] if s.has("findings.json")]
         self.studies.offer_newest_first([(f"Study {each.id}", each) for each in studies])
         self._show_study()
 
@@ -133,10 +136,12 @@ class StudyView(QWidget):
 
     def _test_winner(self, run: Run) -> None:
         def tested(result: jobs.Evaluated) -> None:
-            last = result.evaluations[-1]
-            scores = ", ".join(f"{name} {value:.4g}" for name, value in last.metrics.items())
-            title = f"The winner is run {run.id}."
-            self.workspace.tell(Notice(f"On the {last.part} part: {scores}.", "good", title=title))
+            verdict = Verdict(None, result.evaluations[-1])
+            notice = as_notice(verdict, self.project)
+            self.workspace.tell(
+                replace(notice, title=f"The winner is run {run.id}. {verdict.title}")
+            )
+
             self.workspace.runs_changed.emit()
 
         if self.awaited and run.record().name == self.awaited and run.has("weights.npz"):

@@ -1,11 +1,13 @@
 """ROC and precision-recall curves, with a threshold to move along them."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSlider, QWidget
 
+from engine.project import edits
 from engine.results.metrics import Scored, tradeoff
 from engine.results.runs import Run
 from engine.worker import jobs
@@ -79,12 +81,11 @@ class ThresholdView(QWidget):
         )
 
     def _keep(self) -> None:
-        def kept(_: object) -> None:
-            self.workspace.tell(
-                Notice(
-                    "The model now has this threshold. Export it again to take that along.", "good"
-                )
-            )
+        def kept(result: jobs.ThresholdSet) -> None:
+            self.workspace.project.edit(partial(edits.set_data, **result.settings))
+            later = ", and so will the project's later runs" if result.settings else ""
+            text = f"Run {result.run} now has this threshold{later}. Export it again to take that along."
+            self.workspace.tell(Notice(text, "good"))
             self.workspace.runs_changed.emit()
 
         self.workspace.ask(

@@ -1,5 +1,6 @@
 """What is known of the project's data, kept up with the document by the helper."""
 
+from dataclasses import dataclass
 from functools import partial
 
 from PySide6.QtCore import QObject, Signal
@@ -7,12 +8,26 @@ from PySide6.QtCore import QObject, Signal
 from engine.data.suggest import suggest, suits_pretrained
 from engine.data.summary import Summary
 from engine.events import Event
+from engine.layers.base import count
 from engine.project import edits
-from engine.project.data import BUILT_IN_TITLES, Data
+from engine.project.data import BUILT_IN_TITLES, Data, source_title
 from engine.project.document import Document
 from engine.project.templates import template
 from engine.worker import jobs
+from gui.state.data_watcher import DataWatcher
+from gui.state.notice import Notice
 from gui.state.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Chosen:
+    """New data that is still being read."""
+
+    source: str
+    before: Summary | None
+    """Of the user's own data that it replaces."""
+    untouched: Document | None
+    """The network that may make way for a suggestion, unless it is edited meanwhile."""
 
 
 class DataState(QObject):
@@ -25,29 +40,33 @@ class DataState(QObject):
         self.failure: jobs.Failed | None = None
         self.reading = False
         self.described = Data()
+        self.watcher = DataWatcher(workspace)
         self._suggested: Document | None = None
-        self._may_suggest = False
+        self._chosen: Chosen | None = None
+        self._job: jobs.Describe | None = None
         self.project.changed.connect(self._follow)
         self.project.replaced.connect(self._forget_suggestion)
+        self.watcher.changed.connect(self.read)
+        workspace.runs_changed.connect(self._keep_the_target)
 
     def choose(self, source: str) -> None:
-        """A network that the user has not touched makes way for one that suits the new data."""
-        document, is_own = self.project.document, False
+        """Choices that still apply stay. An untouched network makes way for one that suits."""
+        document, old = self.project.document, self.project.document.data
         if not document.nodes:  # on built-in data, an empty canvas is there to be built on
-            self._may_suggest = source not in BUILT_IN_TITLES
+            untouched = source not in BUILT_IN_TITLES
         elif _alike(document, template("digits")):  # the starter is tuned for MNIST already
-            self._may_suggest = not source.startswith("mnist")
+            untouched = not source.startswith("mnist")
         else:
-            is_own = not self._is_suggested(document)
-            self._may_suggest = not is_own
-        if not document.data.source:  # a template, whose settings say what data it expects
-            data = document.data.changed(source=source)
-        elif is_own and document.signature.reconstructs:  # no data would be guessed to be for that
-            data = Data(source=source, task=document.data.task)
-        else:
-            data = Data(source=source)
+            untouched = self._is_suggested(document)
+        data, before = old.changed(source=source), None
+        if "source" in old.paths() and source not in BUILT_IN_TITLES:
+            before = (self._chosen.before if self._chosen else self.summary) or self._as_stored()
+        elif old.source and old.source != source:  # a template without data says what it expects
+            keeps_task = document.signature.reconstructs and not untouched
+            data = Data(source=source, task=old.task if keeps_task else None)
+        self._chosen = Chosen(source, before, document if untouched else None)
         self.project.edit(lambda each: each.changed(data=data))
-        if self.failure and not self.reading:
+        if data == old:
             self.read()
 
     def use_suggestion(self, pretrained: bool = True, undoable: bool = True) -> None:
@@ -61,25 +80,50 @@ class DataState(QObject):
         data = self.project.document.data
         if data.source != self.described.source:
             self.summary = None
+        if data.paths() != self.described.paths():
+            self.workspace.contents = ""
+        if self._chosen and self._chosen.source != data.source:  # it was undone
+            self._chosen = None
         self.described, self.failure, self.reading = data, None, bool(data.source)
+        before = self._chosen.before if self._chosen else None
+        self._job = job = jobs.Describe(data=data, project=self.project.path, before=before)
         self.workspace.helper.cancel(jobs.Describe)
         if data.source:
-            heard = partial(self._heard, data)
-            self.workspace.ask(jobs.Describe(data=data), heard, heard, heard)
+            heard = partial(self._heard, job)
+            self.workspace.ask(job, heard, heard, heard)
+        self.watcher.watch()
         self.changed.emit()
 
     def _follow(self) -> None:
-        if self.project.document.data != self.described:
+        data = self.project.document.data
+        if data != self.described.changed(threshold=data.threshold) or (
+            self.failure and data != self.described
+        ):
             self.read()
+
+    def _as_stored(self) -> Summary | None:
+        """What the project knows of data that cannot be read any more."""
+        signature, data = self.project.document.signature, self.project.document.data
+        labels = tuple(map(data.original_label, signature.classes))
+        known = Summary(signature=signature, target=data.target, original_labels=labels)
+        return known if data.target or signature.kind == "images" else None
 
     def _is_suggested(self, document: Document) -> bool:
         return self._suggested is not None and _alike(document, self._suggested)
 
     def _forget_suggestion(self) -> None:
-        self._suggested, self._may_suggest = None, False
+        self._suggested = self._chosen = None
 
-    def _heard(self, data: Data, event: Event) -> None:
-        if data is not self.described:
+    def _keep_the_target(self) -> None:
+        """A guess that has been trained on must not change when the file gains a column."""
+        data, target = self.project.document.data, self.summary and self.summary.target
+        is_current = data == self.described and not self.reading
+        if is_current and target and not data.target and self.project.runs.all():
+            self.described = data.changed(target=target)
+            self.project.edit(partial(edits.set_data, target=target), undoable=False)
+
+    def _heard(self, job: jobs.Describe, event: Event) -> None:
+        if job is not self._job:
             return
         if isinstance(event, jobs.Failed):
             self.failure, self.reading = event, False
@@ -89,22 +133,37 @@ class DataState(QObject):
             self.summary = event.summary
         elif isinstance(event, jobs.Described):
             self.reading = False
-            self._take(event.summary)
+            self._take(event)
         else:
             return
         self.changed.emit()
 
-    def _take(self, summary: Summary) -> None:
+    def _take(self, read: jobs.Described) -> None:
         """As part of the edit that changed the data, so that one undo takes both back."""
-        document, self.summary = self.project.document, summary
-        follows = self._is_suggested(document) and document.signature != summary.signature
-        self.project.edit(lambda each: each.changed(signature=summary.signature), undoable=False)
-        if self._may_suggest or follows:
-            pretrained = suits_pretrained(summary) and (
-                self._may_suggest or document.nodes[0].layer.kind == "Pretrained"
-            )
-            self._may_suggest = False
-            self.use_suggestion(pretrained, undoable=False)
+        document, summary, chosen = self.project.document, read.summary, self._chosen
+        old, new = document.signature, summary.signature
+        data = read.data if chosen else document.data
+        self.summary, self.described, self._chosen = summary, data, None
+        self.project.edit(lambda each: each.changed(data=data, signature=new), undoable=False)
+        fresh = bool(chosen and chosen.untouched and _alike(document, chosen.untouched))
+        fresh = fresh and not (read.is_sequel and document.nodes)
+        # Once there are runs to compare with, more of the same data leaves the design alone.
+        differs = (
+            (old.kind, old.task) != (new.kind, new.task) if self.project.runs.all() else old != new
+        )
+        if fresh or (self._is_suggested(document) and differs):
+            pretrained = fresh or document.nodes[0].layer.kind == "Pretrained"
+            self.use_suggestion(pretrained and suits_pretrained(summary), undoable=False)
+        before, self.workspace.contents = self.workspace.contents, read.contents
+        if before not in ("", read.contents):
+            now = [
+                count(new.samples, "sample"),
+                *([count(len(new.classes), "class")] if new.classes else []),
+            ]
+            text = f"{source_title(data.source)} has changed, and now has {' in '.join(now)}."
+            self.workspace.tell(Notice(text))
+        if before != read.contents:
+            self.workspace.data_changed.emit()
 
     def relocate(self, source: str) -> None:
         self.project.edit(partial(edits.set_data, source=source))

@@ -17,6 +17,7 @@ from engine.inference.model import BUILT_IN, Prediction
 from engine.project.data import DIGITS
 from engine.project.document import Document
 from engine.project.graph import Graph, trace
+from engine.results.model_files import has_whole_model
 from engine.results.runs import Run
 from engine.worker import jobs
 from gui.state.notice import Notice
@@ -81,7 +82,10 @@ class ModelSlot(QObject):
 
     def choose(self, source: Source) -> None:
         self.wanted = source
-        if isinstance(source, Run) and not source.model_file.exists():
+        shown = self.tried and self.tried.source
+        if isinstance(shown, Run) and shown.folder.parent != self.workspace.project.runs.folder:
+            self.tried = None  # it is another project's, or has moved with this one
+        if isinstance(source, Run) and not has_whole_model(source):
             self.workspace.ask(
                 jobs.Publish(**self.workspace.about(source)), lambda _: self._open(source)
             )

@@ -14,11 +14,13 @@ from pydantic import ValidationError
 from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
 
 from engine.errors import InputError, explain
-from engine.project import file
+from engine.project import edits, file
 from engine.project.checks import problems
 from engine.project.document import Document
 from engine.project.graph import Graph, trace
 from engine.project.problem import Problem
+from engine.results import projects
+from engine.results.projects import open_project, with_new_id
 from engine.results.runs import Runs
 from engine.storage import user_folder
 from gui.state.notice import Notice
@@ -28,6 +30,15 @@ SAVE_DELAY_MS = 150
 
 def untitled_projects() -> list[Path]:
     return sorted(user_folder("untitled").glob(f"*/*{file.SUFFIX}"), reverse=True)
+
+
+def discard_untitled(path: Path) -> None:
+    """After Save As. Whatever else the user has put beside it, such as an export, stays."""
+    shutil.rmtree(Runs.of(path).folder, ignore_errors=True)
+    with suppress(OSError):
+        for own in [*path.parent.glob("* drawings *.jsonl"), path]:
+            own.unlink(missing_ok=True)
+        path.parent.rmdir()
 
 
 class Project(QObject):
@@ -75,7 +86,7 @@ class Project(QObject):
     def edit(self, change: Callable[[Document], Document], undoable: bool = True) -> bool:
         """Whether it was done. A refusal is told in words."""
         try:
-            document = change(self.document)
+            document = edits.succeeding(self.document, change(self.document))
         except (InputError, ValidationError) as error:
             self.noticed.emit(Notice(explain(error), "advice"))
             return False
@@ -100,13 +111,13 @@ class Project(QObject):
         """It is written to the user's data folder once it is edited or trained."""
         self.close()
         self._settle(self.untitled_place(name), None)
-        self._begin(document)
+        self._begin(with_new_id(document))
 
     def open(self, path: Path) -> None:
         path = path.resolve()
         if path == self.path:
             return
-        document = file.load(path)
+        document = open_project(path)
         if lock := _claim(path):
             self.close()
             self._settle(path, path.read_bytes(), lock)
@@ -142,8 +153,8 @@ class Project(QObject):
         self.save()
 
     def save_as(self, path: Path) -> None:
-        path = path.resolve()
-        if path == self.path:
+        path = path if path.suffix.lower() == file.SUFFIX else Path(f"{path}{file.SUFFIX}")
+        if (path := path.resolve()) == self.path:
             return self.keep()
         lock = _claim(path)
         if not lock:
@@ -151,12 +162,22 @@ class Project(QObject):
                 f"{path.name} is open in another window. Close it there, or choose another name."
             )
         old, was_untitled = self.path, self.untitled
-        self._write(path)
-        self.runs.copy_to(Runs.of(path))
-        self._settle(path, self._on_disk, lock)
-        if was_untitled:
-            shutil.rmtree(old.parent, ignore_errors=True)
+        try:
+            self.save()
+            moved, set_aside = projects.save_as(self.document, old, path)
+        except BaseException:
+            lock.release()
+            raise
+        self.past, self.future = [*map(moved, self.past)], [*map(moved, self.future)]
+        self._set(moved(self.document))
+        self._settle(path, path.read_bytes(), lock)
+        self.unsaved = False
         self.replaced.emit()
+        self.changed.emit()
+        if was_untitled:
+            discard_untitled(old)
+        if set_aside:
+            self.noticed.emit(Notice(projects.aside_in_words(set_aside)))
         return self.save()
 
     def close(self) -> None:
@@ -177,7 +198,7 @@ class Project(QObject):
         self.save()
 
     def _become(self, document: Document) -> None:
-        self._set(document)
+        self._set(edits.succeeding(self.document, document))
         self.unsaved = True
         self._timer.start()
         self.changed.emit()
@@ -199,9 +220,14 @@ class Project(QObject):
         self._on_disk, self.unsaved = path.read_bytes(), False
 
     def _take_outside_change(self) -> None:
-        content, theirs = self.path.read_bytes(), file.load(self.path)
+        content, theirs = self.path.read_bytes(), open_project(self.path)
         self._on_disk = content
-        if theirs != self.document:
+        if theirs.id != self.document.id:
+            self._begin(theirs)
+            self.noticed.emit(
+                Notice(f"{self.path.name} was replaced by another project.", "advice")
+            )
+        elif theirs != self.document:
             self.edit(lambda _: theirs)
             text = f"{self.path.name} was changed by another program, and that version is shown."
             self.noticed.emit(Notice(text, "advice", {"Keep mine": self.undo}))

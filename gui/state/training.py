@@ -11,9 +11,11 @@ from engine.errors import InputError
 from engine.project import edits
 from engine.project.document import Document
 from engine.results.diagnosis import Reading, diagnose
+from engine.results.differences import KEEPS_ITS_SAMPLES
 from engine.results.history import History
 from engine.results.runs import Run, Trouble
-from engine.results.stored import LayerHealth
+from engine.results.stored import Evaluation, LayerHealth
+from engine.results.verdict import Verdict, last_held_out
 from engine.worker import jobs
 from gui.state.notice import Notice
 from gui.state.worker import Errand
@@ -41,6 +43,7 @@ class TrainingState(QObject):
         """The run's own."""
         self.history, self.earlier = History(), History()
         self.chance: float | None = None
+        self.scored: Evaluation | None = None
         self.trouble: Trouble = None
         self.runs_done = 0
         self.seconds_left: float | None = None
@@ -48,6 +51,7 @@ class TrainingState(QObject):
         self.survey: jobs.Surveyed | None = None
         self.wanted_device, self.cluster, self.device = "auto", "", ""
         self.project.replaced.connect(self._show_last_run)
+        workspace.runs_changed.connect(self._read_scores)
 
     @property
     def busy(self) -> bool:
@@ -64,6 +68,10 @@ class TrainingState(QObject):
             self.phase in ("idle", "finishing"),
             self.trouble == "diverged",
         )
+
+    @property
+    def verdict(self) -> Verdict:
+        return Verdict(self.reading, None if self.busy else self.scored)
 
     def warm_up(self) -> None:
         self.workspace.trainer.submit(
@@ -96,6 +104,11 @@ class TrainingState(QObject):
             self._start(
                 jobs.Resume(**self.workspace.about(run), epochs=epochs, device=self.wanted_device)
             )
+            if self.workspace.contents and run.record().contents not in (
+                "",
+                self.workspace.contents,
+            ):
+                self.workspace.tell(Notice(KEEPS_ITS_SAMPLES.format(run.id), "advice"))
 
     def stop(self) -> None:
         if self.phase in ("starting", "training", "paused"):
@@ -160,10 +173,19 @@ class TrainingState(QObject):
     def _take(self, run: Run) -> None:
         self.run, self.document, self.chance = run, run.document(), run.record().chance_loss
 
+    def _read_scores(self) -> None:
+        self.scored = None
+        with suppress(InputError):
+            self.scored = last_held_out(self.run) if self.run else None
+        self.advanced.emit()
+
     def _done(self, result: jobs.Trained) -> None:
         self._take(self.project.runs.get(result.run))
         self._enter("idle")
-        if result.message:
+        remarks = self.run.record().remarks if self.run else ()
+        if remarks and not result.message:
+            self.workspace.tell(Notice(" ".join(remarks), "advice"))
+        elif result.message:
             troubled = result.status != "finished"
             self.workspace.tell(
                 Notice(
@@ -210,10 +232,10 @@ class TrainingState(QObject):
         with suppress(InputError, IndexError):
             runs = self.project.runs.all()
             self._take(runs[-1])
-            self.history = runs[-1].history()
+            self.history, self.trouble = runs[-1].history(), runs[-1].record().trouble
             self.earlier = runs[-2].history()
         self.changed.emit()
-        self.advanced.emit()
+        self._read_scores()
         self._offer_to_resume("")
 
     def _offer_to_resume(self, cause: str) -> None:

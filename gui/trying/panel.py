@@ -4,6 +4,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
+from engine.results.runs import Run
 from gui.state.data import DataState
 from gui.state.models import ModelPair, Tried
 from gui.state.training import TrainingState
@@ -69,7 +70,10 @@ class TryPanel(QWidget):
 
     def predict_many(self, source: Path | None) -> None:
         if source and self.tried:
-            predict_to_csv(self, self.workspace, self.tried.model_file, source)
+            model = (
+                self.tried.source if isinstance(self.tried.source, Run) else self.tried.model_file
+            )
+            predict_to_csv(self, self.workspace, model, source)
 
     def _show_models(self) -> None:
         kind, other = (slot.tried and slot.tried.interface.kind for slot in self.slots)

@@ -1,6 +1,9 @@
+from contextlib import suppress
+
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QWidget
 
 from engine.data.interface import Interface
+from engine.errors import InputError
 from engine.results.runs import Run
 from engine.worker import jobs
 from gui.state.models import Tried
@@ -26,7 +29,8 @@ class RowForm(QWidget):
     def use(self, tried: Tried) -> None:
         self.tried, interface = tried, tried.interface
         if isinstance(tried.source, Run):  # which has the typical values that an export leaves out
-            interface = tried.source.read("interface", Interface)
+            with suppress(InputError):  # it has just been moved or deleted
+                interface = tried.source.read("interface", Interface)
         self.answer.show_answer(tried)
         self.show_fields(interface)
         self._ask()

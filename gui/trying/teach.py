@@ -1,6 +1,5 @@
 """Correcting the pad: the drawing joins the user's own set, to train on."""
 
-import shutil
 from functools import partial
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from engine.data.decoding.strokes import Drawing, append_drawing, read_drawings
 from engine.layers.base import count
 from engine.project import edits
+from engine.results.projects import keep_drawings
 from engine.results.runs import Run
 from engine.storage import user_folder
 from gui.state.models import ModelSlot
@@ -76,12 +76,7 @@ class Teacher(QWidget):
         self.training.train(document, "With my drawings")
 
     def _copy(self) -> Path:
-        """As they are now, since a run's data must not change after it."""
-        folder = user_folder("drawings") if self.project.untitled else self.project.path.parent
-        copies = (folder / f"{self.project.path.stem} drawings {n}.jsonl" for n in range(1, 10_000))
-        content = own_drawings().read_bytes()
-        copy = next(each for each in copies if not each.exists() or each.read_bytes() == content)
-        return Path(shutil.copyfile(own_drawings(), copy))
+        return keep_drawings(own_drawings(), self.project.path)
 
     def _begin(self) -> None:
         self.link.hide()

@@ -8,6 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import (
+    QApplication,
     QBoxLayout,
     QButtonGroup,
     QComboBox,
@@ -19,6 +20,9 @@ from PySide6.QtWidgets import (
     QScrollArea,
     QWidget,
 )
+
+from engine.project.file import SUFFIX
+from engine.results.guard import check_output
 
 STRETCH = None
 Item = QWidget | QLayout | None
@@ -96,7 +100,10 @@ def restyle(widget: QWidget, name: str, value: str) -> None:
 
 
 def ask_to_save(parent: QWidget, title: str, suggested: Path, kinds: str) -> Path | None:
-    """The suffix is added inside the dialog, so that it asks before replacing that very file."""
+    """Raises for a file that must not be replaced.
+
+    The suffix is added inside the dialog, so that it asks before replacing that very file.
+    """
     dialog = QFileDialog(parent, title, str(suggested), kinds)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(suggested.suffix)
@@ -105,6 +112,13 @@ def ask_to_save(parent: QWidget, title: str, suggested: Path, kinds: str) -> Pat
     )
     chosen = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
     dialog.deleteLater()
+    if chosen:
+        projects = [
+            each.path
+            for top in QApplication.topLevelWidgets()
+            if (each := getattr(top, "project", None))
+        ]
+        check_output(chosen, *projects, is_project=suggested.suffix == SUFFIX)
     return chosen
 
 

@@ -10,7 +10,7 @@ from engine.results.diagnosis import diagnose
 from engine.results.history import Epoch, History
 from engine.results.metrics import Scored, accuracy_interval
 from engine.results.runs import Runs
-from tests.helpers import convas, refusal
+from tests.helpers import convas, duplicate_runs, refusal
 
 T = np.arange(1, 31)
 SETTLING = 0.2 + 1.5 * np.exp(-T / 3)
@@ -105,7 +105,7 @@ def test_importance_finds_the_columns_that_matter(table_project):
 
 def test_a_damaged_run_affects_no_other(table_project):
     runs = Runs.of(table_project)
-    runs.copy_to(runs)
+    duplicate_runs(runs)
     (runs.get("2").folder / "run.json").write_text("{")
     assert convas("evaluate", table_project)["run"] == "0001"
     assert "Run 0002 is damaged" in refusal("evaluate", table_project, "--run", 2)

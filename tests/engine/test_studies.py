@@ -9,7 +9,7 @@ import pytest
 from engine.project import file
 from engine.results.runs import Runs
 from engine.studies import pools
-from engine.studies.plan import Plan, studies_of
+from engine.studies.plan import Plan
 from engine.worker import jobs
 from tests.helpers import ROOT, convas, do, refusal
 
@@ -24,7 +24,7 @@ def test_variants_are_ranked_on_validation_and_the_winner_is_tested(table_projec
         and len(best["scores"]) == 2
         and best["mean"] > worst["mean"] + 0.1
     )
-    trials = Runs(studies_of(Runs.of(table_project)).get("1").folder).all()
+    trials = Runs(Runs.of(table_project).studies.get("1").folder).all()
     assert len(trials) == 4 and not any(run.has("test.json") for run in trials)
     winner = Runs.of(table_project).get(facts["winner"]["run"]).document()
     assert (
@@ -46,7 +46,7 @@ def test_a_stopped_study_goes_on_where_it_was(table_project):
         convas("study", table_project, "--resume")["candidates"][0]["scores"][0]
         == first.candidates[0].scores[0]
     )
-    assert len(Runs(studies_of(Runs.of(table_project)).get("1").folder).all()) == 2
+    assert len(Runs(Runs.of(table_project).studies.get("1").folder).all()) == 2
 
 
 def test_a_search_keeps_to_its_ranges_and_its_time(table_project):
@@ -70,7 +70,7 @@ def test_a_bad_plan_is_refused_before_any_run(table_project):
         "study", table_project, "--vary", "dense_9.units=1,2"
     )
     assert "test part" in refusal("study", table_project, "--vary", "data.split.seed=1,2")
-    assert not studies_of(Runs.of(table_project)).all()
+    assert not Runs.of(table_project).studies.all()
 
 
 def test_a_pool_of_a_process_for_each_gpu_gives_the_local_scores(table_project, monkeypatch):

@@ -27,7 +27,7 @@ from engine.training.network import Network, make
 from engine.training.schedule import rate_factors
 from engine.training.strategy import Strategy
 from engine.worker import jobs
-from tests.helpers import convas, design, do, on_tensorflow, refusal, train
+from tests.helpers import convas, design, do, duplicate_runs, on_tensorflow, refusal, train
 from tests.steps import first_steps
 
 CONVOLUTIONAL = [
@@ -330,7 +330,7 @@ def test_a_full_disk_keeps_the_last_checkpoint(digits_file, tmp_path, monkeypatc
 def test_only_recent_runs_keep_a_checkpoint(table_project):
     runs = Runs.of(table_project)
     for _ in range(3):
-        runs.copy_to(runs)
+        duplicate_runs(runs)
     runs.clean_up()
     assert [run.has("checkpoint.npz") for run in runs.all()] == [False] * 3 + [True] * 5
 

@@ -9,12 +9,13 @@ from gui.header import PAGES
 from gui.results.compare import Comparison
 from gui.widgets.table import TableView
 from tests import mouse, samples
+from tests.helpers import duplicate_runs
 
 
 @pytest.fixture
 def small(open_window, digit_project, qtbot):
     runs = Runs.of(digit_project)
-    runs.copy_to(runs)
+    duplicate_runs(runs)
     window = open_window(digit_project)
     window.resize(1280, 720)
     mouse.settle(qtbot, window)

@@ -22,7 +22,7 @@ from gui.theme import theme
 from gui.trying.layer_window import LayerWindow
 from gui.trying.teach import own_drawings
 from tests import mouse, samples
-from tests.helpers import ROOT
+from tests.helpers import ROOT, duplicate_runs
 
 
 def test_the_window_loads_nothing_heavy():
@@ -115,7 +115,7 @@ def test_results_use_validation_until_test_is_pressed(open_window, table_project
 def test_runs_are_named_compared_restored_and_survive_a_damaged_one(open_window, table_project):
     runs = Runs.of(table_project)
     for _ in range(2):
-        runs.copy_to(runs)
+        duplicate_runs(runs)
     runs.get("4").save_document(edits.set_training(runs.get("4").document(), epochs=3))
     (runs.get("1").folder / "run.json").unlink()
     window = open_window(table_project)
@@ -139,7 +139,7 @@ def test_runs_are_named_compared_restored_and_survive_a_damaged_one(open_window,
 
 def test_a_refresh_keeps_the_chosen_runs_and_what_is_being_typed(open_window, table_project):
     runs = Runs.of(table_project)
-    runs.copy_to(runs)
+    duplicate_runs(runs)
     window = open_window(table_project)
     page = window.go_to("Results")
     notes = page.view(RunView).notes

@@ -2,7 +2,9 @@
 
 import io
 import os
+import struct
 import zipfile
+import zlib
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -46,7 +48,9 @@ def open_zip(path: Path) -> zipfile.ZipFile:
 
 
 def file_picture(path: Path | None, name: str) -> Picture:
-    return Picture(name, partial(decode_image, path) if path else _absent)
+    if path is None:
+        return Picture(name, _absent)
+    return Picture(name, partial(decode_image, path), partial(_file_key, path))
 
 
 def listed(folder: Path, names: Iterable[str]) -> list[Path | None]:
@@ -57,6 +61,16 @@ def listed(folder: Path, names: Iterable[str]) -> list[Path | None]:
     few = names[:: len(names) // 20 + 1]
     roots = [root for root in beside if any(_is_file(root / name) for name in few)]
     return [next(filter(_is_file, (root / name for root in roots)), None) for name in names]
+
+
+def _file_key(path: Path) -> bytes:
+    content = path.read_bytes()
+    return _key(zlib.crc32(content), len(content))
+
+
+def _key(crc: int, size: int) -> bytes:
+    """Of what a zip lists anyway, so that a photo is the same in a zip and in a folder."""
+    return struct.pack("<II", crc, size % 2**32)
 
 
 def _absent(side: int) -> np.ndarray:
@@ -98,7 +112,8 @@ def _in_zip(path: Path) -> Iterator[_Found]:
         if member.filename.lower().endswith(_UNREAD):
             yield parts[:-1], Picture("/".join(parts), _of_another_format), parts
         elif is_image(member.filename):
-            picture = Picture("/".join(parts), partial(_decode_member, archive, member))
+            key = partial(_key, member.CRC, member.file_size)
+            picture = Picture("/".join(parts), partial(_decode_member, archive, member), key)
             yield parts[:-1], picture, (stamp, member.header_offset)
 
 

@@ -18,6 +18,8 @@ SUFFIXES = {
 # Pillow knows more formats, one of which starts Ghostscript.
 FORMATS = ["JPEG", "PNG", "BMP", "GIF", "WEBP", "AVIF", "TIFF", "HEIF"]
 MOST_PIXELS = 250_000_000
+SMALLEST_DRAFT = 384
+"""No JPEG is decoded with a shorter side than this, unless it has one."""
 
 pi_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = MOST_PIXELS // 2  # Pillow refuses at twice this
@@ -31,6 +33,8 @@ class Picture:
     name: str
     decode: Callable[[int], np.ndarray]
     """Takes the side that the network sees. Raises InputError."""
+    key: Callable[[], bytes] | None = None
+    """Eight bytes that stand for its file's content."""
 
 
 def is_image(name: str) -> bool:
@@ -41,7 +45,7 @@ def decode_image(file: Path | IO[bytes], side: int) -> np.ndarray:
     """[height, width, 1 or 3]. A JPEG far larger than `side` is decoded smaller, which is fast."""
     try:
         with Image.open(file, formats=FORMATS) as image:
-            image.draft(None, (max(4 * side, 384),) * 2)
+            image.draft(None, (max(4 * side, SMALLEST_DRAFT),) * 2)
             ImageOps.exif_transpose(image, in_place=True)
             return np.atleast_3d(_eight_bits(image))
     except Image.DecompressionBombError as error:

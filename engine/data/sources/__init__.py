@@ -7,6 +7,7 @@ import numpy as np
 from engine.data.decoding.image_files import is_collection
 from engine.data.decoding.strokes import is_strokes
 from engine.data.images import ImageSet, image_samples
+from engine.data.interface import Interface
 from engine.data.samples import TEST, VALIDATION, Samples
 from engine.data.sources import arrays, builtin, drawings, photos
 from engine.errors import InputError, MissingDataError
@@ -14,7 +15,10 @@ from engine.progress import Progress
 from engine.project.data import BUILT_IN_TITLES, Data, Task
 
 
-def read(data: Data, progress: Progress, most_rows: int | None = None) -> Samples:
+def read(
+    data: Data, progress: Progress, most_rows: int | None = None, like: Interface | None = None
+) -> Samples:
+    """With `like`, a table gives that model's columns, however it orders and spells them."""
     if not data.source:
         raise InputError(
             "The project has no data yet. Choose some on the Data page, or with --data."
@@ -24,6 +28,11 @@ def read(data: Data, progress: Progress, most_rows: int | None = None) -> Sample
     images = [each for each in found if isinstance(each, ImageSet)]
     if len(images) == len(found):
         joined = _with_test(images[0], images[1], data.task) if images[1:] else images[0]
+        if data.drawings and not Path(data.drawings).is_file():
+            raise InputError(
+                f"The taught drawings are no longer at {data.drawings}. Put them back, "
+                "or go on without them: on the Data page, or with data.drawings=."
+            )
         if data.drawings:
             joined = drawings.taught(joined, Path(data.drawings))
         return image_samples(joined, data, progress)
@@ -31,7 +40,7 @@ def read(data: Data, progress: Progress, most_rows: int | None = None) -> Sample
         raise InputError("The test data must be of the same kind as the training data.")
     from engine.data.sources import tables  # pandas takes a while to import
 
-    return tables.read([Path(source) for source in sources], data, progress, most_rows)
+    return tables.read([Path(source) for source in sources], data, progress, most_rows, like)
 
 
 def _find(source: str, data: Data, progress: Progress) -> ImageSet | None:

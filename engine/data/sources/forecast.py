@@ -17,8 +17,11 @@ MOST_VALUES = 1_000_000_000
 
 def forecast_samples(
     target: Column, features: list[Column], given: np.ndarray, data: Data
-) -> Samples:
-    """The target is the first channel. Without a column of dates, the rows' order is the time."""
+) -> tuple[Samples, np.ndarray]:
+    """The samples, and the row that each predicts.
+
+    The target is the first channel. Without a column of dates, the rows' order is the time.
+    """
     date = next((column for column in features if column.type == "date"), None)
     order = in_time(date.values) if date else np.arange(len(given))
     channels = [target, *(column for column in features if column.type == "number")]
@@ -63,4 +66,4 @@ def forecast_samples(
                 "A window is the rows before, however far apart they are."
             )
             samples.findings.append(Finding(kind="uneven_dates", message=message))
-    return samples
+    return samples, order[data.window :][known]

@@ -1,5 +1,6 @@
 """A table's rows as samples, for each thing that a row can stand for."""
 
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -57,7 +58,7 @@ class Rows:
         identity = (
             [*map(cache.stamp, paths)],
             names,
-            len(values),
+            zlib.crc32(values.tobytes()),  # which rows have a target depends on the settings
             self.data.table,
             self.data.target,
         )

@@ -13,11 +13,13 @@ from engine.data.decoding.date_numbers import as_days, may_be_day_numbers
 from engine.data.decoding.image_files import listed
 from engine.data.decoding.images import is_image
 from engine.data.decoding.tables import Table
+from engine.data.interface import Interface
 from engine.data.records import show
 from engine.data.samples import TEST, Samples
 from engine.data.sources import guesses
 from engine.data.sources.forecast import forecast_samples
-from engine.data.sources.table_files import open_tables
+from engine.data.sources.table_files import needed_by, open_tables
+from engine.data.sources.table_keys import ROW_NUMBER, TableKeys
 from engine.data.sources.table_rows import Rows
 from engine.data.summary import Finding
 from engine.errors import InputError
@@ -28,11 +30,20 @@ from engine.project.data import ColumnChoice, Data, Task
 PREVIEW_ROWS, PREVIEW_COLUMNS = 100, 200
 
 
-def read(paths: list[Path], data: Data, progress: Progress, most_rows: int | None) -> Samples:
+def read(
+    paths: list[Path], data: Data, progress: Progress, most_rows: int | None, like: Interface | None
+) -> Samples:
     if is_image(paths[0].name):
         raise InputError("One image is too little to learn from. Choose a folder of class folders.")
     progress("Reading the table", 0)
-    table, given, channels = open_tables(paths, data, most_rows)
+    whole, given, channels = open_tables(paths, data, most_rows, like)
+    table = needed_by(like, whole, paths[0].name) if like else whole
+    if like and data.target not in table.frame:
+        data = data.changed(
+            target=None
+        )  # which only a model that needs no labels gets this far with
+    own_names = table.find_all(data.columns)  # next month's file may spell them otherwise
+    data = data.changed(columns={own_names[n] or n: each for n, each in data.columns.items()})
     columns = _typed_columns(table, given != TEST, data, progress)
     target = _target(table, columns, data)
     features = [c for c in columns.values() if c is not target and _is_used(c, data)]
@@ -45,9 +56,12 @@ def read(paths: list[Path], data: Data, progress: Progress, most_rows: int | Non
 
     if task == "forecast" and target:
         first, *others = (_blanked(each, data) for each in [target, *features])
-        samples = forecast_samples(first, others, given, data)
+        samples, predicted_rows = forecast_samples(first, others, given, data)
         taken = (*samples.interface.value_columns, samples.interface.date_column)
         features = [column for column in features if column.name in taken]
+        dated = [] if samples.interface.date_column else [ROW_NUMBER]
+        named = [(each.name, each.type) for each in [target, *features]]
+        samples.known_by = TableKeys(whole, columns, predicted_rows, (*dated, *named))
     else:
         files = _file_column(columns, target, paths[0].parent, data)
         features = [files] if files else features
@@ -63,8 +77,12 @@ def read(paths: list[Path], data: Data, progress: Progress, most_rows: int | Non
             samples = rows.as_image_files(paths[0].parent, progress)
         elif row_kind == "pixels":
             samples = rows.as_pixels(paths, progress)
+        elif row_kind == "series":
+            samples = rows.as_series(channels or 1)
         else:
-            samples = rows.as_series(channels or 1) if row_kind == "series" else rows.as_records()
+            samples = rows.as_records()
+            named = [(each.name, each.type) for each in features]
+            samples.known_by = TableKeys(whole, columns, np.flatnonzero(known), tuple(named))
         if data.split.group and len(samples) == known.sum():
             groups = _named(table, columns, data.split.group).values[known]
             samples.groups = pd.factorize(groups, use_na_sentinel=False)[0]

@@ -1,0 +1,63 @@
+"""Knowing a sample again in data that has grown, been sorted or been saved anew."""
+
+from dataclasses import dataclass, replace
+from typing import Protocol, Self
+
+import numpy as np
+
+from engine.project.data import ColumnType
+
+KeyColumns = tuple[tuple[str, ColumnType], ...]
+"""The columns, and their types, that a table's keys are made of. Other data has none."""
+
+
+class Keys(Protocol):
+    """A number for each sample, made from its inputs. So a corrected label changes nothing."""
+
+    @property
+    def columns(self) -> KeyColumns: ...
+
+    @property
+    def telling(self) -> bool:
+        """False where different samples often have the same inputs, as with a few categories."""
+
+    def by(self, columns: KeyColumns) -> np.ndarray | None:
+        """Another run's kind of key for these samples, or None if the data lacks its columns."""
+
+    def take(self, rows: np.ndarray) -> Self: ...
+
+
+@dataclass(frozen=True)
+class ContentKeys:
+    """Of images and series."""
+
+    values: np.ndarray
+    columns: KeyColumns = ()
+    telling: bool = True
+
+    def by(self, columns: KeyColumns) -> np.ndarray | None:
+        return self.values if columns == self.columns else None
+
+    def take(self, rows: np.ndarray) -> Self:
+        return replace(self, values=self.values[rows])
+
+
+def own_keys(keys: Keys) -> np.ndarray:
+    values = keys.by(keys.columns)
+    assert values is not None
+    return values
+
+
+def locate(wanted: np.ndarray, keys: np.ndarray) -> np.ndarray:
+    """Each wanted key's place among `keys`, or -1. Copies are paired off in their order."""
+    if np.array_equal(wanted, keys):
+        return np.arange(len(keys))
+    if not len(keys):
+        return np.full(len(wanted), -1)
+    order, asked = np.argsort(keys, kind="stable"), np.argsort(wanted, kind="stable")
+    have, want = keys[order], wanted[asked]
+    at = np.searchsorted(have, want) + np.arange(len(want)) - np.searchsorted(want, want)
+    inside = np.minimum(at, len(have) - 1)
+    places = np.empty(len(wanted), int)
+    places[asked] = np.where((at == inside) & (have[inside] == want), order[inside], -1)
+    return places

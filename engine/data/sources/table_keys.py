@@ -1,0 +1,83 @@
+"""The keys of a table's rows. Runs store them, so the way they are made must never change."""
+
+import hashlib
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from engine.data.decoding.cells import spelling
+from engine.data.decoding.columns import Column, read_column
+from engine.data.decoding.layout import plain_name
+from engine.data.decoding.tables import Table
+from engine.data.keys import KeyColumns
+from engine.project.data import ColumnType
+
+ROW_NUMBER: tuple[str, ColumnType] = ("", "number")
+"""Stands in for the date of a series that has none."""
+LOOKED_AT = 5000
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+
+
+@dataclass
+class TableKeys:
+    table: Table
+    read: dict[str, Column]
+    """The columns that have been read already."""
+    rows: np.ndarray
+    """Each sample's row in the table."""
+    columns: KeyColumns
+    _made: dict[KeyColumns, np.ndarray] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def telling(self) -> bool:
+        """Whether a new row, its cells drawn independently, is unlikely to equal an old one."""
+        coincidences, few = float(len(self.rows)), self.rows[:: len(self.rows) // LOOKED_AT + 1]
+        for name, kind in self.columns:
+            counts = np.unique(self._cells(name, kind, few), return_counts=True)[1]
+            coincidences *= (counts * (counts - 1)).sum() / max(len(few) * (len(few) - 1), 1)
+            if coincidences < 1:
+                return True
+        return False
+
+    def by(self, columns: KeyColumns) -> np.ndarray | None:
+        if columns not in self._made:
+            found = self.table.find_all(name for name, _ in columns if name)
+            if not columns or None in found.values():
+                return None
+            keys = np.zeros(len(self.rows), np.uint64)
+            for name, kind in sorted(columns, key=lambda column: plain_name(column[0])):
+                cells = self._cells(found.get(name) or "", kind, self.rows)
+                keys = (keys ^ cells ^ _hashed(plain_name(name))) * _ODD
+                keys ^= keys >> np.uint64(32)
+            self._made[columns] = keys
+        return self._made[columns]
+
+    def take(self, rows: np.ndarray) -> Self:
+        return replace(self, rows=self.rows[rows])
+
+    def column(self, name: str, kind: ColumnType) -> Column:
+        if name in self.read and self.read[name].type == kind:
+            return self.read[name]
+        return read_column(self.table.frame[name], kind, self.table.reading)
+
+    def _cells(self, name: str, kind: ColumnType, rows: np.ndarray) -> np.ndarray:
+        """Without what a spreadsheet changes: last digits, letter case and leading zeros."""
+        values = self.column(name, kind).values[rows] if name else rows.astype(float)
+        if values.dtype == object:
+            codes, texts = pd.factorize(values)
+            plain = (
+                text.lstrip("0") or "0" if text.isdecimal() else spelling(text) for text in texts
+            )
+            return np.array([*map(_hashed, plain)], np.uint64)[codes]
+        values = np.rint(values * 86_400) if kind == "date" else values
+        with np.errstate(over="ignore"):
+            values = np.where(values == np.floor(values), values, values.astype(np.float32)) + 0.0
+        bits = np.where(np.isnan(values), np.inf, values).view(np.uint64)
+        return np.asarray(bits ^ (bits >> np.uint64(29)))
+
+
+def _hashed(text: str) -> np.uint64:
+    return np.uint64(int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest()))

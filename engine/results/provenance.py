@@ -1,0 +1,118 @@
+"""Where a new run comes from: the sets that earlier runs chose, and what its first weights saw."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from engine.data.checksum import checksum
+from engine.data.dataset import Dataset, divide
+from engine.data.keys import Keys
+from engine.data.roster import Roster
+from engine.data.samples import TRAINING, Samples
+from engine.errors import InputError
+from engine.project.data import Data
+from engine.project.document import Document
+from engine.results.run_data import dataset_of, stored_rosters, write_rosters
+from engine.results.runs import Run, Runs
+
+
+@dataclass(frozen=True)
+class Learned:
+    """What a run's weights have been trained on, in that run and before it."""
+
+    rosters: list[Roster]
+    in_full: bool
+    """False if some of it was elsewhere, as for an imported model."""
+
+    def seen(self, keys: Keys, size: int, run_id: str) -> np.ndarray:
+        seen = np.zeros(size, bool)
+        for roster in self.rosters:
+            if (found := roster.trained_on(keys)) is not None:
+                seen |= found
+            elif roster.columns and keys.columns:
+                lacking = next(
+                    name for name, kind in roster.columns if keys.by(((name, kind),)) is None
+                )
+                raise InputError(
+                    f"The data lacks the column {lacking}, so the samples that run {run_id} has "
+                    "learned from cannot be told from new ones. Bring that column back, where you "
+                    "can leave it out, or start from random weights."
+                )
+        return seen
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What a run stores of all this."""
+
+    record: dict[str, Any]
+    rosters: list[Roster]
+
+    def write(self, run: Run) -> None:
+        write_rosters(run, self.rosters)
+        run.update(**self.record)
+
+
+def learned_by(run: Run, now: Data | None) -> Learned:
+    record, start = run.record(), run.document().training.start_from
+    if not record.data:
+        return Learned([], in_full=False)
+    rosters = stored_rosters(run) or [dataset_of(run, now).roster]
+    if record.contents or not start:
+        return Learned(rosters, not record.unknown_past)
+    with suppress(InputError):  # format 1 names its parent, but stored nothing of it
+        if int((parent := Runs(run.folder.parent).get(start)).id) < int(run.id):
+            before = learned_by(parent, now)
+            return Learned(rosters + before.rosters, before.in_full)
+    return Learned(rosters, in_full=False)
+
+
+def earlier_rosters(runs: Runs, data: Data) -> Iterator[Roster]:
+    """One for each different split that the project has had, oldest first."""
+    records = {}
+    for run in [*runs.all(), *runs.studies.all()]:
+        with suppress(InputError):
+            records[run] = run.record()
+    first = {
+        records[run].data: run
+        for run in sorted(records, key=lambda r: records[r].created, reverse=True)
+    }
+    ordered = sorted(first.values(), key=lambda run: records[run].created)
+    for run in ordered:
+        with suppress(InputError):
+            if run is ordered[-1] and records[run].data and not run.has("samples.npz"):
+                dataset_of(run, data)  # which stores the roster that format 1 lacks, if it can
+            yield from stored_rosters(run)[:1]
+
+
+def divided(
+    runs: Runs, document: Document, samples: Samples, study: Run | None = None
+) -> tuple[Dataset, Origin]:
+    """The split for a new run. Those of a study all follow the study's own."""
+    data, start = document.data, document.training.start_from
+    parent = runs.with_model(start) if start else None
+    learned = learned_by(parent, data) if parent else Learned([], in_full=True)
+    seen = learned.seen(samples.keys, len(samples), parent.id) if parent else None
+    earlier = stored_rosters(study)[:1] if study else earlier_rosters(runs, data)
+    dataset = divide(samples, data, earlier, seen)
+    record = {
+        "contents": checksum(data),
+        "parent": parent and parent.id,
+        "unknown_past": not learned.in_full,
+        "remarks": [each.message for each in dataset.remarks],
+    }
+    inherited = [each for each in learned.rosters if not _trained_again(each, dataset)]
+    return dataset, Origin(record, [dataset.roster, *inherited])
+
+
+def _trained_again(roster: Roster, dataset: Dataset) -> bool:
+    own = dataset.samples.keys
+    if (roster.columns, roster.telling) != (own.columns, own.telling):
+        return False
+    keys = own.by(roster.columns)
+    return keys is not None and bool(
+        np.isin(roster.keys[roster.sets == TRAINING], keys[dataset.parts.training]).all()
+    )

@@ -1,0 +1,123 @@
+"""What is said of a run: first how it stands against its best baseline, then what its curves show."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from engine.results.diagnosis import Reading, diagnose
+from engine.results.runs import Run
+from engine.results.stored import Evaluation, stored_evaluations
+
+Outcome = Literal["ahead", "level", "behind"]
+_METRICS = {"accuracy": "accuracy", "r2": "R²", "auc": "AUC", "loss": "loss"}
+_RIVALS = {
+    "majority": "always answering the commonest class",
+    "mean": "always answering the mean",
+    "last value": "repeating the last value",
+    "unchanged": "leaving the noise in",
+    "linear": "a linear model",
+}
+_TITLES = {
+    "ahead": "It beats its best baseline.",
+    "level": "It is no better than its baseline.",
+    "behind": "The baseline wins.",
+}
+
+
+@dataclass(frozen=True)
+class Standing:
+    metric: str
+    baseline: str
+    own: float
+    rival: float
+
+    @property
+    def outcome(self) -> Outcome:
+        own, rival = self.figures
+        if own == rival:
+            return "level"
+        return "ahead" if (self.own > self.rival) != (self.metric == "loss") else "behind"
+
+    @property
+    def figures(self) -> tuple[str, str]:
+        return figure(self.metric, self.own), figure(self.metric, self.rival)
+
+    @property
+    def words(self) -> str:
+        own, rival = self.figures
+        return f"{_METRICS[self.metric]} is {own}, against {rival} for {_RIVALS[self.baseline]}"
+
+
+@dataclass(frozen=True)
+class Verdict:
+    reading: Reading | None
+    scored: Evaluation | None = None
+
+    @property
+    def outcome(self) -> Outcome | None:
+        found = self.scored and standing(self.scored)
+        return found.outcome if found else None
+
+    @property
+    def is_good(self) -> bool:
+        return self.outcome == "ahead" and not self.is_alarming
+
+    @property
+    def is_alarming(self) -> bool:
+        return self.outcome == "behind" or bool(self.reading and self.reading.alarming)
+
+    @property
+    def title(self) -> str:
+        return _TITLES[self.outcome] if self.outcome else self.reading.title if self.reading else ""
+
+    @property
+    def against_baseline(self) -> str:
+        if not self.scored or not (first := standing(self.scored)):
+            return ""
+        text = f"On {self.scored.subject} its {first.words}."
+        # Accuracy depends on the threshold, and says little of a rare class.
+        ranking = standing(self.scored, "auc") if self.scored.positive else None
+        if ranking and ranking.outcome not in (first.outcome, "level"):
+            text += f" But its {ranking.words}."
+        return text
+
+    @property
+    def of_the_curves(self) -> str:
+        if not (reading := self.reading):
+            return ""
+        if not self.outcome:
+            return reading.sentence
+        # Smooth curves are no good fit while something simpler does as well.
+        empty_praise = reading.kind == "good" and self.outcome != "ahead"
+        return (
+            f"{'The curves show no cause.' if empty_praise else reading.title} {reading.sentence}"
+        )
+
+    @property
+    def text(self) -> str:
+        return " ".join(filter(None, [self.title, self.against_baseline, self.of_the_curves]))
+
+
+def verdict_on(run: Run) -> Verdict:
+    record, history = run.record(), run.history()
+    ended, diverged = record.status != "running", record.trouble == "diverged"
+    reading = diagnose(history, run.document(), record.chance_loss, ended, diverged)
+    return Verdict(None if record.status == "imported" else reading, last_held_out(run))
+
+
+def last_held_out(run: Run) -> Evaluation | None:
+    """The test scores, or else the validation scores."""
+    return next((each for each in stored_evaluations(run)[::-1] if each.part != "training"), None)
+
+
+def standing(scored: Evaluation, metric: str | None = None) -> Standing | None:
+    """Against the best baseline, by that score or by the first that both have."""
+    for name in [metric] if metric else _METRICS:
+        rivals = {who: scores[name] for who, scores in scored.baselines.items() if name in scores}
+        if rivals and name in scored.metrics:
+            best = (min if name == "loss" else max)(rivals, key=rivals.__getitem__)
+            return Standing(name, best, scored.metrics[name], rivals[best])
+    return None
+
+
+def figure(metric: str, value: float) -> str:
+    return {"accuracy": "{:.1%}", "loss": "{:.4g}"}.get(metric, "{:.3f}").format(value)
