@@ -42,6 +42,19 @@ def people(rows=400):
     })  # fmt: skip
 
 
+def readings(start, stop):
+    """Rows of one endless table. No two have the same `x`, so it tells which row a model was given."""
+    rows = np.arange(start, stop)
+    x, y, luck = np.random.default_rng(0).normal(size=(stop, 3))[rows].T
+    x = x.round(1) + rows / 65536 * 0.1
+    return pd.DataFrame({
+        "x": x.round(7),
+        "y": y.round(3),
+        "colour": np.where(y + luck > 0, "red", "green"),
+        "size": np.where(x + y + luck / 2 > 0.3, "large", "small"),
+    })  # fmt: skip
+
+
 def photos(folder, each=20):
     """Reddish and bluish noise, in several sizes."""
     rng = np.random.default_rng(0)

@@ -1,6 +1,7 @@
 """Which of a project's choices still apply to the data that takes the place of its own."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from engine.data.decoding.layout import plain_name
 from engine.data.summary import Finding, Summary
@@ -20,7 +21,7 @@ def carried_over(data: Data, before: Summary, read: Read) -> tuple[Data, Summary
     """`data` has the new source and the old settings. The flag says that it is more of the same."""
     plain, lost = Data(source=data.source), list[str]()
     # A guess that the user has worked with is a choice too.
-    kept = data.changed(target=before.target, task=before.signature.task)
+    kept = data.changed(target=before.target)
     kept = kept.changed(**{name: getattr(plain, name) for _, names in _EXTRAS for name in names})
     ungrouped = kept.changed(split=kept.split.changed(group=None))
     summary, reason = None, ""
@@ -42,6 +43,10 @@ def carried_over(data: Data, before: Summary, read: Read) -> tuple[Data, Summary
             False,
         )
     lost += ["the grouping"] if kept.split.group != data.split.group else []
+    if summary.signature.task != before.signature.task:
+        with suppress(InputError):
+            more = kept.changed(task=before.signature.task)
+            summary, kept = read(more), more
     for words, names in _EXTRAS:
         if (more := kept.changed(**{name: getattr(data, name) for name in names})) != kept:
             try:
