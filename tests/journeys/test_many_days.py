@@ -1,6 +1,6 @@
 """Random days with a project. Whatever the order, nothing is lost and no score is flattered.
 
-CONVAS_DAYS_SEEDS sets how many sequences are tried.
+CONVAS_SEQUENCES sets how many sequences are tried.
 """
 
 import os
@@ -143,7 +143,7 @@ class Days:
         assert there == self.made
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("CONVAS_DAYS_SEEDS", 2))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("CONVAS_SEQUENCES", 2))))
 def test_nothing_is_lost_and_no_score_counts_a_trained_sample(
     seed, tmp_path, monkeypatch, open_window
 ):
