@@ -55,9 +55,9 @@ def readings(start, stop):
     })  # fmt: skip
 
 
-def photos(folder, each=20):
+def photos(folder, each=20, seed=0):
     """Reddish and bluish noise, in several sizes."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(seed)
     for channel, name in ((0, "rød"), (2, "blå")):
         (folder / name).mkdir(parents=True)
         for index in range(each):

@@ -296,7 +296,7 @@ main({["evaluate", str(table_project)]})
 print([name for name in ("tensorflow", "keras", "PySide6") if name in sys.modules])
 """
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, cwd=ROOT)
-    assert (done.stderr, done.stdout.splitlines()[-1]) == ("", "[]")
+    assert (done.stderr, done.stdout.splitlines()[-1]) == ("Predicting with run 0001.\n", "[]")
 
 
 def test_changed_data_is_not_scored_as_if_it_were_held_out(tmp_path):
@@ -305,6 +305,6 @@ def test_changed_data_is_not_scored_as_if_it_were_held_out(tmp_path):
     path.rename(moved := tmp_path / "moved.csv")
     assert "no data at" in refusal("evaluate", project)
     convas("set", project, f"data.source={moved}")
-    assert convas("evaluate", project)["samples"] == 8
+    assert convas("evaluate", project, "--part", "training")["samples"] == 64
     samples.people(90).to_csv(moved, index=False)
     assert "data has changed" in refusal("evaluate", project)

@@ -209,11 +209,20 @@ def test_images_with_fractions_as_labels_are_for_regression(tmp_path):
 
 def test_part_folders_are_kept_and_a_bad_file_is_listed(tmp_path):
     for part, each in (("Train", 10), ("val", 3), ("test_set", 2)):
-        samples.photos(tmp_path / part, each)
+        samples.photos(tmp_path / part, each, seed=each)
     (tmp_path / "Train" / "rød" / "broken.jpg").write_bytes(b"no image")
     facts = convas("data", tmp_path)
     assert facts["parts"] == {"training": 20, "validation": 6, "test": 4}
     assert "Train/rød/broken.jpg" in facts["findings"][0]["message"]
+
+
+def test_copies_of_training_photos_in_a_test_folder_are_not_scored(tmp_path):
+    samples.photos(tmp_path / "train", 10)
+    samples.photos(tmp_path / "test", 3, seed=1)
+    shutil.copy(tmp_path / "train" / "rød" / "1.png", tmp_path / "test" / "rød" / "copy.png")
+    facts = convas("data", tmp_path, "--set", "data.split.validation=0")
+    assert facts["parts"]["test"] == 6
+    assert "copies" in [each["kind"] for each in facts["findings"]]
 
 
 def test_the_cache_notices_a_changed_file_and_keeps_to_its_limit(tmp_path, monkeypatch):
@@ -227,7 +236,7 @@ def test_the_cache_notices_a_changed_file_and_keeps_to_its_limit(tmp_path, monke
     assert after.packed[1].max() == 0
     os.utime(before.samples.inputs.file, (0, 0))
     cache.trim(after.samples.inputs.file, limit=after.packed.nbytes)
-    assert {each.stem for each in after.samples.inputs.file.parent.iterdir()} == {
+    assert {each.name.split(".")[0] for each in after.samples.inputs.file.parent.iterdir()} == {
         after.samples.inputs.file.stem
     }
 

@@ -116,7 +116,8 @@ def test_rows_without_a_header_keep_their_places(table_project, tmp_path):
 
 
 def test_predictions_never_replace_another_kind_of_file(table_project, people_file):
-    assert "end in .csv" in refusal("predict", table_project, people_file, "-o", table_project)
+    (notes := table_project.with_name("notes.txt")).write_text("mine")
+    assert "end in .csv" in refusal("predict", table_project, people_file, "-o", notes)
 
 
 def test_an_unsuitable_onnx_file_is_named(tmp_path):

@@ -136,5 +136,6 @@ def test_a_run_keeps_its_reading_when_guesses_change(tmp_path):
     convas("train", tmp_path / "a", "--epochs", 1)
     before, run = convas("evaluate", tmp_path / "a"), Runs.of(tmp_path / "a").with_model()
     document = run.document()  # as if the number had been a guess
+    (run.folder / "test.json").unlink()  # a stored score would stand in
     run.save_document(document.changed(data=document.data.changed(columns={})))
-    assert convas("evaluate", tmp_path / "a") == before
+    assert convas("evaluate", tmp_path / "a")["metrics"] == before["metrics"]

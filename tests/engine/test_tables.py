@@ -264,9 +264,10 @@ def test_the_header_of_a_table_without_numbers(above, tmp_path):
 
 def test_a_test_file_without_a_header_and_with_a_new_class(tmp_path):
     (tmp_path / "a.csv").write_text(CLEAN, encoding="utf-8")
-    (tmp_path / "b.csv").write_text(BODY.replace(",yes", ",maybe"), encoding="utf-8")
+    others = samples.people(119).to_csv(index=False, header=False)
+    (tmp_path / "b.csv").write_text(others.replace(",yes", ",maybe"), encoding="utf-8")
     facts = convas("data", tmp_path / "a.csv", "--test", tmp_path / "b.csv")
-    assert facts["parts"]["test"] == 120
+    assert facts["parts"]["test"] == 119
     assert "unlearned_classes" in [each["kind"] for each in facts["findings"]]
 
 

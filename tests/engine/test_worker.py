@@ -49,7 +49,7 @@ def test_a_run_killed_at_random_moments_ends_as_if_it_never_was(digits_file, tmp
         run = Runs.of(project).get("1")
         assert run.is_interrupted()
         during_a_write += any(run.folder.glob(".*.part.*"))
-        job = jobs.Resume(project=project, run="1", data=document.data)
+        job = jobs.Resume(project=project, run="1", document=document)
     print(f"{during_a_write} of {KILLS} kills came during a write")
     convas("train", project, "--resume")
     whole = train(document, tmp_path / "whole.convas").read_arrays("weights")

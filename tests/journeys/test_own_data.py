@@ -66,7 +66,7 @@ def test_a_messy_spreadsheet_becomes_predictions_a_report_and_a_study(
     assert [row[4] for row in study.table.rows.table[1:]] == ["2 of 2"] * 2
     mouse.press(study, "Retrain the winner and test it")
     qtbot.waitUntil(
-        lambda: bool(window.banner.notice and "test part" in window.banner.notice.text),
+        lambda: bool(window.banner.notice and "On the test set" in window.banner.notice.text),
         timeout=mouse.PATIENCE,
     )
     mouse.press(results, "Runs")
