@@ -1,5 +1,9 @@
 """The one training step, and its twin that only measures, on Keras's backend-neutral API."""
 
+import random
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import keras
 import numpy as np
 from keras import ops
@@ -17,8 +21,8 @@ from engine.training.strategy import Strategy
 
 class Steps:
     def __init__(self, graph: Graph, dataset: Dataset, strategy: Strategy) -> None:
-        keras.utils.set_random_seed(graph.document.training.seed)
-        self.network = Network(graph, strategy.cudnn)
+        with _seeded(graph.document.training.seed):
+            self.network = Network(graph, strategy.cudnn)
         self.objective = Objective(graph, dataset)
         self.preparation = dataset.preparation
         self.operations = rewritten(self.network, strategy.passes)
@@ -68,3 +72,14 @@ class Steps:
 def no_sums() -> np.ndarray:
     """The summed loss, right answers and samples, before any step."""
     return np.zeros(3, np.float32)
+
+
+@contextmanager
+def _seeded(seed: int) -> Iterator[None]:
+    """Keras draws its layers' seeds from Python's shared generator, and so do Dask's timers."""
+    keras.utils.set_random_seed(seed)
+    shared, random.randint = random.randint, random.Random(seed).randint
+    try:
+        yield
+    finally:
+        random.randint = shared

@@ -116,7 +116,7 @@ def test_rows_without_a_header_keep_their_places(table_project, tmp_path):
 
 
 def test_predictions_never_replace_another_kind_of_file(table_project, people_file):
-    (notes := table_project.with_name("notes.txt")).write_text("mine")
+    (notes := table_project.with_name("notes.docx")).write_text("mine")
     assert "end in .csv" in refusal("predict", table_project, people_file, "-o", notes)
 
 

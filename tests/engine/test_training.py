@@ -1,3 +1,6 @@
+import random
+import threading
+
 import keras
 import numpy as np
 import pytest
@@ -339,3 +342,17 @@ def test_a_device_that_is_not_there_is_refused_and_leaves_no_run(table_project):
     assert "Choose from auto, cpu" in refusal("train", table_project, "--device", "gpu:7")
     assert len(Runs.of(table_project).all()) == 1
     assert convas("doctor")["devices"][0]["id"] == "cpu"
+
+
+def test_another_thread_that_draws_random_numbers_changes_no_weights(table_project):
+    done = threading.Event()
+
+    def draw():
+        while not done.wait(0.0005):
+            random.random()
+
+    threading.Thread(target=draw, daemon=True).start()
+    convas("train", table_project)
+    done.set()
+    first, second = (run.read_arrays("weights") for run in Runs.of(table_project).all())
+    assert all(np.array_equal(first[name], second[name]) for name in first)
