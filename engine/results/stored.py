@@ -40,7 +40,10 @@ class Evaluation(Settings):
         linear = (
             ", for the network and the linear baseline alike" if "linear" in self.baselines else ""
         )
-        return f"The answer is {self.positive} from a probability of {self.threshold:g} up{linear}."
+        words = (
+            f"The answer is {self.positive} from a probability of {self.threshold:g} up{linear}."
+        )
+        return words if self.threshold == 0.5 else f"{words} The accuracy curves use 0.5."
 
 
 class Proof(Settings):

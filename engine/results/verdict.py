@@ -73,7 +73,9 @@ class Verdict:
     def against_baseline(self) -> str:
         if not self.scored or not (first := standing(self.scored)):
             return ""
-        text = f"On {self.scored.subject} its {first.words}."
+        moved = self.scored.positive and self.scored.threshold != 0.5
+        at = f", at a threshold of {self.scored.threshold:g}," if moved else ""
+        text = f"On {self.scored.subject}{at} its {first.words}."
         # Accuracy depends on the threshold, and says little of a rare class.
         ranking = standing(self.scored, "auc") if self.scored.positive else None
         if ranking and ranking.outcome not in (first.outcome, "level"):
