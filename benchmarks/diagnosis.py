@@ -1,13 +1,15 @@
-"""The reading of curves, on real runs that are made to show each case.
+"""The reading of curves, on real runs of the kinds that teachers make.
 
-The rules were settled on `tuning`. `aside` uses other data and other seeds.
+Each run is designed to show one case. The rules were settled on `tuning`; `aside` has other data and
+other seeds. Where CONVAS_BENCHMARK_RUNS names a folder, runs are kept there and trained only once.
 """
 
+import os
 from collections import Counter
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,119 +18,271 @@ from engine.data.dataset import load
 from engine.data.describe import describe
 from engine.data.suggest import suggest
 from engine.events import Controls
-from engine.layers import Dense, Dropout, Flatten, Layer
+from engine.layers import Conv2D, Dense, Dropout, Flatten, Layer, MaxPooling2D, Reshape
 from engine.project import edits
 from engine.project.data import Data, Split
 from engine.project.document import Document
 from engine.project.training import Training
-from engine.results.diagnosis import diagnose
+from engine.results.diagnosis import Reading, diagnose
 from engine.results.history import History
 from engine.results.runs import Run, Runs
 from engine.training import runner
 
-SOURCES = {
+KEPT = Path(os.environ.get("CONVAS_BENCHMARK_RUNS", SCRATCH))
+IMAGES = {
     "digits": "mnist-5k",
     "pen": str(DATA / "digits" / "pendigits-train.jsonl.gz"),
     "fashion": FASHION,
 }
 TABLES = {
-    "pima": None,
-    "titanic": "Survived",
-    "penguins": "species",
-    "winequality-white": "quality",
+    "pima": ("tables/pima.csv", None),
+    "titanic": ("tables/titanic.csv", "Survived"),
+    "penguins": ("tables/penguins.csv", "species"),
+    "wine": ("tables/winequality-white.csv", "quality"),
+    "concrete": ("tables/concrete.csv.gz", "strength"),
+    "mammography": ("tables/mammography.csv", None),
+    "temperatures": ("tables/daily-min-temperatures.csv", None),
+    "phoneme": ("tables/phoneme.csv.gz", "Class"),
+    "spam": ("tables/spambase.csv.gz", "class"),
+    "segment": ("tables/segment.csv.gz", "class"),
+    "cars": ("tables/auto_imports.csv", None),
+    "housing": ("tables/california_housing.csv.gz", "median_house_value"),
+    "bank": ("tables/bank_marketing.csv.gz", "term deposit"),
+    "oil": ("forecast/ETTh1.csv.gz", "OT"),
 }
-CASES: dict[str, tuple[list[Layer], dict[str, Any], dict[str, Any]]] = {
-    "good": ([Dense(units=64), Dropout(rate=0.3)], {"epochs": 16, "schedule": "cosine"}, {}),
-    "too_small": (
-        [Dense(units=1, activation="linear")],
-        {"epochs": 40, "learning_rate": 0.005},
-        {},
-    ),
-    "stopped_early": ([Dense(units=32)], {"epochs": 5, "learning_rate": 0.0002}, {}),
-    "overfit": (
-        [Dense(units=128), Dense(units=128)],
-        {"epochs": 150, "learning_rate": 0.002},
-        {"subset": 600},
-    ),
-    "wide_gap": ([Dense(units=64)], {"epochs": 30}, {"subset": 40}),
-    "noisy_validation": (
-        [Dense(units=32), Dropout(rate=0.3)],
-        {"epochs": 20, "learning_rate": 0.005},
-        {"validation": 0.002},
-    ),
-    "easy_validation": ([], {"epochs": 10}, {}),
-    "rate_too_high": ([Dense(units=64), Dense(units=64)], {"epochs": 10, "learning_rate": 0.3}, {}),
-    "rate_too_low": (
-        [Dense(units=64)],
-        {"epochs": 12, "optimizer": "sgd", "learning_rate": 0.00001},
-        {},
-    ),
-}
+FORECASTS = {"temperatures", "oil"}
+MOST_ROWS = 4000
 
 
-def five_thousand(name: str, seed: int, mislabelled: bool) -> Path:
-    """Mislabelling a quarter of the training part alone makes the validation part the easier."""
-    dataset, rng = load(Data(source=SOURCES[name])), np.random.default_rng(seed)
-    rows = rng.permutation(np.concatenate(dataset.parts[:2]))[:5000]
-    x, y = dataset.packed[rows], np.asarray(dataset.samples.targets)[rows]
-    arrays: dict[str, Any] = {"x": x, "y": y}
-    if mislabelled:
-        wrong = np.where(rng.random(len(y)) < 0.25, rng.integers(0, 10, len(y)), y)
-        arrays = {"x": x[500:], "y": wrong[500:], "x_val": x[:500], "y_val": y[:500]}
-    np.savez(path := SCRATCH / f"{name}-{seed}-{mislabelled}.npz", **arrays)
-    return path
+class Case(NamedTuple):
+    kinds: str
+    """The readings that count as right, joined by spaces."""
+    name: str
+    document: Document
 
 
-def trained(document: Document) -> Run:
-    dataset = load(document.data)
-    run = runner.begin(Runs(SCRATCH / "runs"), document, dataset)
+def design(data: Data, *layers: Layer, subset: int | None = None, **training: Any) -> Document:
+    data = data.changed(split=data.split.changed(subset=subset or data.split.subset))
+    document = Document(data=data, training=Training(seed=data.split.seed, **training))
+    return edits.append(document, *layers, Dense())
+
+
+@cache
+def five_thousand(name: str, seed: int, mislabelled: bool = False) -> Data:
+    """Mislabelling a quarter of the training set alone makes the validation set the easier."""
+    path = KEPT / f"{name}-{seed}-{mislabelled}.npz"
+    if name == "digits" and not mislabelled:
+        return Data(source=IMAGES[name], split=Split(seed=seed))
+    if not path.exists():
+        dataset, rng = load(Data(source=IMAGES[name])), np.random.default_rng(seed)
+        rows = rng.permutation(np.concatenate(dataset.parts[:2]))[:5000]
+        x, y = dataset.packed[rows], np.asarray(dataset.samples.targets)[rows]
+        arrays: dict[str, Any] = {"x": x, "y": y}
+        if mislabelled:
+            wrong = np.where(rng.random(len(y)) < 0.25, rng.integers(0, 10, len(y)), y)
+            arrays = {"x": x[500:], "y": wrong[500:], "x_val": x[:500], "y_val": y[:500]}
+        np.savez(path, **arrays)
+    return Data(source=str(path), split=Split(test=0, seed=seed))
+
+
+def image_cases(name: str, seed: int) -> Iterator[Case]:
+    data, drop = five_thousand(name, seed), Dropout(rate=0.3)
+    dense = partial(design, data, Flatten())
+    small, wide = partial(dense, Dense(units=64)), partial(dense, Dense(units=512))
+    two = partial(small, Dense(units=64))
+    convolutional = partial(
+        design, data, Conv2D(filters=8, strides=2), MaxPooling2D(), Conv2D(filters=16), Flatten()
+    )
+    sgd = partial(small, optimizer="sgd")
+
+    def autoencoder(**training: Any) -> Document:
+        noisy = data.changed(task="denoising")
+        document = design(noisy, Flatten(), Dense(units=64), subset=1500, **training)
+        return edits.append(document, Reshape(target_shape=(28, 28, 1)))
+
+    few = data.changed(split=data.split.changed(validation=0.002))
+    cases = {
+        "good": {
+            "dropout, cosine": small(drop, epochs=16, schedule="cosine"),
+            "dropout, constant": small(Dropout(), epochs=25),
+            "one cycle": small(epochs=8, learning_rate=0.003, schedule="one_cycle"),
+            "early stop": dense(Dense(), drop, epochs=60, patience=4),
+            "early stop, wide": wide(epochs=40, patience=5),
+            "SGD, cosine": sgd(epochs=20, learning_rate=0.01, schedule="cosine"),
+            "SGD, one cycle": sgd(drop, epochs=10, learning_rate=0.05, schedule="one_cycle"),
+            "convolutions": convolutional(drop, epochs=8, learning_rate=0.01, schedule="one_cycle"),
+            "autoencoder": autoencoder(epochs=15, learning_rate=0.005, schedule="one_cycle"),
+        },
+        "overfit": {
+            "wide": wide(epochs=40),
+            "wide, subset": wide(epochs=150, subset=500),
+            "two layers, subset": two(epochs=100, learning_rate=0.002, subset=600),
+            "long cycle": two(epochs=60, learning_rate=0.01, schedule="one_cycle", subset=1000),
+            "convolutions, subset": convolutional(epochs=50, learning_rate=0.003, subset=400),
+        },
+        # With so few samples the validation loss may turn up as well.
+        "wide_gap overfit": {
+            "40 samples": small(epochs=30, subset=40),
+            "150 samples": small(epochs=30, subset=150),
+        },
+        "too_small": {
+            "one unit": dense(Dense(units=1, activation="linear"), epochs=40, learning_rate=0.005),
+            "L1 penalty": dense(Dense(units=32, l1=0.05), epochs=20),
+        },
+        "stopped_early": {
+            "short": dense(Dense(units=32), epochs=5, learning_rate=0.0002),
+            "short, SGD": sgd(epochs=6, learning_rate=0.001),
+            "short, convolutions": convolutional(epochs=4, learning_rate=0.0005, subset=2000),
+        },
+        "noisy_validation": {
+            "ten to validate": design(
+                few, Flatten(), Dense(units=32), drop, epochs=20, learning_rate=0.005
+            ),
+        },
+        "easy_validation": {
+            "mislabelled": design(five_thousand(name, seed, True), Flatten(), epochs=10),
+        },
+        "rate_too_high": {
+            "Adam 0.1": two(epochs=10, learning_rate=0.1),
+            "Adam 0.3": two(epochs=10, learning_rate=0.3),
+            "Adam 10": small(epochs=10, learning_rate=10),
+            "Adam 10, one cycle": two(epochs=10, learning_rate=10, schedule="one_cycle"),
+            "Adam 1, convolutions": convolutional(epochs=5, learning_rate=1, subset=2000),
+            "Adam 1, autoencoder": autoencoder(epochs=8, learning_rate=1),
+            "SGD 1": sgd(epochs=10, learning_rate=1),
+            "SGD 10": sgd(epochs=10, learning_rate=10),
+            "RMSprop 1": small(epochs=10, learning_rate=1, optimizer="rmsprop"),
+        },
+        "rate_too_low": {
+            "Adam 1e-6": small(epochs=10, learning_rate=1e-6),
+            "Adam 1e-6, one cycle": small(epochs=20, learning_rate=1e-6, schedule="one_cycle"),
+            "Adam 1e-6, autoencoder": autoencoder(epochs=8, learning_rate=1e-6),
+            "Adam 1e-5, convolutions": convolutional(epochs=5, learning_rate=1e-5, subset=2000),
+            "SGD 1e-6": sgd(epochs=10, learning_rate=1e-6),
+            "SGD 1e-5": sgd(epochs=12, learning_rate=1e-5),
+        },
+    }
+    for kinds, documents in cases.items():
+        for case, document in documents.items():
+            yield Case(kinds, f"{name} {seed}, {case}", document)
+
+
+def table_cases(name: str, seed: int, troubled: bool) -> Iterator[Case]:
+    source, target = TABLES[name]
+    data = Data(
+        source=str(DATA / source),
+        target=target,
+        task="forecast" if name in FORECASTS else None,
+        split=Split(seed=seed, subset=MOST_ROWS // 2 if name in FORECASTS else MOST_ROWS),
+    )
+    flat = partial(design, data, *([Flatten()] if name in FORECASTS else []))
+    small, wide = partial(flat, Dense(units=32)), partial(flat, Dense(), Dense())
+    suggested = suggest(Document(data=data), describe(load(data)))
+    cases = [
+        ("good", "suggested", edits.set_training(suggested, seed=seed)),
+        ("good", "early stop", wide(epochs=200, patience=8)),
+    ]
+    if len(suggested.training.metrics) == 2:
+        balanced = small(
+            epochs=20, learning_rate=0.005, schedule="cosine", class_weights="balanced"
+        )
+        cases += [("good", "balanced", balanced)]
+    if troubled:
+        cases += [
+            ("wide_gap overfit", "long", wide(epochs=200, learning_rate=0.003, subset=400)),
+            ("rate_too_high", "Adam 10", wide(epochs=20, learning_rate=10)),
+            ("rate_too_high", "SGD 10", wide(epochs=20, learning_rate=10, optimizer="sgd")),
+            ("rate_too_low", "Adam 1e-6", small(epochs=20, learning_rate=1e-6)),
+            ("rate_too_low", "SGD 1e-6", small(epochs=20, learning_rate=1e-6, optimizer="sgd")),
+        ]
+    for kinds, case, document in cases:
+        yield Case(kinds, f"{name} {seed}, {case}", document)
+
+
+def tuning() -> Iterator[Case]:
+    yield from image_cases("digits", 0)
+    for name in ("pima", "concrete", "temperatures"):
+        yield from table_cases(name, 0, troubled=True)
+    for name in ("titanic", "penguins", "wine", "mammography"):
+        yield from table_cases(name, 0, troubled=False)
+    yield from image_cases("pen", 1)
+
+
+def aside() -> Iterator[Case]:
+    yield from image_cases("fashion", 2)
+    for name in ("spam", "housing", "oil"):
+        yield from table_cases(name, 7, troubled=True)
+    for name in ("phoneme", "segment", "cars", "bank"):
+        yield from table_cases(name, 7, troubled=False)
+    yield from image_cases("digits", 4)
+
+
+def trained(case: Case) -> Run:
+    runs = Runs(KEPT / case.name)
+    if runs.all() and runs.all()[-1].record().status != "running":
+        return runs.all()[-1]
+    dataset = load(case.document.data)
+    run = runner.begin(runs, case.document, dataset)
     runner.train(run, dataset, {}, "cpu", lambda event: None, Controls(), examines=False)
+    runner.release_memory()
     return run
 
 
-def runs(trials: list[tuple[str, int]], seed: int) -> Iterator[tuple[str, Run]]:
-    for name, own_seed in trials:
-        for case, (layers, training, split) in CASES.items():
-            source = five_thousand(name, own_seed, case == "easy_validation")
-            data = Data(source=str(source), split=Split(test=0, seed=own_seed, **split))
-            document = Document(data=data, training=Training(seed=own_seed, **training))
-            yield case, trained(edits.append(document, Flatten(), *layers, Dense()))
-    for table, target in TABLES.items():
-        data = Data(
-            source=str(DATA / "tables" / f"{table}.csv"), target=target, split=Split(seed=seed)
-        )
-        yield "good", trained(suggest(Document(data=data), describe(load(data))))
+def readings(run: Run) -> tuple[Reading, list[Reading]]:
+    """At the end, and after each epoch on the way."""
+    record, history = run.record(), run.history()
+    read = partial(diagnose, document=run.document(), chance=record.chance_loss)
+    live = [read(History(epochs=history.epochs[:n]), ended=False) for n in range(record.epochs)]
+    return read(history, ended=True, diverged=record.trouble == "diverged"), live
 
 
-def check(trials: list[tuple[str, int]], seed: int) -> None:
-    outcomes, alarms, live_alarms = Counter[tuple[str, str]](), 0, 0
-    for case, run in runs(trials, seed):
-        record, epochs = run.record(), run.history().epochs
-        read = partial(diagnose, document=run.document(), chance=record.chance_loss)
-        reading = read(run.history(), ended=True, diverged=record.trouble == "diverged")
-        outcomes[case, reading.kind] += 1
-        if case == "good":
-            alarms += reading.alarming
-            live_alarms += any(
-                read(History(epochs=epochs[:n]), ended=False).alarming for n in range(len(epochs))
-            )
-    healthy = sum(times for (case, _), times in outcomes.items() if case == "good")
-    right = sum(times for (case, kind), times in outcomes.items() if case == kind)
-    report("Read rightly", f"{right} of {outcomes.total()}", "90%")
+def check(cases: Iterator[Case]) -> None:
+    read = [(case, *readings(trained(case))) for case in cases]
+    wrong = [(case, last) for case, last, _ in read if last.kind not in case.kinds.split()]
+    healthy = [(last, live) for case, last, live in read if case.kinds == "good"]
+    alarms = sum(last.alarming for last, _ in healthy)
+    live_alarms = sum(any(each.alarming for each in live) for _, live in healthy)
+    report("Read rightly", f"{len(read) - len(wrong)} of {len(read)}", "90%")
     report(
         "Alarms on healthy runs",
-        f"{alarms} of {healthy} at the end, {live_alarms} at some epoch before",
+        f"{alarms} of {len(healthy)} at the end, {live_alarms} at some epoch before",
         "none",
     )
-    for (case, kind), times in outcomes.items():
-        if case != kind:
-            report(f"  {case} read as {kind}", str(times))
+    for case, last in wrong:
+        report(f"  {case.name}", f"{last.kind}, not {case.kinds}: {last.sentence}")
+
+
+def kept_loss(run: Run) -> float:
+    """The validation loss of the model that the run leaves."""
+    losses = [epoch.val_loss or 0 for epoch in run.history().epochs] or [np.inf]
+    return min(losses) if run.document().training.patience else losses[-1]
+
+
+def check_remedies(cases: Iterator[Case]) -> None:
+    """A remedy works if it lowers the validation loss by 5%. One for noise must end the noise."""
+    tried, worked = Counter[str](), Counter[str]()
+    for case in cases:
+        reading, _ = readings(before := trained(case))
+        if not reading.fix:
+            continue
+        name, document = f"{case.name}, {reading.fix.label}", reading.fix.apply(before.document())
+        after = trained(Case("", name, document))
+        works = kept_loss(after) < 0.95 * kept_loss(before)
+        if reading.kind == "noisy_validation":
+            works = readings(after)[0].kind != reading.kind
+        tried[reading.kind] += 1
+        worked[reading.kind] += works
+        if not works:
+            report(f"  {name}", f"from {kept_loss(before):.3g} to {kept_loss(after):.3g}")
+    for kind, times in tried.items():
+        report(f"Remedies for {kind} that work", f"{worked[kind]} of {times}")
 
 
 if __name__ == "__main__":
     run_chosen(
         {
-            "tuning": partial(check, [("digits", 0), ("pen", 1)], 0),
-            "aside": partial(check, [("fashion", 2), ("fashion", 3), ("digits", 4), ("pen", 5)], 7),
+            "tuning": lambda: check(tuning()),
+            "aside": lambda: check(aside()),
+            "remedies": lambda: check_remedies(aside()),
         }
     )

@@ -140,7 +140,8 @@ def run_check(options: Namespace) -> Reply:
             lambda: as_text([(name, str(value)) for name, value in values.items()]),
         )
     if options.code:
-        code = "\n".join([IMPORTS, "", *(line.text for line in model_lines(checked(document)))])
+        graph = checked(document, to_train=False)
+        code = "\n".join([IMPORTS, "", *(line.text for line in model_lines(graph))])
         return Reply({"code": code}, lambda: code)
     return _overview(document, path)
 

@@ -16,7 +16,7 @@ from engine.layers import (
 from engine.layers.pooling import Pooling
 from engine.layers.recurrent import Recurrent
 from engine.project import edits
-from engine.project.document import OUTPUT
+from engine.project.document import OUTPUT, Document
 from engine.project.graph import Graph, Step, usual_activation
 from engine.project.problem import Fix, Problem, by_deleting, by_inserting, by_setting, by_training
 from engine.settings import label_of
@@ -24,6 +24,11 @@ from engine.settings import label_of
 BYTES_PER_PARAMETER = 16
 """A weight, its gradient and Adam's two averages."""
 ENORMOUS_DENSE = 10_000_000
+UNFROZEN_RATE = 1e-4
+HIGH_RATE = 20
+"""From so many times the usual learning rate, it is the first suspect when training goes wrong."""
+ABSURD_RATE = 100
+"""So many times above or below the usual learning rate, hardly a network trains well."""
 Advice = Iterator[tuple[str, str, Fix]]
 
 
@@ -32,7 +37,7 @@ def advise(graph: Graph) -> list[Problem]:
     for step in graph.path:
         found += [*_dense(graph, step), *_pooled_away(graph, step), *_pretrained(graph, step)]
     if graph.tail:
-        found += [*_softmax(graph), *_ending(graph), *_loss(graph), *_memory(graph)]
+        found += [*_softmax(graph), *_ending(graph), *_loss(graph), *_rate(graph), *_memory(graph)]
     return [Problem("advice", *each) for each in found]
 
 
@@ -40,6 +45,27 @@ def training_memory(graph: Graph) -> int:
     """A rough count of bytes: the weights, and a batch's values with their gradients."""
     values = sum(step.memory for step in graph.path)
     return graph.parameters * BYTES_PER_PARAMETER + 3 * values * graph.document.training.batch_size
+
+
+def usual_rate(document: Document) -> float:
+    """A learning rate at which most networks train with the chosen optimiser."""
+    training = document.training
+    # Momentum lengthens SGD's steps by 1 / (1 - momentum).
+    rate = {"sgd": 0.1 * (1 - training.momentum), "adagrad": 0.05}.get(training.optimizer, 0.001)
+    layers = (node.layer for node in document.nodes if node.enabled)
+    if any(isinstance(layer, Pretrained) and layer.trainable for layer in layers):
+        rate = min(rate, UNFROZEN_RATE)
+    return float(f"{rate:.1g}")
+
+
+def times_usual(document: Document, rate: float) -> float:
+    """Rounded, so that a rate on a threshold counts as on it."""
+    return float(f"{rate / usual_rate(document):.4g}")
+
+
+def lower_rate(document: Document, too_high: float) -> float:
+    """What to try next. A tenth of an absurd rate would fail again."""
+    return min(float(f"{too_high / 10:.2g}"), usual_rate(document))
 
 
 def shrink(graph: Graph, step: Step) -> Fix:
@@ -107,20 +133,14 @@ def _pretrained(graph: Graph, step: Step) -> Advice:
         yield (
             step.id,
             f"{graph.label(step.id)} {message}",
-            by_training("Use 0.0001", learning_rate=1e-4),
+            by_training(f"Use {UNFROZEN_RATE:g}", learning_rate=UNFROZEN_RATE),
         )
 
 
 def _softmax(graph: Graph) -> Advice:
     ending = [step for step in graph.tail if step.activation != "linear"][-1:]
     for step in graph.path:
-        if step.activation != "softmax":
-            continue
-        if step.shape[-1] == 1:
-            message = "has softmax on one unit, which always gives 1."
-            fix = by_setting("Use sigmoid", step.id, activation="sigmoid")
-            yield step.id, f"{graph.label(step.id)} {message}", fix
-        elif step not in ending:
+        if step.activation == "softmax" and step.shape[-1] > 1 and step not in ending:
             message = "has softmax before the end, which squeezes most of the signal away."
             instead = "linear" if step in graph.tail else "relu"
             label = "Remove the softmax" if step in graph.tail else "Use ReLU"
@@ -157,6 +177,23 @@ def _loss(graph: Graph) -> Advice:
         usual = label_of(graph.usual_loss)
         message = f"The loss {label_of(graph.loss)} does not suit this output. {usual} does."
         yield OUTPUT, message, by_training("Let the task choose", loss="auto")
+
+
+def _rate(graph: Graph) -> Advice:
+    document, training = graph.document, graph.document.training
+    rate, usual = training.learning_rate, usual_rate(document)
+    times = times_usual(document, rate)
+    if times >= ABSURD_RATE:
+        fault, outcome = "high", "the loss will likely explode or stall"
+    elif times <= 1 / ABSURD_RATE and not training.start_from:  # fine-tuning takes tiny rates
+        fault, outcome = "low", "the network will learn very slowly"
+    else:
+        return
+    message = (
+        f"A learning rate of {rate:g} is far too {fault} for {label_of(training.optimizer)}, "
+        f"so {outcome}."
+    )
+    yield OUTPUT, message, by_training(f"Use {usual:g}", learning_rate=usual)
 
 
 def _memory(graph: Graph) -> Advice:

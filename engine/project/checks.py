@@ -8,29 +8,41 @@ from engine.errors import InputError
 from engine.layers import Dense, Flatten, Layer, Reshape, ShapeError, show_shape
 from engine.layers.base import count
 from engine.layers.fields import Spatial
+from engine.layers.regularise import LayerNormalization
 from engine.project import edits
 from engine.project.advice import BYTES_PER_PARAMETER, advise, shrink
 from engine.project.document import OUTPUT, Document
-from engine.project.graph import Graph, trace
-from engine.project.problem import Fix, Problem, by_deleting, by_inserting, by_setting
+from engine.project.graph import Graph, Step, trace, usual_activation
+from engine.project.problem import Fix, Problem, by_deleting, by_inserting, by_setting, by_training
 
 MOST_PARAMETERS = 500_000_000
 """An ONNX file holds at most 2 GB."""
 
 
 def problems(graph: Graph) -> list[Problem]:
-    errors = [_misfit(graph, node, error) for node, error in graph.misfits.items()]
-    if graph.output in graph.shapes:
-        errors += [*_wrong_output(graph), *_too_large(graph)]
-    return sorted([*errors, *advise(graph)], key=lambda problem: problem.severity != "error")
+    found = [*_unbuildable(graph), *_constant(graph), *_senseless_loss(graph)]
+    # Advice to make the very edit that an error asks for would only repeat it.
+    asked = {(each.node, each.fix.label) for each in found if each.fix}
+    found += [
+        each for each in advise(graph) if not each.fix or (each.node, each.fix.label) not in asked
+    ]
+    return sorted(found, key=lambda problem: problem.severity != "error")
 
 
-def checked(document: Document) -> Graph:
-    """The graph, if it can be trained."""
+def checked(document: Document, to_train: bool = True) -> Graph:
+    """The graph, if it can be trained. To open a stored run, it only has to be built."""
     graph = trace(document)
-    if errors := [each.message for each in problems(graph) if each.severity == "error"]:
+    found = problems(graph) if to_train else _unbuildable(graph)
+    if errors := [each.message for each in found if each.severity == "error"]:
         raise InputError(errors[0])
     return graph
+
+
+def _unbuildable(graph: Graph) -> list[Problem]:
+    found = [_misfit(graph, node, error) for node, error in graph.misfits.items()]
+    if graph.output in graph.shapes:
+        found += [*_wrong_output(graph), *_too_large(graph)]
+    return found
 
 
 def _misfit(graph: Graph, node_id: str, error: ShapeError) -> Problem:
@@ -89,3 +101,54 @@ def _too_large(graph: Graph) -> Iterator[Problem]:
             f"and this computer can train {most:,}."
         )
         yield Problem("error", largest.id, message, shrink(graph, largest))
+
+
+def _constant(graph: Graph) -> Iterator[Problem]:
+    """Layers that give the same whatever comes in. Only a branch around them can still learn."""
+    found = {step.id: fault for step in graph.path if (fault := _why_constant(graph, step))}
+    if not found or graph.output not in graph.shapes:
+        return
+    varies = graph.flow(True, lambda step, inputs: any(inputs) and step.id not in found)
+    for node_id, (fault, fix) in found.items():
+        message = f"{graph.label(node_id)} {fault}"
+        if varies[graph.output]:
+            yield Problem("advice", node_id, f"{message}.", fix)
+        else:
+            yield Problem("error", node_id, f"{message}, so the network cannot learn.", fix)
+
+
+def _why_constant(graph: Graph, step: Step) -> tuple[str, Fix] | None:
+    if step.shape[-1] > 1:
+        return None
+    if isinstance(step.layer, LayerNormalization):
+        fault = "normalises a single value, which always gives the same"
+        return fault, by_deleting("Delete the layer", step.id)
+    if step.activation != "softmax":
+        return None
+    instead = usual_activation(graph.document, 1) if step in graph.tail else "sigmoid"
+    label = "Remove the softmax" if instead == "linear" else f"Use {instead}"
+    fault = "has softmax on one unit, which always gives 1"
+    return fault, by_setting(label, step.id, activation=instead)
+
+
+def _senseless_loss(graph: Graph) -> Iterator[Problem]:
+    """Losses that are constant, or whose lowest value does not lie at the right answer."""
+    document, shape = graph.document, graph.shapes.get(graph.output)
+    signature, loss = document.signature, document.training.loss
+    if shape not in signature.outputs:
+        return
+    classifies = signature.task == "classification"
+    pixels = signature.reconstructs and signature.kind == "images"
+    standardised = document.data.scale and not classifies and not pixels
+    if loss == "categorical_crossentropy" and shape[-1] == 1:
+        message = "Categorical cross-entropy on one unit is always 0, so the network cannot learn."
+    elif loss == "categorical_crossentropy" and not classifies:
+        message = "Categorical cross-entropy chooses among classes, but this task has none."
+    elif loss == "binary_crossentropy" and standardised:
+        message = (
+            "Binary cross-entropy needs answers from 0 to 1, but these are numbers centred on 0, "
+            "so the network cannot learn them."
+        )
+    else:
+        return
+    yield Problem("error", OUTPUT, message, by_training("Let the task choose", loss="auto"))

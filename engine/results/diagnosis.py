@@ -1,23 +1,46 @@
-"""Reading learning curves, as the textbooks teach it."""
+"""Reading learning curves, as the textbooks teach it.
+
+Rules look at smoothed losses. Sentences name the plotted ones, and the evidence is the span they name.
+"""
 
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
-from engine.layers import Dense, Dropout, Family
-from engine.project import edits
+from engine.layers import Family
+from engine.project.advice import ABSURD_RATE, HIGH_RATE, times_usual
 from engine.project.document import Document
 from engine.project.graph import trace
 from engine.project.problem import Fix, by_training
+from engine.results import remedies
 from engine.results.history import History
+from engine.results.trends import Curve, figure
 
 Kind = Literal[
     "too_early", "good", "too_small", "stopped_early", "overfit", "wide_gap", "noisy_validation",
-    "easy_validation", "rate_too_high", "rate_too_low",
+    "easy_validation", "rate_too_high", "rate_too_low", "unsuitable_loss",
 ]  # fmt: skip
+TITLES: dict[Kind, str] = {
+    "too_early": "Too early to tell.",
+    "good": "Good fit.",
+    "too_small": "Underfit.",
+    "stopped_early": "Stopped too early.",
+    "overfit": "Overfit.",
+    "wide_gap": "Training set too small.",
+    "noisy_validation": "Validation set too small.",
+    "easy_validation": "Validation set easier.",
+    "rate_too_high": "Learning rate too high.",
+    "rate_too_low": "Learning rate too low.",
+    "unsuitable_loss": "Unsuitable loss.",
+}
 FEWEST_EPOCHS = 4
+TINY_RATE = 1 / 30
+"""Of the usual learning rate."""
+TINY_SET, SMALL_SET = 30, 300
+"""Validation samples."""
+MORE_DATA = "More data would help most."
 
 
 @dataclass(frozen=True)
@@ -34,180 +57,346 @@ class Reading:
         return self.kind not in ("too_early", "good")
 
 
+@dataclass(frozen=True)
+class _Run:
+    history: History
+    document: Document
+    chance: float | None
+    ended: bool
+
+    @property
+    def epochs(self) -> int:
+        return len(self.history.epochs)
+
+    @cached_property
+    def training(self) -> Curve:
+        return Curve("training", np.array([epoch.loss for epoch in self.history.epochs]))
+
+    @cached_property
+    def validation(self) -> Curve | None:
+        losses = [epoch.val_loss for epoch in self.history.epochs]
+        return None if None in losses else Curve("validation", np.array(losses))
+
+    @property
+    def curves(self) -> list[Curve]:
+        return [self.training, self.validation] if self.validation else [self.training]
+
+    @property
+    def scale(self) -> float:
+        """What a change in the loss is large or small against."""
+        return self.chance or self.training.at(1)
+
+    @cached_property
+    def untrained(self) -> float:
+        """A loss that one fixed answer would match or beat."""
+        if self.chance:
+            return self.chance
+        if not self.document.data.scale:
+            return np.inf
+        return float(np.log(2)) if trace(self.document).loss == "binary_crossentropy" else 1.0
+
+    @property
+    def rate(self) -> float:
+        """The user's last choice, before any schedule."""
+        rates = [self.document.training.learning_rate]
+        rates += [change.learning_rate for change in self.history.rate_changes]
+        return max(rates) if self.document.training.schedule == "plateau" else rates[-1]
+
+    @property
+    def times_usual(self) -> float:
+        return times_usual(self.document, self.rate)
+
+    @property
+    def is_falling(self) -> bool:
+        return self.training.is_falling(0.08, 0.012 * self.scale)
+
+    def is_high_at(self, epoch: int) -> bool:
+        """Whether the network fits even its training set poorly."""
+        accuracy, loss = self.history.epochs[epoch - 1].accuracy, self.training.at(epoch)
+        if loss > 0.88 * self.untrained or accuracy is None:
+            return loss > 0.88 * self.untrained
+        unsure = loss > max(1, 0.5 * self.scale) and not self.document.training.label_smoothing
+        return unsure or (accuracy < 0.7 and loss > 0.35 * self.scale)
+
+    @property
+    def stays_high(self) -> bool:
+        """Even in the best of its late epochs."""
+        return self.is_high_at(self.training.middle + int(self.training.late.argmin()))
+
+    @property
+    def late_share(self) -> float:
+        """How much of the fall came in the second half of the steps, weighed by their rates.
+
+        It is a half for a straight line, whatever the schedule, and near 0 once the loss has settled.
+        """
+        travelled = np.cumsum([epoch.learning_rate for epoch in self.history.epochs])
+        losses = self.training.smooth
+        halfway = np.interp((travelled[0] + travelled[-1]) / 2, travelled, losses)
+        return (
+            float((halfway - losses[-1]) / (losses[0] - losses[-1]))
+            if losses[0] > losses[-1]
+            else 0
+        )
+
+    @property
+    def kept(self) -> int | None:
+        """The epoch that early stop keeps. A run that the user stops keeps its last weights."""
+        settings, best = self.document.training, self.curves[-1].best
+        if not settings.patience:
+            return None
+        finished = self.epochs >= min(settings.epochs, best + settings.patience)
+        return best if finished or not self.ended else None
+
+    def losses_at(self, epoch: int) -> str:
+        return " and ".join(f"{figure(c.at(epoch))} on the {c.name} set" for c in self.curves)
+
+    def since(self, start: int, *clauses: str) -> str:
+        span = f"From epoch {start} to" if start < self.epochs else "In epoch"
+        return f"{span} {self.epochs}, {', and '.join(clauses)}."
+
+    def reading(
+        self, kind: Kind, start: int, *clauses: str, then: str = "", fix: Fix | None = None
+    ) -> Reading:
+        """Of the epochs from `start` to the last. A single epoch reaches back to the one before."""
+        sentence = f"{self.since(start, *clauses)} {then}".strip()
+        return _reading(kind, sentence, (min(start, self.epochs - 1), self.epochs), fix)
+
+
 def diagnose(
     history: History, document: Document, chance: float | None, ended: bool, diverged: bool = False
 ) -> Reading:
     """`chance` is the loss of always giving the same answer, where that is known."""
-    loss = np.array([epoch.loss for epoch in history.epochs])
-    held_out = np.array([e.val_loss for e in history.epochs if e.val_loss is not None])
-    rate, epochs = document.training.learning_rate, len(loss)
-    lower = by_training(f"Use {rate / 10:.2g}", learning_rate=float(f"{rate / 10:.2g}"))
-    too_high = Reading(
-        "rate_too_high",
-        "Learning rate too high.",
-        "The loss explodes or stalls high.",
-        (0, max(epochs, 1)),
-        lower,
-    )
+    run = _Run(history, document, chance, ended)
     if diverged:
-        return too_high
-    if epochs < FEWEST_EPOCHS:
-        return Reading(
-            "too_early", "Too early to tell.", f"Curves say little before {FEWEST_EPOCHS} epochs."
-        )
-    scale = chance or loss[0]
-    quarter = max(epochs // 4, 1)
-    last, before = loss[-quarter:].mean(), loss[-2 * quarter : -quarter].mean()
-    late = (epochs - 2 * quarter, epochs)
-    falling = before - last > max(0.08 * before, 0.012 * scale)
-    erratic = np.diff(loss[1:]).clip(0).mean() > 0.025 * last and last > 0.15 * scale
-    exploded = (
-        chance is not None and loss.max() > 2 * chance and last > 0.6 * chance and rate > 0.02
-    )
-    if exploded or (rate > 0.02 and (erratic or last > 0.95 * scale) and not falling):
-        return too_high
-    early_fall, late_fall = (
-        part[0] - part[-1] for part in (loss[: epochs // 2], loss[-(epochs // 2) :])
-    )
-    straight = (np.diff(loss) < 0).mean() > 0.75 and late_fall > 0.5 * early_fall > 0
-    if straight and last > 0.7 * loss[0] and last > 0.7 * scale and (ended or epochs >= 10):
-        higher = by_training(f"Use {rate * 10:.2g}", learning_rate=float(f"{rate * 10:.2g}"))
-        return Reading(
-            "rate_too_low",
-            "Learning rate too low.",
-            "The loss falls in a slow, straight line.",
-            (0, epochs),
-            higher,
-        )
-    if len(held_out) and (reading := _against_validation(loss, held_out, scale, document)):
+        return _diverged(run)
+    if run.epochs and (reading := _unsuitable_loss(run) or _blown_up(run)):
         return reading
-    if chance and ended and len(held_out) and held_out[-quarter:].min() > chance > last / 0.9:
-        sentence = "It learns the training part, but does no better than guessing on the rest."
-        return Reading("wide_gap", "Training part too small.", sentence, late)
-    if falling and not ended:
-        return Reading("good", "Good fit so far.", "The loss is still falling.")
-    held_out_falls = (
-        not len(held_out)
-        or held_out[-quarter:].mean() < 0.94 * held_out[-2 * quarter : -quarter].mean()
+    if run.epochs < FEWEST_EPOCHS:
+        return _reading("too_early", f"Curves say little before {FEWEST_EPOCHS} epochs.")
+    rules = (
+        _rate_too_high, _rate_too_low, _kept_model, _noisy_validation, _overfit, _wide_gap,
+        _easy_validation, _stopped_early, _underfit,
+    )  # fmt: skip
+    return next((reading for rule in rules if (reading := rule(run))), None) or _no_trouble(run)
+
+
+def _reading(
+    kind: Kind, sentence: str, evidence: tuple[int, int] | None = None, fix: Fix | None = None
+) -> Reading:
+    return Reading(kind, TITLES[kind], sentence, evidence, fix)
+
+
+def _diverged(run: _Run) -> Reading:
+    changes = run.history.rate_changes
+    rate = changes[-1].learning_rate if changes else run.document.training.learning_rate
+    sentence = f"The loss turned to NaN in epoch {run.epochs + 1}."
+    fix = remedies.lower_the_rate(run.document, rate)
+    return _reading("rate_too_high", sentence, (run.epochs, run.epochs + 1), fix)
+
+
+def _unsuitable_loss(run: _Run) -> Reading | None:
+    loss = run.training
+    if loss.lowest < -1e-6:
+        clause, then = (
+            f"the training loss reaches {figure(loss.lowest)}",
+            "It should end at 0 at best.",
+        )
+    elif loss.losses.max() < 1e-6:
+        clause, then = "the training loss is 0", "So nothing steers the weights."
+    else:
+        return None
+    chosen = run.document.training.loss != "auto"
+    fix = by_training("Let the task choose", loss="auto") if chosen else None
+    return run.reading("unsuitable_loss", 1, clause, then=then, fix=fix)
+
+
+def _blown_up(run: _Run) -> Reading | None:
+    """At an absurd rate, this much shows before the curves have a shape."""
+    if run.epochs >= FEWEST_EPOCHS or run.times_usual < ABSURD_RATE:
+        return None
+    if min(curve.lowest for curve in run.curves) < run.untrained:
+        return None
+    fix = remedies.lower_the_rate(run.document, run.rate)
+    return run.reading("rate_too_high", 1, run.training.extent(1, "stays high,"), fix=fix)
+
+
+def _rate_too_high(run: _Run) -> Reading | None:
+    loss, times = run.training, run.times_usual
+    if run.kept and run.kept < run.epochs and not run.is_high_at(run.kept):
+        return None  # whatever went wrong later is thrown away
+    suspect, absurd = times >= HIGH_RATE, times >= ABSURD_RATE
+    stalls = not run.is_falling
+    relapse = min(loss.level, loss.last) - loss.lowest
+    climbs = np.diff(loss.late).clip(0).mean() > 0.025 * loss.level and loss.turns >= 2
+    start = loss.middle
+    if suspect and run.stays_high and (stalls or absurd or loss.late.min() > run.untrained):
+        clause = loss.extent(start, "stays high,")
+    elif relapse > max((0.15 if suspect else 1) * loss.lowest, 0.05 * run.scale):
+        start, clause = loss.best, loss.course(loss.best)
+    elif suspect and stalls and climbs and loss.level > 0.1 * run.scale:
+        clause = loss.extent(start, "goes up and down")
+    elif absurd and stalls and not run.chance and loss.level > 0.9 * loss.at(2):
+        start, clause = 2, loss.course(2)
+    else:
+        return None
+    then = f"At a rate of {run.rate:g}, the steps overshoot."
+    fix = remedies.lower_the_rate(run.document, run.rate)
+    return run.reading("rate_too_high", start, clause, then=then, fix=fix)
+
+
+def _rate_too_low(run: _Run) -> Reading | None:
+    loss, times = run.training, run.times_usual
+    barely_moved = loss.last > 0.7 * max(loss.at(1), run.scale)
+    if times <= TINY_RATE and not run.document.training.start_from:
+        slow = barely_moved or (run.late_share > 0.15 and loss.last > 0.1 * run.scale)
+    else:
+        slow = times < 1 and barely_moved and run.late_share > 0.33
+        slow &= run.ended or run.epochs >= max(10, run.document.training.epochs / 2)
+    if not slow:
+        return None
+    then = f"At a rate of {run.rate:g}, the steps are too small."
+    return run.reading(
+        "rate_too_low", 1, loss.course(1), then=then, fix=remedies.raise_the_rate(run.document)
     )
-    at_rest = history.epochs[-1].learning_rate < 0.1 * rate  # the schedule has run its course
-    if falling and held_out_falls and not at_rest and last > 0.04 * scale:
-        more = by_training(f"Use {2 * epochs} epochs", epochs=min(2 * epochs, 100_000))
-        return Reading(
-            "stopped_early",
-            "Stopped too early.",
-            "The losses were still falling at the end.",
-            late,
-            more,
-        )
-    accuracy = history.epochs[-1].accuracy or 1
-    if (
-        chance
-        and not falling
-        and (last > 0.88 * chance or (last > 0.35 * chance and accuracy < 0.7))
-    ):
-        return Reading(
-            "too_small",
-            "Underfit.",
-            "The training loss is flat and high.",
-            late,
-            Fix("Double the widths", _widened),
-        )
-    if chance and last > 0.9 * chance:
-        sentence = "So far it does little better than guessing."
-        return Reading("too_early", "Too early to tell.", sentence)
-    ending = (
-        "Both losses have settled, with a small gap." if len(held_out) else "The loss has settled."
+
+
+def _kept_model(run: _Run) -> Reading | None:
+    """Judges the model that early stop keeps, not the epochs that it throws away."""
+    kept = run.kept
+    if not kept or kept == run.epochs:
+        return None
+    ran_out = run.epochs == run.document.training.epochs
+    if ran_out and run.epochs - kept < run.training.quarter and (reading := _stopped_early(run)):
+        return reading
+    sentence = (
+        f"Early stop {'kept' if run.ended else 'would keep'} the model of epoch {kept}, where the "
+        f"{run.curves[-1].name} loss was lowest. Its loss is {run.losses_at(kept)}."
     )
-    return Reading("good", "Good fit." if ended else "Good fit so far.", ending)
+    span = (kept - 1, kept)
+    if run.validation and _is_wide(run, run.training.at(kept), run.validation.at(kept)):
+        fix = remedies.use_all_samples(run.document)
+        return _reading("wide_gap", f"{sentence} That is a wide gap. {MORE_DATA}", span, fix)
+    # The training loss is a mean over its epoch, so the next one says more of the weights.
+    if not (run.is_high_at(kept) and run.is_high_at(kept + 1)):
+        return _good(run, sentence)
+    if not run.ended:
+        return _reading("too_early", sentence)
+    fix = underfit.fix if (underfit := _underfit(run)) else None
+    return _reading("too_small", f"{sentence} Even the training loss is high.", span, fix)
 
 
-def _against_validation(
-    loss: np.ndarray, held_out: np.ndarray, scale: float, document: Document
-) -> Reading | None:
-    epochs, quarter = len(loss), max(len(loss) // 4, 1)
-    late = (epochs - 2 * quarter, epochs)
-    smooth = np.array(
-        [
-            np.median(held_out[max(0, i - quarter // 2 - 1) : i + quarter // 2 + 2])
-            for i in range(epochs)
-        ]
+def _noisy_validation(run: _Run) -> Reading | None:
+    loss, watched = run.training, run.validation
+    samples = run.document.data.split.validation * run.document.signature.samples
+    if not watched or samples >= SMALL_SET:
+        return None
+    level, tiny = watched.late.mean(), 0 < samples < TINY_SET
+    jumps = watched.jitter > max(0.12 * level, 0 if tiny else 0.012 * run.scale)
+    steady = loss.jitter * level < watched.jitter * loss.late.mean() / 3
+    if not (jumps and steady and watched.turns >= 3) or (not tiny and _overfit(run)):
+        return None
+    clause = watched.extent(watched.middle, "goes up and down")
+    fix = remedies.validate_on_more(run.document)
+    return run.reading("noisy_validation", watched.middle, clause, fix=fix)
+
+
+def _overfit(run: _Run) -> Reading | None:
+    loss, watched = run.training, run.validation
+    if not watched or run.epochs - watched.best < 2:
+        return None
+    best, floor = watched.best, watched.smooth.min()
+    level = min(watched.level, watched.last)
+    # Class weights count in the training loss alone, and a rise may yet pass while a run goes on.
+    plain = run.document.training.class_weights == "equal" and level > 1.1 * loss.level
+    share = 0.3 if not plain else 0.1 if run.ended else 0.2
+    turns_up = level - floor > max(share * floor, 0.008 * run.scale, 2 * watched.jitter)
+    memorises = (
+        best <= 0.6 * run.epochs
+        and loss.level < min(0.1 * level, 0.25 * loss.at(best))
+        and level - watched.lowest > max(share * watched.lowest, 0.002 * run.scale)
     )
-    best, last, watched = (
-        int(smooth.argmin()),
-        loss[-quarter:].mean(),
-        float(np.median(held_out[-quarter - 1 :])),
-    )
-    jumps = np.abs(np.diff(held_out[epochs // 3 :], 2)).mean() / 2 if epochs > 6 else 0
-    rise = watched - smooth[best]
-    if (
-        rise > max(0.15 * smooth[best], 0.015 * scale, 2 * jumps)
-        and last < 0.9 * loss[best]
-        and watched > 1.2 * last
-    ):
-        fix = Fix("Add Dropout", _with_dropout)
-        if not document.training.patience:
-            fix = by_training("Stop early", patience=max(3, epochs // 10))
-        sentence = (
-            f"The training loss falls, but the validation loss turns up after epoch {best + 1}."
-        )
-        return Reading("overfit", "Overfit.", sentence, (best + 1, epochs), fix)
-    split = document.data.split
-    watched_samples = split.validation * document.signature.samples or np.inf
-    if (
-        jumps > max(0.1 * watched, 0.012 * scale * (watched_samples >= 30))
-        and np.abs(np.diff(loss[epochs // 3 :], 2)).mean() / 2 / last < jumps / watched / 3
-    ):
-        share = round(min(max(2 * split.validation, 0.15), 0.9 - split.test), 2)
-        fix = Fix(
-            f"Validate on {share:.0%}",
-            lambda d: edits.set_data(d, split=d.data.split.changed(validation=share)),
-        )
-        return Reading(
-            "noisy_validation", "Validation part too small.", "Its loss jumps about.", late, fix
-        )
-    if watched > 2.5 * last and watched - last > 0.15 * scale:
-        more = (
-            Fix("Use all samples", partial(edits.set_data, split=split.changed(subset=None)))
-            if split.subset
-            else None
-        )
-        sentence = "Both losses improve, but a wide gap stays. More data would help most."
-        return Reading("wide_gap", "Training part too small.", sentence, late, more)
-    noisy = document.training.augmentation.active or document.training.class_weights != "equal"
-    noisy |= any(step.layer.family is Family.REGULARISE for step in trace(document).path)
-    if (
-        not noisy
-        and (held_out[-2 * quarter :] < 0.7 * loss[-2 * quarter :]).all()
-        and last - watched > 0.05 * scale
-    ):
-        fix = Fix(
-            "Split anew",
-            lambda d: edits.set_data(d, split=d.data.split.changed(seed=split.seed + 1)),
-        )
-        sentence = (
-            "Its loss is below the training loss, and no dropout explains that. Check the split."
-        )
-        return Reading("easy_validation", "Validation part easier.", sentence, late, fix)
-    return None
+    if not (turns_up or memorises):
+        return None
+    then = f"The validation loss was lowest in epoch {best}."
+    fix = remedies.stop_early(run.document, watched)
+    return run.reading("overfit", best, loss.course(best), watched.course(best), then=then, fix=fix)
 
 
-def _widened(document: Document) -> Document:
-    graph = trace(document)
-    for step in (step for step in graph.path if step not in graph.tail):
-        for name in {"units", "filters"} & dict(step.layer).keys():
-            document = edits.configure(
-                document, step.id, **{name: min(2 * getattr(step.layer, name), 8192)}
-            )
-    if graph.tail and document == graph.document:
-        return edits.insert(document, document.wire_into(graph.tail[0].id), edits.stack(Dense()))
-    return document
+def _is_wide(run: _Run, loss: float, watched: float) -> bool:
+    comparable = run.document.training.class_weights == "equal"
+    only_training = comparable and watched > run.untrained > loss / 0.9 and watched > 1.3 * loss
+    return (watched > 2.5 * loss or only_training) and watched - loss > 0.15 * run.scale
 
 
-def _with_dropout(document: Document) -> Document:
-    tail = trace(document).tail
-    return (
-        edits.insert(document, document.wire_into(tail[0].id), edits.stack(Dropout(rate=0.3)))
-        if tail
-        else document
-    )
+def _wide_gap(run: _Run) -> Reading | None:
+    loss, watched = run.training, run.validation
+    if not watched:
+        return None
+    ends = [(loss.last, watched.last), (loss.level, watched.level)]
+    wide = all(_is_wide(run, *each) for each in ends)
+    lasting = run.ended and all(b > 4 * a and b - a > 0.08 * run.scale for a, b in ends)
+    if not (wide or lasting):
+        return None
+    gaps = watched.losses - loss.losses
+    start = int(np.flatnonzero(gaps < gaps[-1] / 2).max(initial=-1)) + 2
+    then = f"The loss is now {run.losses_at(run.epochs)}. {MORE_DATA}"
+    fix = remedies.use_all_samples(run.document)
+    return run.reading("wide_gap", start, "there is a wide gap", then=then, fix=fix)
+
+
+def _easy_validation(run: _Run) -> Reading | None:
+    loss, watched, settings = run.training, run.validation, run.document.training
+    if not watched or loss.last - watched.last < 0.05 * run.scale:
+        return None
+    # The training loss is a mean over its epoch, so a fair match for it lies half an epoch on.
+    below = (watched.late[:-1] < 0.7 * loss.late[1:]).all() and (watched.late < loss.late).all()
+    if not below or settings.augmentation.active or settings.class_weights != "equal":
+        return None
+    layers = [step.layer for step in trace(run.document).path]
+    if any(each.family is Family.REGULARISE or getattr(each, "dropout", 0) for each in layers):
+        return None
+    clause = "the validation loss stays below the training loss"
+    then = f"The loss is now {run.losses_at(run.epochs)}. No dropout explains that, so check the split."
+    return run.reading("easy_validation", loss.middle, clause, then=then)
+
+
+def _stopped_early(run: _Run) -> Reading | None:
+    loss, watched = run.training, run.validation
+    if not run.ended or loss.last < 0.04 * run.scale:
+        return None
+    at_rest = (
+        run.history.epochs[-1].learning_rate < 0.1 * run.rate
+    )  # the schedule has run its course
+    steep = run.is_falling and not at_rest and (not watched or watched.is_falling(0.06))
+    on_its_way = run.stays_high and run.late_share > 0.25
+    start = loss.middle if steep else 1
+    if not (steep or on_its_way) or not all(curve.fell_since(start) for curve in run.curves):
+        return None
+    fix = remedies.train_longer(run.document, run.epochs, 4 if on_its_way else 2)
+    return run.reading("stopped_early", start, *(c.course(start) for c in run.curves), fix=fix)
+
+
+def _underfit(run: _Run) -> Reading | None:
+    loss = run.training
+    # While a run goes on, a slow start must not pass for a stall.
+    has_stalled = run.ended or (run.epochs >= 10 and run.late_share < 0.1)
+    if not (run.stays_high and has_stalled) or run.is_falling:
+        return None
+    fix = remedies.let_it_fit(run.document, has_learned=loss.last < 0.97 * run.untrained)
+    return run.reading("too_small", loss.middle, loss.extent(loss.middle, "stays high,"), fix=fix)
+
+
+def _no_trouble(run: _Run) -> Reading:
+    loss, watched = run.training, run.validation
+    now = run.losses_at(run.epochs)
+    if run.is_high_at(run.epochs):
+        return _reading("too_early", f"The training loss is still high. The loss is now {now}.")
+    if not all(curve.has_settled(run.scale) for curve in run.curves):
+        return _good(run, run.since(loss.middle, *(c.course(loss.middle) for c in run.curves)))
+    small = watched and max(loss.last, watched.last) <= 1.3 * min(loss.last, watched.last)
+    settled = "Both losses have settled" if watched else "The loss has settled"
+    return _good(run, f"{settled}{', with a small gap' if small else ''}: {now}.")
+
+
+def _good(run: _Run, sentence: str) -> Reading:
+    return Reading("good", TITLES["good"] if run.ended else "Good fit so far.", sentence)

@@ -38,7 +38,7 @@ def can_convert() -> bool:
 def restore(run: Run) -> Network:
     """On the CPU and in float32, wherever it was trained."""
     with backend().placement(CPU):
-        network = Network(checked(run.document()))
+        network = Network(checked(run.document(), to_train=False))
         network.set_weights(run.read_arrays("weights"))
     return network
 

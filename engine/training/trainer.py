@@ -21,6 +21,7 @@ from engine.events import (
     Snapshot,
     Stepped,
 )
+from engine.project.advice import lower_rate
 from engine.project.graph import Graph
 from engine.project.training import PLATEAU_FACTOR, PLATEAU_PATIENCE
 from engine.results.history import Epoch, Point, RateChange
@@ -235,10 +236,11 @@ class Trainer:
         ) if self.steps.objective.classifies else None
 
     def _diverged(self) -> Ended:
+        lower = lower_rate(self.steps.network.graph.document, self.place.learning_rate)
         return Ended(
             "failed",
             f"The loss turned to NaN in epoch {self.place.epoch + 1}, which usually means that the "
-            f"learning rate is too high. Try {self.place.learning_rate / 10:g} or less.",
+            f"learning rate is too high. Try {lower:g} or less.",
             trouble="diverged",
         )
 

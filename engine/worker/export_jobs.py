@@ -63,7 +63,8 @@ def _keras(job: jobs.Export, opened: Opened) -> Facts:
 def _script(job: jobs.Export, opened: Opened) -> Facts:
     from engine.export.script import write_script
 
-    samples = write_script(checked(opened.run.document()), opened.whole_dataset, job.path)
+    graph = checked(opened.run.document(), to_train=False)
+    samples = write_script(graph, opened.whole_dataset, job.path)
     return {"Samples beside it": samples.name}
 
 

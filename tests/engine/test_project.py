@@ -95,7 +95,7 @@ def test_a_wire_merges_or_is_refused_in_words():
             "error",
             "will not fit in memory",
         ),
-        (stack(Dense(activation="softmax"), signature=BINARY), "advice", "softmax on one unit"),
+        (stack(Dense(activation="softmax"), signature=BINARY), "error", "softmax on one unit"),
         (
             stack(Flatten(), Dense(activation="softmax"), Dense()),
             "advice",
