@@ -40,7 +40,7 @@ TINY_RATE = 1 / 30
 """Of the usual learning rate."""
 TINY_SET, SMALL_SET = 30, 300
 """Validation samples."""
-MORE_DATA = "More data would help most."
+MORE_DATA = "More data like the validation set would help most."
 
 
 @dataclass(frozen=True)
@@ -96,6 +96,11 @@ class _Run:
         return float(np.log(2)) if trace(self.document).loss == "binary_crossentropy" else 1.0
 
     @property
+    def validation_samples(self) -> float:
+        """By the split's share. It is 0 where that is not known."""
+        return self.document.data.split.validation * self.document.signature.samples
+
+    @property
     def rate(self) -> float:
         """The user's last choice, before any schedule."""
         rates = [self.document.training.learning_rate]
@@ -124,19 +129,26 @@ class _Run:
         return self.is_high_at(self.training.middle + int(self.training.late.argmin()))
 
     @property
-    def late_share(self) -> float:
+    def ends_high(self) -> bool:
+        return self.stays_high or (self.ended and self.is_high_at(self.epochs))
+
+    def height(self) -> str:
+        """Says how it `ends_high`, of the late half."""
+        loss = self.training
+        if self.stays_high:
+            return loss.extent(loss.middle, "stays high,")
+        return f"{loss.extent(loss.middle)} and ends high"
+
+    def late_share(self, curve: Curve) -> float:
         """How much of the fall came in the second half of the steps, weighed by their rates.
 
-        It is a half for a straight line, whatever the schedule, and near 0 once the loss has settled.
+        It is a half for a straight line, whatever the schedule, and near 0 once a loss has settled.
         """
         travelled = np.cumsum([epoch.learning_rate for epoch in self.history.epochs])
-        losses = self.training.smooth
+        losses = curve.smooth
         halfway = np.interp((travelled[0] + travelled[-1]) / 2, travelled, losses)
-        return (
-            float((halfway - losses[-1]) / (losses[0] - losses[-1]))
-            if losses[0] > losses[-1]
-            else 0
-        )
+        fall = losses[0] - losses[-1]
+        return float((halfway - losses[-1]) / fall) if fall > 0 else 0
 
     @property
     def kept(self) -> int | None:
@@ -159,6 +171,8 @@ class _Run:
     ) -> Reading:
         """Of the epochs from `start` to the last. A single epoch reaches back to the one before."""
         sentence = f"{self.since(start, *clauses)} {then}".strip()
+        if self.ended and self.kept and self.kept < self.epochs:
+            sentence += f" Early stop kept the model of epoch {self.kept}."
         return _reading(kind, sentence, (min(start, self.epochs - 1), self.epochs), fix)
 
 
@@ -229,8 +243,9 @@ def _rate_too_high(run: _Run) -> Reading | None:
     relapse = min(loss.level, loss.last) - loss.lowest
     climbs = np.diff(loss.late).clip(0).mean() > 0.025 * loss.level and loss.turns >= 2
     start = loss.middle
-    if suspect and run.stays_high and (stalls or absurd or loss.late.min() > run.untrained):
-        clause = loss.extent(start, "stays high,")
+    exploded = times > 1 and loss.late.min() > (1 if suspect else 100) * run.untrained
+    if exploded or (suspect and run.ends_high and (stalls or absurd)):
+        clause = run.height()
     elif relapse > max((0.15 if suspect else 1) * loss.lowest, 0.05 * run.scale):
         start, clause = loss.best, loss.course(loss.best)
     elif suspect and stalls and climbs and loss.level > 0.1 * run.scale:
@@ -248,9 +263,12 @@ def _rate_too_low(run: _Run) -> Reading | None:
     loss, times = run.training, run.times_usual
     barely_moved = loss.last > 0.7 * max(loss.at(1), run.scale)
     if times <= TINY_RATE and not run.document.training.start_from:
-        slow = barely_moved or (run.late_share > 0.15 and loss.last > 0.1 * run.scale)
+        slow = barely_moved or (run.late_share(loss) > 0.15 and loss.last > 0.1 * run.scale)
     else:
-        slow = times < 1 and barely_moved and run.late_share > 0.33
+        never_started = (
+            times <= 0.1 and loss.last > 0.95 * run.untrained and run.document.data.scale
+        )
+        slow = times < 1 and barely_moved and (run.late_share(loss) > 0.33 or never_started)
         slow &= run.ended or run.epochs >= max(10, run.document.training.epochs / 2)
     if not slow:
         return None
@@ -286,8 +304,7 @@ def _kept_model(run: _Run) -> Reading | None:
 
 
 def _noisy_validation(run: _Run) -> Reading | None:
-    loss, watched = run.training, run.validation
-    samples = run.document.data.split.validation * run.document.signature.samples
+    loss, watched, samples = run.training, run.validation, run.validation_samples
     if not watched or samples >= SMALL_SET:
         return None
     level, tiny = watched.late.mean(), 0 < samples < TINY_SET
@@ -315,7 +332,8 @@ def _overfit(run: _Run) -> Reading | None:
         and loss.level < min(0.1 * level, 0.25 * loss.at(best))
         and level - watched.lowest > max(share * watched.lowest, 0.002 * run.scale)
     )
-    if not (turns_up or memorises):
+    one_sample = run.scale / run.validation_samples if run.validation_samples else 0
+    if not (turns_up or memorises) or level - watched.lowest < one_sample:
         return None
     then = f"The validation loss was lowest in epoch {best}."
     fix = remedies.stop_early(run.document, watched)
@@ -323,14 +341,22 @@ def _overfit(run: _Run) -> Reading | None:
 
 
 def _is_wide(run: _Run, loss: float, watched: float) -> bool:
-    comparable = run.document.training.class_weights == "equal"
-    only_training = comparable and watched > run.untrained > loss / 0.9 and watched > 1.3 * loss
-    return (watched > 2.5 * loss or only_training) and watched - loss > 0.15 * run.scale
+    gap = (watched - loss) / run.scale
+    # A harder validation set, such as a forecast's later years, shows the same ratio from the start.
+    has_opened = watched * run.training.at(1) > 1.3 * loss * run.curves[-1].at(1)
+    if not has_opened and watched < 0.5 * run.scale:
+        return False
+    if run.document.training.class_weights != "equal":  # they count in the training loss alone
+        return gap > 0.15 and watched > 2.5 * loss
+    only_training = watched > run.untrained > loss / 0.9
+    return gap > 0.15 and watched > (1.3 if only_training else 1.8 if gap > 0.3 else 2.5) * loss
 
 
 def _wide_gap(run: _Run) -> Reading | None:
     loss, watched = run.training, run.validation
     if not watched:
+        return None
+    if not run.ended and run.is_high_at(run.epochs):
         return None
     ends = [(loss.last, watched.last), (loss.level, watched.level)]
     wide = all(_is_wide(run, *each) for each in ends)
@@ -362,13 +388,15 @@ def _easy_validation(run: _Run) -> Reading | None:
 
 def _stopped_early(run: _Run) -> Reading | None:
     loss, watched = run.training, run.validation
-    if not run.ended or loss.last < 0.04 * run.scale:
+    if not run.ended or loss.last < 0.04 * run.scale or _suffers_from_raw_values(run):
         return None
-    at_rest = (
-        run.history.epochs[-1].learning_rate < 0.1 * run.rate
-    )  # the schedule has run its course
+    # A schedule that has run its course flattens the curves, however much was left to learn.
+    at_rest = run.history.epochs[-1].learning_rate < 0.1 * run.rate
     steep = run.is_falling and not at_rest and (not watched or watched.is_falling(0.06))
-    on_its_way = run.stays_high and run.late_share > 0.25
+    straight = loss.at(1) - loss.last > 0.15 * run.scale and all(
+        run.late_share(curve) > 0.4 for curve in run.curves
+    )
+    on_its_way = straight or (run.stays_high and run.late_share(loss) > 0.25)
     start = loss.middle if steep else 1
     if not (steep or on_its_way) or not all(curve.fell_since(start) for curve in run.curves):
         return None
@@ -376,14 +404,19 @@ def _stopped_early(run: _Run) -> Reading | None:
     return run.reading("stopped_early", start, *(c.course(start) for c in run.curves), fix=fix)
 
 
+def _suffers_from_raw_values(run: _Run) -> bool:
+    """Unscaled values start the loss so high that its fall is no sign of learning."""
+    return not run.document.data.scale and run.training.last > run.untrained
+
+
 def _underfit(run: _Run) -> Reading | None:
     loss = run.training
     # While a run goes on, a slow start must not pass for a stall.
-    has_stalled = run.ended or (run.epochs >= 10 and run.late_share < 0.1)
-    if not (run.stays_high and has_stalled) or run.is_falling:
+    stalled = run.epochs >= 10 and run.late_share(loss) < 0.1 and not run.is_falling
+    if not (run.ends_high and (run.ended or stalled)):
         return None
     fix = remedies.let_it_fit(run.document, has_learned=loss.last < 0.97 * run.untrained)
-    return run.reading("too_small", loss.middle, loss.extent(loss.middle, "stays high,"), fix=fix)
+    return run.reading("too_small", loss.middle, run.height(), fix=fix)
 
 
 def _no_trouble(run: _Run) -> Reading:
@@ -391,11 +424,16 @@ def _no_trouble(run: _Run) -> Reading:
     now = run.losses_at(run.epochs)
     if run.is_high_at(run.epochs):
         return _reading("too_early", f"The training loss is still high. The loss is now {now}.")
-    if not all(curve.has_settled(run.scale) for curve in run.curves):
-        return _good(run, run.since(loss.middle, *(c.course(loss.middle) for c in run.curves)))
-    small = watched and max(loss.last, watched.last) <= 1.3 * min(loss.last, watched.last)
-    settled = "Both losses have settled" if watched else "The loss has settled"
-    return _good(run, f"{settled}{', with a small gap' if small else ''}: {now}.")
+    if all(curve.has_settled(run.scale) for curve in run.curves):
+        small = watched and max(loss.last, watched.last) <= 1.3 * min(loss.last, watched.last)
+        settled = "Both losses have settled" if watched else "The loss has settled"
+        sentence = f"{settled}{', with a small gap' if small else ''}: {now}."
+    else:
+        sentence = run.since(loss.middle, *(curve.course(loss.middle) for curve in run.curves))
+    if watched and watched.last > 1.1 * watched.lowest:
+        lowest = figure(watched.lowest)
+        sentence += f" The validation loss was lowest in epoch {watched.best}, at {lowest}."
+    return _good(run, sentence)
 
 
 def _good(run: _Run, sentence: str) -> Reading:

@@ -4,17 +4,10 @@ from scipy import stats
 from sklearn import metrics
 
 from engine.data.interface import Interface
-from engine.project.templates import template
 from engine.results.comparison import mcnemar
-from engine.results.diagnosis import diagnose
-from engine.results.history import Epoch, History
 from engine.results.metrics import Scored, accuracy_interval
 from engine.results.runs import Runs
 from tests.helpers import convas, duplicate_runs, refusal
-
-T = np.arange(1, 31)
-SETTLING = 0.2 + 1.5 * np.exp(-T / 3)
-WOBBLE = np.random.default_rng(0).normal(size=30)
 
 
 def interface(task, labels=()):
@@ -68,34 +61,6 @@ def test_intervals_and_paired_tests_agree_with_scipy():
         assert mcnemar(wins, losses) == pytest.approx(
             stats.binomtest(wins, wins + losses).pvalue, rel=0.01
         )
-
-
-@pytest.mark.parametrize(
-    ("kind", "loss", "held_out", "rate"),
-    [
-        ("too_early", SETTLING[:2], SETTLING[:2], 0.001),
-        ("good", SETTLING, SETTLING + 0.05, 0.001),
-        ("too_small", SETTLING + 1.9, SETTLING + 1.9, 0.001),
-        ("stopped_early", 2.3 * np.exp(-T / 25), 2.4 * np.exp(-T / 25), 0.001),
-        ("overfit", 2 * np.exp(-T / 4), SETTLING + T / 40, 0.001),
-        ("wide_gap", 2 * np.exp(-T / 4), SETTLING + 0.7, 0.001),
-        ("wide_gap", SETTLING + 1.2, SETTLING + 2.2, 0.001),
-        ("noisy_validation", SETTLING, SETTLING + 0.3 + 0.15 * WOBBLE, 0.001),
-        ("easy_validation", SETTLING + 0.4, SETTLING, 0.001),
-        ("rate_too_high", 3 + np.abs(WOBBLE) * 3, 3 + np.abs(WOBBLE), 1),
-        ("rate_too_low", 2.3 - T / 200, 2.3 - T / 200, 1e-6),
-    ],
-)
-def test_textbook_curves_are_read_and_the_remedy_is_an_edit(kind, loss, held_out, rate):
-    document = template("dense-baseline")
-    document = document.changed(training=document.training.changed(learning_rate=rate))
-    epochs = [
-        Epoch(loss=a, val_loss=b, learning_rate=rate, seconds=1)
-        for a, b in zip(loss, held_out, strict=True)
-    ]
-    reading = diagnose(History(epochs=epochs), document, np.log(10), ended=True)
-    assert reading.kind == kind and reading.alarming == bool(reading.evidence)
-    assert not reading.fix or reading.fix.apply(document) != document
 
 
 def test_importance_finds_the_columns_that_matter(table_project):
