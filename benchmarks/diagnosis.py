@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from benchmarks.common import DATA, FASHION, SCRATCH, report, run_chosen
+from benchmarks.common import DATA, FASHION, MNIST, SCRATCH, report, run_chosen
 from engine.data.dataset import load
 from engine.data.describe import describe
 from engine.data.suggest import suggest
@@ -31,7 +31,7 @@ from engine.training import runner
 KEPT = Path(os.environ.get("CONVAS_BENCHMARK_RUNS", SCRATCH))
 IMAGES = {
     "digits": "mnist-5k",
-    "pen": str(DATA / "digits" / "pendigits-train.jsonl.gz"),
+    "mnist": str(MNIST),
     "fashion": FASHION,
 }
 TABLES = {
@@ -42,15 +42,14 @@ TABLES = {
     "concrete": ("tables/concrete.csv.gz", "strength"),
     "mammography": ("tables/mammography.csv", None),
     "temperatures": ("tables/daily-min-temperatures.csv", None),
-    "phoneme": ("tables/phoneme.csv.gz", "Class"),
     "spam": ("tables/spambase.csv.gz", "class"),
-    "segment": ("tables/segment.csv.gz", "class"),
-    "cars": ("tables/auto_imports.csv", None),
     "housing": ("tables/california_housing.csv.gz", "median_house_value"),
-    "bank": ("tables/bank_marketing.csv.gz", "term deposit"),
-    "oil": ("forecast/ETTh1.csv.gz", "OT"),
+    "adult": ("tables/adult.csv.gz", "income"),
+    "letter": ("tables/letter.csv.gz", "letter"),
+    "bikes": ("tables/bike_sharing.csv.gz", "cnt"),
+    "houses": ("tables/house_sales.csv.gz", "price"),
 }
-FORECASTS = {"temperatures", "oil"}
+FORECASTS = {"temperatures"}
 MOST_ROWS = 4000
 
 
@@ -106,6 +105,9 @@ def image_cases(name: str, seed: int) -> Iterator[Case]:
             "dropout, cosine": small(drop, epochs=16, schedule="cosine"),
             "dropout, constant": small(Dropout(), epochs=25),
             "one cycle": small(epochs=8, learning_rate=0.003, schedule="one_cycle"),
+            "heavy dropout": dense(
+                Dense(units=256), Dropout(rate=0.8), epochs=20, schedule="cosine"
+            ),
             "early stop": dense(Dense(), drop, epochs=60, patience=4),
             "early stop, wide": wide(epochs=40, patience=5),
             "SGD, cosine": sgd(epochs=20, learning_rate=0.01, schedule="cosine"),
@@ -128,6 +130,7 @@ def image_cases(name: str, seed: int) -> Iterator[Case]:
         "too_small": {
             "one unit": dense(Dense(units=1, activation="linear"), epochs=40, learning_rate=0.005),
             "L1 penalty": dense(Dense(units=32, l1=0.05), epochs=20),
+            "crushing dropout": dense(Dense(units=16), Dropout(rate=0.9), epochs=30),
         },
         "stopped_early": {
             "short": dense(Dense(units=32), epochs=5, learning_rate=0.0002),
@@ -190,6 +193,13 @@ def table_cases(name: str, seed: int, troubled: bool) -> Iterator[Case]:
     if troubled:
         cases += [
             ("wide_gap overfit", "long", wide(epochs=200, learning_rate=0.003, subset=400)),
+            ("stopped_early", "four epochs", small(epochs=4, subset=300)),
+            (
+                "too_small",
+                "L1 penalty",
+                flat(Dense(units=32, l1=0.5), epochs=60, learning_rate=0.003),
+            ),
+            ("good", "heavy dropout", flat(Dense(), Dropout(rate=0.7), epochs=100, patience=8)),
             ("rate_too_high", "Adam 10", wide(epochs=20, learning_rate=10)),
             ("rate_too_high", "SGD 10", wide(epochs=20, learning_rate=10, optimizer="sgd")),
             ("rate_too_low", "Adam 1e-6", small(epochs=20, learning_rate=1e-6)),
@@ -205,16 +215,16 @@ def tuning() -> Iterator[Case]:
         yield from table_cases(name, 0, troubled=True)
     for name in ("titanic", "penguins", "wine", "mammography"):
         yield from table_cases(name, 0, troubled=False)
-    yield from image_cases("pen", 1)
+    yield from image_cases("fashion", 2)
+    for name in ("spam", "housing"):
+        yield from table_cases(name, 7, troubled=True)
 
 
 def aside() -> Iterator[Case]:
-    yield from image_cases("fashion", 2)
-    for name in ("spam", "housing", "oil"):
-        yield from table_cases(name, 7, troubled=True)
-    for name in ("phoneme", "segment", "cars", "bank"):
-        yield from table_cases(name, 7, troubled=False)
-    yield from image_cases("digits", 4)
+    yield from image_cases("mnist", 11)
+    for name in ("adult", "letter", "bikes", "houses"):
+        yield from table_cases(name, 11, troubled=True)
+    yield from image_cases("fashion", 12)
 
 
 def trained(case: Case) -> Run:

@@ -3,24 +3,24 @@
 Rules look at smoothed losses. Sentences name the plotted ones, and the evidence is the span they name.
 """
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from engine.layers import Family
-from engine.project.advice import ABSURD_RATE, HIGH_RATE, times_usual
+from engine.project.advice import ABSURD_RATE, HIGH_RATE
 from engine.project.document import Document
 from engine.project.graph import trace
 from engine.project.problem import Fix, by_training
 from engine.results import remedies
 from engine.results.history import History
-from engine.results.trends import Curve, figure
+from engine.results.run_curves import RunCurves
+from engine.results.trends import figure
 
 Kind = Literal[
     "too_early", "good", "too_small", "stopped_early", "overfit", "wide_gap", "noisy_validation",
-    "easy_validation", "rate_too_high", "rate_too_low", "unsuitable_loss",
+    "easy_validation", "rate_too_high", "rate_too_low",
 ]  # fmt: skip
 TITLES: dict[Kind, str] = {
     "too_early": "Too early to tell.",
@@ -33,7 +33,6 @@ TITLES: dict[Kind, str] = {
     "easy_validation": "Validation set easier.",
     "rate_too_high": "Learning rate too high.",
     "rate_too_low": "Learning rate too low.",
-    "unsuitable_loss": "Unsuitable loss.",
 }
 FEWEST_EPOCHS = 4
 TINY_RATE = 1 / 30
@@ -57,130 +56,11 @@ class Reading:
         return self.kind not in ("too_early", "good")
 
 
-@dataclass(frozen=True)
-class _Run:
-    history: History
-    document: Document
-    chance: float | None
-    ended: bool
-
-    @property
-    def epochs(self) -> int:
-        return len(self.history.epochs)
-
-    @cached_property
-    def training(self) -> Curve:
-        return Curve("training", np.array([epoch.loss for epoch in self.history.epochs]))
-
-    @cached_property
-    def validation(self) -> Curve | None:
-        losses = [epoch.val_loss for epoch in self.history.epochs]
-        return None if None in losses else Curve("validation", np.array(losses))
-
-    @property
-    def curves(self) -> list[Curve]:
-        return [self.training, self.validation] if self.validation else [self.training]
-
-    @property
-    def scale(self) -> float:
-        """What a change in the loss is large or small against."""
-        return self.chance or self.training.at(1)
-
-    @cached_property
-    def untrained(self) -> float:
-        """A loss that one fixed answer would match or beat."""
-        if self.chance:
-            return self.chance
-        if not self.document.data.scale:
-            return np.inf
-        return float(np.log(2)) if trace(self.document).loss == "binary_crossentropy" else 1.0
-
-    @property
-    def validation_samples(self) -> float:
-        """By the split's share. It is 0 where that is not known."""
-        return self.document.data.split.validation * self.document.signature.samples
-
-    @property
-    def rate(self) -> float:
-        """The user's last choice, before any schedule."""
-        rates = [self.document.training.learning_rate]
-        rates += [change.learning_rate for change in self.history.rate_changes]
-        return max(rates) if self.document.training.schedule == "plateau" else rates[-1]
-
-    @property
-    def times_usual(self) -> float:
-        return times_usual(self.document, self.rate)
-
-    @property
-    def is_falling(self) -> bool:
-        return self.training.is_falling(0.08, 0.012 * self.scale)
-
-    def is_high_at(self, epoch: int) -> bool:
-        """Whether the network fits even its training set poorly."""
-        accuracy, loss = self.history.epochs[epoch - 1].accuracy, self.training.at(epoch)
-        if loss > 0.88 * self.untrained or accuracy is None:
-            return loss > 0.88 * self.untrained
-        unsure = loss > max(1, 0.5 * self.scale) and not self.document.training.label_smoothing
-        return unsure or (accuracy < 0.7 and loss > 0.35 * self.scale)
-
-    @property
-    def stays_high(self) -> bool:
-        """Even in the best of its late epochs."""
-        return self.is_high_at(self.training.middle + int(self.training.late.argmin()))
-
-    @property
-    def ends_high(self) -> bool:
-        return self.stays_high or (self.ended and self.is_high_at(self.epochs))
-
-    def height(self) -> str:
-        """Says how it `ends_high`, of the late half."""
-        loss = self.training
-        if self.stays_high:
-            return loss.extent(loss.middle, "stays high,")
-        return f"{loss.extent(loss.middle)} and ends high"
-
-    def late_share(self, curve: Curve) -> float:
-        """How much of the fall came in the second half of the steps, weighed by their rates.
-
-        It is a half for a straight line, whatever the schedule, and near 0 once a loss has settled.
-        """
-        travelled = np.cumsum([epoch.learning_rate for epoch in self.history.epochs])
-        losses = curve.smooth
-        halfway = np.interp((travelled[0] + travelled[-1]) / 2, travelled, losses)
-        fall = losses[0] - losses[-1]
-        return float((halfway - losses[-1]) / fall) if fall > 0 else 0
-
-    @property
-    def kept(self) -> int | None:
-        """The epoch that early stop keeps. A run that the user stops keeps its last weights."""
-        settings, best = self.document.training, self.curves[-1].best
-        if not settings.patience:
-            return None
-        finished = self.epochs >= min(settings.epochs, best + settings.patience)
-        return best if finished or not self.ended else None
-
-    def losses_at(self, epoch: int) -> str:
-        return " and ".join(f"{figure(c.at(epoch))} on the {c.name} set" for c in self.curves)
-
-    def since(self, start: int, *clauses: str) -> str:
-        span = f"From epoch {start} to" if start < self.epochs else "In epoch"
-        return f"{span} {self.epochs}, {', and '.join(clauses)}."
-
-    def reading(
-        self, kind: Kind, start: int, *clauses: str, then: str = "", fix: Fix | None = None
-    ) -> Reading:
-        """Of the epochs from `start` to the last. A single epoch reaches back to the one before."""
-        sentence = f"{self.since(start, *clauses)} {then}".strip()
-        if self.ended and self.kept and self.kept < self.epochs:
-            sentence += f" Early stop kept the model of epoch {self.kept}."
-        return _reading(kind, sentence, (min(start, self.epochs - 1), self.epochs), fix)
-
-
 def diagnose(
     history: History, document: Document, chance: float | None, ended: bool, diverged: bool = False
 ) -> Reading:
     """`chance` is the loss of always giving the same answer, where that is known."""
-    run = _Run(history, document, chance, ended)
+    run = RunCurves(history, document, chance, ended)
     if diverged:
         return _diverged(run)
     if run.epochs and (reading := _unsuitable_loss(run) or _blown_up(run)):
@@ -200,7 +80,17 @@ def _reading(
     return Reading(kind, TITLES[kind], sentence, evidence, fix)
 
 
-def _diverged(run: _Run) -> Reading:
+def _since(
+    run: RunCurves, kind: Kind, start: int, *clauses: str, then: str = "", fix: Fix | None = None
+) -> Reading:
+    """Of the epochs from `start` to the last. A single epoch reaches back to the one before."""
+    sentence = f"{run.since(start, *clauses)} {then}".strip()
+    if run.ended and run.kept and run.kept < run.epochs:
+        sentence += f" Early stop kept the model of epoch {run.kept}."
+    return _reading(kind, sentence, (min(start, run.epochs - 1), run.epochs), fix)
+
+
+def _diverged(run: RunCurves) -> Reading:
     changes = run.history.rate_changes
     rate = changes[-1].learning_rate if changes else run.document.training.learning_rate
     sentence = f"The loss turned to NaN in epoch {run.epochs + 1}."
@@ -208,33 +98,33 @@ def _diverged(run: _Run) -> Reading:
     return _reading("rate_too_high", sentence, (run.epochs, run.epochs + 1), fix)
 
 
-def _unsuitable_loss(run: _Run) -> Reading | None:
+def _unsuitable_loss(run: RunCurves) -> Reading | None:
+    """Stored runs may have losses that `checks` refuses, and unscaled targets may leave 0 to 1."""
     loss = run.training
     if loss.lowest < -1e-6:
-        clause, then = (
-            f"the training loss reaches {figure(loss.lowest)}",
-            "It should end at 0 at best.",
-        )
+        clause = f"the training loss reaches {figure(loss.lowest)}"
+        then = "It should end at 0 at best."
     elif loss.losses.max() < 1e-6:
         clause, then = "the training loss is 0", "So nothing steers the weights."
     else:
         return None
     chosen = run.document.training.loss != "auto"
     fix = by_training("Let the task choose", loss="auto") if chosen else None
-    return run.reading("unsuitable_loss", 1, clause, then=then, fix=fix)
+    reading = _since(run, "too_small", 1, clause, then=then, fix=fix)
+    return replace(reading, title="Unsuitable loss.")
 
 
-def _blown_up(run: _Run) -> Reading | None:
+def _blown_up(run: RunCurves) -> Reading | None:
     """At an absurd rate, this much shows before the curves have a shape."""
     if run.epochs >= FEWEST_EPOCHS or run.times_usual < ABSURD_RATE:
         return None
     if min(curve.lowest for curve in run.curves) < run.untrained:
         return None
     fix = remedies.lower_the_rate(run.document, run.rate)
-    return run.reading("rate_too_high", 1, run.training.extent(1, "stays high,"), fix=fix)
+    return _since(run, "rate_too_high", 1, run.training.extent(1, "stays high,"), fix=fix)
 
 
-def _rate_too_high(run: _Run) -> Reading | None:
+def _rate_too_high(run: RunCurves) -> Reading | None:
     loss, times = run.training, run.times_usual
     if run.kept and run.kept < run.epochs and not run.is_high_at(run.kept):
         return None  # whatever went wrong later is thrown away
@@ -256,10 +146,10 @@ def _rate_too_high(run: _Run) -> Reading | None:
         return None
     then = f"At a rate of {run.rate:g}, the steps overshoot."
     fix = remedies.lower_the_rate(run.document, run.rate)
-    return run.reading("rate_too_high", start, clause, then=then, fix=fix)
+    return _since(run, "rate_too_high", start, clause, then=then, fix=fix)
 
 
-def _rate_too_low(run: _Run) -> Reading | None:
+def _rate_too_low(run: RunCurves) -> Reading | None:
     loss, times = run.training, run.times_usual
     barely_moved = loss.last > 0.7 * max(loss.at(1), run.scale)
     if times <= TINY_RATE and not run.document.training.start_from:
@@ -273,12 +163,12 @@ def _rate_too_low(run: _Run) -> Reading | None:
     if not slow:
         return None
     then = f"At a rate of {run.rate:g}, the steps are too small."
-    return run.reading(
-        "rate_too_low", 1, loss.course(1), then=then, fix=remedies.raise_the_rate(run.document)
+    return _since(
+        run, "rate_too_low", 1, loss.course(1), then=then, fix=remedies.raise_the_rate(run.document)
     )
 
 
-def _kept_model(run: _Run) -> Reading | None:
+def _kept_model(run: RunCurves) -> Reading | None:
     """Judges the model that early stop keeps, not the epochs that it throws away."""
     kept = run.kept
     if not kept or kept == run.epochs:
@@ -303,7 +193,7 @@ def _kept_model(run: _Run) -> Reading | None:
     return _reading("too_small", f"{sentence} Even the training loss is high.", span, fix)
 
 
-def _noisy_validation(run: _Run) -> Reading | None:
+def _noisy_validation(run: RunCurves) -> Reading | None:
     loss, watched, samples = run.training, run.validation, run.validation_samples
     if not watched or samples >= SMALL_SET:
         return None
@@ -314,10 +204,10 @@ def _noisy_validation(run: _Run) -> Reading | None:
         return None
     clause = watched.extent(watched.middle, "goes up and down")
     fix = remedies.validate_on_more(run.document)
-    return run.reading("noisy_validation", watched.middle, clause, fix=fix)
+    return _since(run, "noisy_validation", watched.middle, clause, fix=fix)
 
 
-def _overfit(run: _Run) -> Reading | None:
+def _overfit(run: RunCurves) -> Reading | None:
     loss, watched = run.training, run.validation
     if not watched or run.epochs - watched.best < 2:
         return None
@@ -335,12 +225,15 @@ def _overfit(run: _Run) -> Reading | None:
     one_sample = run.scale / run.validation_samples if run.validation_samples else 0
     if not (turns_up or memorises) or level - watched.lowest < one_sample:
         return None
+    if loss.rose_since(best):  # it got worse at both, so learned neither
+        fix = remedies.lower_the_rate(run.document, run.rate)
+        return _since(run, "rate_too_high", best, loss.course(best), watched.course(best), fix=fix)
     then = f"The validation loss was lowest in epoch {best}."
     fix = remedies.stop_early(run.document, watched)
-    return run.reading("overfit", best, loss.course(best), watched.course(best), then=then, fix=fix)
+    return _since(run, "overfit", best, loss.course(best), watched.course(best), then=then, fix=fix)
 
 
-def _is_wide(run: _Run, loss: float, watched: float) -> bool:
+def _is_wide(run: RunCurves, loss: float, watched: float) -> bool:
     gap = (watched - loss) / run.scale
     # A harder validation set, such as a forecast's later years, shows the same ratio from the start.
     has_opened = watched * run.training.at(1) > 1.3 * loss * run.curves[-1].at(1)
@@ -352,7 +245,7 @@ def _is_wide(run: _Run, loss: float, watched: float) -> bool:
     return gap > 0.15 and watched > (1.3 if only_training else 1.8 if gap > 0.3 else 2.5) * loss
 
 
-def _wide_gap(run: _Run) -> Reading | None:
+def _wide_gap(run: RunCurves) -> Reading | None:
     loss, watched = run.training, run.validation
     if not watched:
         return None
@@ -367,10 +260,10 @@ def _wide_gap(run: _Run) -> Reading | None:
     start = int(np.flatnonzero(gaps < gaps[-1] / 2).max(initial=-1)) + 2
     then = f"The loss is now {run.losses_at(run.epochs)}. {MORE_DATA}"
     fix = remedies.use_all_samples(run.document)
-    return run.reading("wide_gap", start, "there is a wide gap", then=then, fix=fix)
+    return _since(run, "wide_gap", start, "there is a wide gap", then=then, fix=fix)
 
 
-def _easy_validation(run: _Run) -> Reading | None:
+def _easy_validation(run: RunCurves) -> Reading | None:
     loss, watched, settings = run.training, run.validation, run.document.training
     if not watched or loss.last - watched.last < 0.05 * run.scale:
         return None
@@ -383,43 +276,49 @@ def _easy_validation(run: _Run) -> Reading | None:
         return None
     clause = "the validation loss stays below the training loss"
     then = f"The loss is now {run.losses_at(run.epochs)}. No dropout explains that, so check the split."
-    return run.reading("easy_validation", loss.middle, clause, then=then)
+    return _since(run, "easy_validation", loss.middle, clause, then=then)
 
 
-def _stopped_early(run: _Run) -> Reading | None:
+def _stopped_early(run: RunCurves) -> Reading | None:
     loss, watched = run.training, run.validation
     if not run.ended or loss.last < 0.04 * run.scale or _suffers_from_raw_values(run):
         return None
     # A schedule that has run its course flattens the curves, however much was left to learn.
     at_rest = run.history.epochs[-1].learning_rate < 0.1 * run.rate
-    steep = run.is_falling and not at_rest and (not watched or watched.is_falling(0.06))
+    falling = run.is_falling and (not watched or watched.is_falling(0.06))
+    steady = all(curve.falls_steadily(0.15, 0.04 * run.scale) for curve in run.curves)
+    steep = (falling or steady) and not at_rest
     straight = loss.at(1) - loss.last > 0.15 * run.scale and all(
         run.late_share(curve) > 0.4 for curve in run.curves
     )
+    # The last, small steps of a schedule also lower the loss of a network that has learned enough.
+    straight &= not at_rest or loss.last > 0.3 * run.scale
     on_its_way = straight or (run.stays_high and run.late_share(loss) > 0.25)
+    if run.stays_high and remedies.has_bottleneck(run.document):
+        return None  # it creeps on for hundreds of epochs, and still fits poorly
     start = loss.middle if steep else 1
     if not (steep or on_its_way) or not all(curve.fell_since(start) for curve in run.curves):
         return None
     fix = remedies.train_longer(run.document, run.epochs, 4 if on_its_way else 2)
-    return run.reading("stopped_early", start, *(c.course(start) for c in run.curves), fix=fix)
+    return _since(run, "stopped_early", start, *(c.course(start) for c in run.curves), fix=fix)
 
 
-def _suffers_from_raw_values(run: _Run) -> bool:
+def _suffers_from_raw_values(run: RunCurves) -> bool:
     """Unscaled values start the loss so high that its fall is no sign of learning."""
     return not run.document.data.scale and run.training.last > run.untrained
 
 
-def _underfit(run: _Run) -> Reading | None:
+def _underfit(run: RunCurves) -> Reading | None:
     loss = run.training
     # While a run goes on, a slow start must not pass for a stall.
     stalled = run.epochs >= 10 and run.late_share(loss) < 0.1 and not run.is_falling
     if not (run.ends_high and (run.ended or stalled)):
         return None
     fix = remedies.let_it_fit(run.document, has_learned=loss.last < 0.97 * run.untrained)
-    return run.reading("too_small", loss.middle, run.height(), fix=fix)
+    return _since(run, "too_small", loss.middle, run.height(), fix=fix)
 
 
-def _no_trouble(run: _Run) -> Reading:
+def _no_trouble(run: RunCurves) -> Reading:
     loss, watched = run.training, run.validation
     now = run.losses_at(run.epochs)
     if run.is_high_at(run.epochs):
@@ -436,5 +335,5 @@ def _no_trouble(run: _Run) -> Reading:
     return _good(run, sentence)
 
 
-def _good(run: _Run, sentence: str) -> Reading:
+def _good(run: RunCurves, sentence: str) -> Reading:
     return Reading("good", TITLES["good"] if run.ended else "Good fit so far.", sentence)

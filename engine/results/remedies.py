@@ -13,7 +13,7 @@ from engine.project.problem import Fix, by_training
 from engine.results.trends import Curve
 
 MOST_EPOCHS = 100_000
-NARROWEST, WIDEST = 32, 8192
+BOTTLENECK, NARROWEST, WIDEST = 3, 32, 8192
 HEAVY_DROPOUT, USUAL_DROPOUT = 0.6, 0.3
 
 
@@ -65,15 +65,20 @@ def validate_on_more(document: Document) -> Fix | None:
 
 
 def let_it_fit(document: Document, has_learned: bool) -> Fix | None:
-    """Lifts what holds the network back. Width does not help one that has learned nothing."""
+    """Lifts what holds the network back. If a roomy one has learned nothing, width will not help."""
     graph = trace(document)
     if not document.data.scale:
         return Fix("Scale the values", partial(edits.set_data, scale=True))
     if _unregularised(document) != document:
         return Fix("Regularise less", _unregularised)
-    if not has_learned or _widened(document) == document:
+    is_roomy = _widths(graph) and not has_bottleneck(document)
+    if (is_roomy and not has_learned) or _widened(document) == document:
         return None
     return Fix("Widen the layers" if _widths(graph) else "Add a hidden layer", _widened)
+
+
+def has_bottleneck(document: Document) -> bool:
+    return any(width <= BOTTLENECK for *_, width in _widths(trace(document)))
 
 
 def _with_split(document: Document, **settings: float | None) -> Document:

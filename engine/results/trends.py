@@ -78,8 +78,16 @@ class Curve:
         fall = before - self.losses[-self.quarter :].mean()
         return bool(fall > max(share * before, amount)) and self.fell_since(self.middle)
 
+    def falls_steadily(self, share: float, amount: float) -> bool:
+        """Whether it falls in every epoch of the late half, and that far in all."""
+        fall = self.late[0] - self.last
+        return bool((np.diff(self.late) < 0).all() and fall > max(share * self.late[0], amount))
+
     def fell_since(self, epoch: int) -> bool:
         return self.last < (1 - VISIBLE_CHANGE) * self.at(epoch)
+
+    def rose_since(self, epoch: int) -> bool:
+        return self.last > (1 + VISIBLE_CHANGE) * self.at(epoch)
 
     def has_settled(self, scale: float) -> bool:
         ending = self.losses[-max(3, self.quarter) :]
@@ -90,7 +98,7 @@ class Curve:
         first, span = self.at(start), self.losses[start - 1 :]
         if self.fell_since(start):
             verb = "falls"
-        elif self.last > (1 + VISIBLE_CHANGE) * first:
+        elif self.rose_since(start):
             verb = "rises"
         elif np.ptp(span) <= 2 * VISIBLE_CHANGE * first:
             return f"the {self.name} loss stays flat, near {figure(self.last)}"

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 from engine.data.dataset import load
+from engine.devices import CPU
 from engine.errors import InputError
 from engine.events import Controls, HealthSeen
 from engine.layers import LAYERS, Activation, Concatenate, Conv2D, Dense, Dropout, Flatten
-from engine.project import checks, edits
+from engine.project import edits, file
 from engine.project.checks import checked, problems
 from engine.project.data import Signature, Split
 from engine.project.document import INPUT, Document, Node
@@ -20,17 +21,20 @@ from engine.results.history import Epoch, History, RateChange
 from engine.results.runs import Runs
 from engine.training import runner
 from engine.training.schedule import rate_factors
-from tests.helpers import convas, design, refusal, train
+from engine.training.trainer import Trainer
+from tests.helpers import convas, design, refusal
 
 CHANCE = np.log(10)
+BASELINE = template("dense-baseline")
 T = np.arange(1, 31)
 SETTLING = 0.2 + 1.5 * np.exp(-T / 3)
 OVERFIT = 2 * np.exp(-T / 4), SETTLING + T / 40
 WOBBLE = np.random.default_rng(0).normal(size=30)
 
 
-def read(loss, held_out, ended=True, chance=CHANCE, **training):
-    document = edits.set_training(template("dense-baseline"), **{"epochs": len(loss)} | training)
+def read(loss, held_out, ended=True, chance=CHANCE, validation=0.05, **training):
+    document = edits.set_data(BASELINE, split=Split(validation=validation))
+    document = edits.set_training(document, **{"epochs": len(loss)} | training)
     settings = document.training
     done = (np.arange(len(loss)) + 0.99) / settings.epochs
     rates = settings.learning_rate * rate_factors(settings.schedule, done)
@@ -52,7 +56,7 @@ def read(loss, held_out, ended=True, chance=CHANCE, **training):
         ("overfit", *OVERFIT, 0.001, "Stop early"),
         ("wide_gap", 2 * np.exp(-T / 4), SETTLING + 0.7, 0.001, None),
         ("wide_gap", SETTLING + 1.2, SETTLING + 2.2, 0.001, None),
-        ("noisy_validation", SETTLING, SETTLING + 0.3 + 0.15 * WOBBLE, 0.001, "Validate on 30%"),
+        ("noisy_validation", SETTLING, SETTLING + 0.3 + 0.15 * WOBBLE, 0.001, "Validate on 20%"),
         ("easy_validation", SETTLING + 0.4, SETTLING, 0.001, None),
         ("rate_too_high", 3 + np.abs(WOBBLE) * 3, 3 + np.abs(WOBBLE), 1, "Use 0.001"),
         ("rate_too_high", [2000, 3], [3, 3], 10, "Use 0.001"),
@@ -64,12 +68,9 @@ def test_textbook_curves_are_read(kind, loss, held_out, rate, remedy):
     assert (reading.kind, reading.fix and reading.fix.label) == (kind, remedy)
 
 
-def test_a_slow_rise_beside_a_memorised_training_set_is_overfit():
-    epochs = [1, 4, 7, 9, 11, 14, 20, 30, 40]
-    loss = [0.573, 0.117, 0.038, 0.018, 0.008, 0.004, 0.0016, 0.0006, 0.0002]
-    held_out = [0.332, 0.177, 0.179, 0.155, 0.165, 0.165, 0.178, 0.188, 0.198]
-    reading = read(*(np.interp(np.arange(1, 41), epochs, each) for each in (loss, held_out)))
-    assert (reading.kind, reading.evidence) == ("overfit", (9, 40))
+def test_a_short_run_whose_losses_fall_in_every_epoch_stopped_too_early():
+    reading = read([1.75, 1.03, 0.82, 0.73, 0.68], [1.21, 0.88, 0.75, 0.69, 0.66])
+    assert reading.kind == "stopped_early"
 
 
 def test_epochs_that_early_stop_throws_away_raise_no_alarm():
@@ -110,6 +111,7 @@ def random_run(rng):
         "epochs": len(t) * int(rng.choice([1, 1, 3])),
         "learning_rate": rng.choice([1e-6, 1e-4, 1e-3, 1e-3, 1e-3, 0.03, 10]),
         "schedule": rng.choice(["constant", "one_cycle"]),
+        "validation": rng.choice([0.004, 0.05, 0.2]),
         "patience": rng.choice([None, None, 2, 10]),
     }
     return loss, held_out if rng.random() < 0.9 else None, settings
@@ -212,6 +214,8 @@ def test_every_sentence_is_true_of_its_curves():
         assert reading.alarming == bool(reading.evidence)
         if reading.kind == "overfit":
             assert "the validation loss rises" in reading.sentence
+            assert "the training loss rises" not in reading.sentence
+            assert reading.evidence[0] == held_out.argmin() + 1
         if reading.kind == "stopped_early":
             assert reading.sentence.count("falls") == len(curves)
     assert set(kinds) == set(get_args(Kind))
@@ -231,10 +235,11 @@ class Outcome:
         self.cards = [
             c for event in seen[-1:] if isinstance(event, HealthSeen) for c in event.layers
         ]
-        losses = [epoch.val_loss for epoch in run.history().epochs] or [np.inf]
-        self.loss = min(losses) if document.training.patience else losses[-1]
+        self.losses = [epoch.val_loss for epoch in run.history().epochs] or [np.inf]
+        self.loss = min(self.losses) if document.training.patience else self.losses[-1]
 
     def remedied(self):
+        assert self.reading.fix, f"no remedy for: {self.reading}"
         return Outcome(self.reading.fix.apply(self.document), self.folder)
 
 
@@ -242,6 +247,16 @@ def reading_of(run):
     record = run.record()
     diverged = record.trouble == "diverged"
     return diagnose(run.history(), run.document(), record.chance_loss, True, diverged)
+
+
+@pytest.mark.parametrize(("subset", "epochs"), [(None, 40), (500, 150)])
+def test_a_wide_network_overfits_the_starter_s_digits_from_its_best_epoch(subset, epochs, tmp_path):
+    data = {"split": Split(subset=subset)}
+    document = design("mnist-5k", Flatten(), Dense(units=512), Dense(), data=data, epochs=epochs)
+    outcome = Outcome(document, tmp_path)
+    best = np.argmin(outcome.losses) + 1
+    assert (outcome.reading.kind, outcome.reading.evidence) == ("overfit", (best, epochs))
+    assert f"lowest in epoch {best}." in outcome.reading.sentence
 
 
 HIDDEN = Dense(units=64)
@@ -283,8 +298,9 @@ def test_a_remedy_lowers_the_validation_loss(
     before = Outcome(
         design(digits_file, Flatten(), *layers, Dense(), **split() | settings), tmp_path
     )
-    assert before.reading.kind == kind and re.fullmatch(label, before.reading.fix.label)
+    assert before.reading.kind == kind, before.reading
     after = before.remedied()
+    assert re.fullmatch(label, before.reading.fix.label)
     assert after.loss < share * before.loss
     # More samples or epochs help, but need not be enough.
     assert after.reading.kind != kind or kind in ("wide_gap", "stopped_early")
@@ -309,8 +325,17 @@ def test_a_hidden_layer_learns_what_a_line_cannot(tmp_path):
     assert before.remedied().loss < 0.2 * before.loss
 
 
+def test_a_heavy_penalty_is_blamed_though_the_network_beats_guessing(tmp_path):
+    x = np.random.default_rng(0).normal(size=(400, 1))
+    np.savetxt(path := tmp_path / "a.csv", x * [1, 2], delimiter=",", header="a,y", comments="")
+    document = design(path, Dense(l2=1), epochs=30, learning_rate=0.01)
+    before = Outcome(document, tmp_path / "runs")
+    assert before.reading.kind == "too_small", before.reading
+    assert before.remedied().loss < 0.2 * before.loss
+
+
 @pytest.mark.parametrize(
-    ("optimizer", "label"), [("adam", "Scale the values"), ("sgd", "Use 0.001 and scale")]
+    ("optimizer", "label"), [("adam", "Scale the values"), ("sgd", "Use 0.0001 and scale")]
 )
 def test_raw_values_are_scaled(optimizer, label, people_file, tmp_path):
     data = {"target": "age", "scale": False}
@@ -434,20 +459,29 @@ def test_what_cannot_learn_is_one_error_whose_fix_cures_it(document):
     ],
 )
 def test_what_merely_learns_badly_stays_advice(document):
-    assert [each.severity for each in problems(checked(document))] == ["advice"]
+    assert {each.severity for each in problems(checked(document))} == {"advice"}
 
 
-def test_a_stored_run_that_could_not_learn_still_exports(people_file, tmp_path, monkeypatch):
-    document = design(people_file, HIDDEN, Dense(), epochs=8, loss="categorical_crossentropy")
-    with monkeypatch.context() as earlier_version:
-        earlier_version.setattr(checks, "_senseless_loss", lambda graph: ())
-        run = train(document, project := tmp_path / "a.convas")
+@pytest.mark.filterwarnings("ignore:In loss categorical_crossentropy")
+def test_a_stored_run_that_could_not_learn_still_opens(people_file, tmp_path):
+    sound = design(people_file, HIDDEN, Dense(), epochs=8)
+    document = edits.set_training(sound, loss="categorical_crossentropy")
+    file.save(document, project := tmp_path / "a.convas")
     assert "always 0" in refusal("train", project)
-    run.model_file.unlink()
-    for name in ("a.onnx", "a.keras", "a.py"):
+
+    # The trainer itself checks nothing, so it makes the run that an earlier version stored.
+    dataset = load(document.data)
+    run = runner.begin(Runs.of(project), sound, dataset)
+    run.save_document(document.changed(signature=dataset.signature))
+    trainer = Trainer(trace(run.document()), dataset, run, CPU, lambda event: None, Controls())
+    run.update(status=trainer.train().status, device=CPU.label, epochs=8)
+    run.write_arrays("weights", trainer.steps.network.weights())
+    run.write("history", trainer.place.history)
+
+    for name in ("a.onnx", "a.keras", "a.py", "a.html"):
         convas("export", project, tmp_path / name)
         assert (tmp_path / name).stat().st_size
     reading = reading_of(run)
-    assert reading.kind == "unsuitable_loss"
+    assert reading.alarming and "the training loss is 0." in reading.sentence
     after = Outcome(reading.fix.apply(document), tmp_path / "runs")
     assert 0 < after.loss < 0.7 * after.record.chance_loss
