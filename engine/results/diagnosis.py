@@ -181,11 +181,13 @@ def _kept_model(run: RunCurves) -> Reading | None:
         f"{run.curves[-1].name} loss was lowest. Its loss is {run.losses_at(kept)}."
     )
     span = (kept - 1, kept)
-    if run.validation and _is_wide(run, run.training.at(kept), run.validation.at(kept)):
+    # The training loss is a mean over its epoch, so the next one says more of the weights.
+    high = run.is_high_at(kept) and run.is_high_at(kept + 1)
+    watched = run.validation
+    if watched and not high and _is_wide(run, run.training.at(kept), watched.at(kept)):
         fix = remedies.use_all_samples(run.document)
         return _reading("wide_gap", f"{sentence} That is a wide gap. {MORE_DATA}", span, fix)
-    # The training loss is a mean over its epoch, so the next one says more of the weights.
-    if not (run.is_high_at(kept) and run.is_high_at(kept + 1)):
+    if not high:
         return _good(run, sentence)
     if not run.ended:
         return _reading("too_early", sentence)
@@ -247,9 +249,9 @@ def _is_wide(run: RunCurves, loss: float, watched: float) -> bool:
 
 def _wide_gap(run: RunCurves) -> Reading | None:
     loss, watched = run.training, run.validation
-    if not watched:
-        return None
-    if not run.ended and run.is_high_at(run.epochs):
+    if not watched or run.is_high_at(
+        run.epochs
+    ):  # more data does not help a network that underfits
         return None
     ends = [(loss.last, watched.last), (loss.level, watched.level)]
     wide = all(_is_wide(run, *each) for each in ends)
@@ -288,9 +290,9 @@ def _stopped_early(run: RunCurves) -> Reading | None:
     falling = run.is_falling and (not watched or watched.is_falling(0.06))
     steady = all(curve.falls_steadily(0.15, 0.04 * run.scale) for curve in run.curves)
     steep = (falling or steady) and not at_rest
-    straight = loss.at(1) - loss.last > 0.15 * run.scale and all(
-        run.late_share(curve) > 0.4 for curve in run.curves
-    )
+    never_rises = all(curve.falls_steadily(0, 0) for curve in run.curves)
+    straight = loss.at(1) - loss.last > (0.05 if never_rises else 0.15) * run.scale
+    straight &= all(run.late_share(curve) > 0.4 for curve in run.curves)
     # The last, small steps of a schedule also lower the loss of a network that has learned enough.
     straight &= not at_rest or loss.last > 0.3 * run.scale
     on_its_way = straight or (run.stays_high and run.late_share(loss) > 0.25)

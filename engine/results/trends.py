@@ -91,7 +91,10 @@ class Curve:
 
     def has_settled(self, scale: float) -> bool:
         ending = self.losses[-max(3, self.quarter) :]
-        return bool(np.ptp(ending) <= max(0.1 * ending.min(), 0.002 * scale))
+        # Noise may span more than a trend, which would go on.
+        one_way = abs(np.sign(np.diff(ending)).sum()) == len(ending) - 1
+        share = VISIBLE_CHANGE * 2 if one_way else 0.1
+        return bool(np.ptp(ending) <= max(share * ending.min(), 0.002 * scale))
 
     def course(self, start: int) -> str:
         """What it does from that epoch to the last."""

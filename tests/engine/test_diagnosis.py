@@ -68,9 +68,15 @@ def test_textbook_curves_are_read(kind, loss, held_out, rate, remedy):
     assert (reading.kind, reading.fix and reading.fix.label) == (kind, remedy)
 
 
-def test_a_short_run_whose_losses_fall_in_every_epoch_stopped_too_early():
-    reading = read([1.75, 1.03, 0.82, 0.73, 0.68], [1.21, 0.88, 0.75, 0.69, 0.66])
-    assert reading.kind == "stopped_early"
+@pytest.mark.parametrize(
+    ("loss", "held_out", "chance"),
+    [
+        ([1.75, 1.03, 0.82, 0.73, 0.68], [1.21, 0.88, 0.75, 0.69, 0.66], CHANCE),
+        ([0.611, 0.588, 0.568, 0.552], [0.605, 0.578, 0.555, 0.534], 0.65),
+    ],
+)
+def test_a_short_run_whose_losses_fall_in_every_epoch_stopped_too_early(loss, held_out, chance):
+    assert read(loss, held_out, chance=chance).kind == "stopped_early"
 
 
 def test_epochs_that_early_stop_throws_away_raise_no_alarm():
@@ -177,7 +183,8 @@ def claims_of(reading, curves, settings):
         yield "named loss", shows(value, curves[name][epoch - 1])
     for (subject,) in found(r"(Both losses have|The loss has) settled"):
         endings = [curve[-max(3, epochs // 4) :] for curve in curves.values()]
-        still = all(np.ptp(end) <= 0.1 * end.max() + 0.003 * CHANCE * 5 for end in endings)
+        scale = settings["chance"] or curves["training"][0]
+        still = all(np.ptp(end) <= max(0.1 * end.max(), 0.002 * scale) for end in endings)
         yield "settled", still and subject.startswith("Both") == (len(curves) == 2)
     loss, watched = curves["training"][epoch - 1], [*curves.values()][-1][epoch - 1]
     for _ in found(r"with a small gap"):
