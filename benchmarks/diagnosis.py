@@ -1,7 +1,8 @@
 """The reading of curves, on real runs of the kinds that teachers make.
 
-Each run is designed to show one case. The rules were settled on `tuning`; `aside` has other data and
-other seeds. Where CONVAS_BENCHMARK_RUNS names a folder, runs are kept there and trained only once.
+Each run is model-labelled with the case that it was designed to show, before it was trained. The rules
+were settled on `tuning`; `aside` has other tables, other samples of images and other seeds.
+Where CONVAS_BENCHMARK_RUNS names a folder, runs are kept there and trained only once.
 """
 
 import os
