@@ -105,7 +105,7 @@ def _too_large(graph: Graph) -> Iterator[Problem]:
 
 def _constant(graph: Graph) -> Iterator[Problem]:
     """Layers that give the same whatever comes in. Only a branch around them can still learn."""
-    found = {step.id: fault for step in graph.path if (fault := _why_constant(graph, step))}
+    found = {step.id: why for step in graph.path if (why := _why_constant(graph, step))}
     if not found or graph.output not in graph.shapes:
         return
     varies = graph.flow(True, lambda step, inputs: any(inputs) and step.id not in found)

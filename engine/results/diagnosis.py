@@ -228,8 +228,9 @@ def _overfit(run: RunCurves) -> Reading | None:
     if not (turns_up or memorises) or level - watched.lowest < one_sample:
         return None
     if loss.rose_since(best):  # it got worse at both, so learned neither
-        fix = remedies.lower_the_rate(run.document, run.rate)
-        return _since(run, "rate_too_high", best, loss.course(best), watched.course(best), fix=fix)
+        clauses = loss.course(best), watched.course(best)
+        lower = remedies.lower_the_rate(run.document, run.rate)
+        return _since(run, "rate_too_high", best, *clauses, fix=lower)
     then = f"The validation loss was lowest in epoch {best}."
     fix = remedies.stop_early(run.document, watched)
     return _since(run, "overfit", best, loss.course(best), watched.course(best), then=then, fix=fix)

@@ -32,7 +32,7 @@ OVERFIT = 2 * np.exp(-T / 4), SETTLING + T / 40
 WOBBLE = np.random.default_rng(0).normal(size=30)
 
 
-def read(loss, held_out, ended=True, chance=CHANCE, validation=0.05, **training):
+def read(loss, held_out, ended=True, chance=CHANCE, validation=0.05, accuracy=None, **training):
     document = edits.set_data(BASELINE, split=Split(validation=validation))
     document = edits.set_training(document, **{"epochs": len(loss)} | training)
     settings = document.training
@@ -40,7 +40,7 @@ def read(loss, held_out, ended=True, chance=CHANCE, validation=0.05, **training)
     rates = settings.learning_rate * rate_factors(settings.schedule, done)
     held_out = [None] * len(loss) if held_out is None else held_out
     epochs = [
-        Epoch(loss=a, val_loss=b, learning_rate=rate, seconds=1)
+        Epoch(loss=a, accuracy=accuracy, val_loss=b, learning_rate=rate, seconds=1)
         for a, b, rate in zip(loss, held_out, rates, strict=True)
     ]
     return diagnose(History(epochs=epochs), document, chance, ended)
@@ -117,6 +117,7 @@ def random_run(rng):
         "epochs": len(t) * int(rng.choice([1, 1, 3])),
         "learning_rate": rng.choice([1e-6, 1e-4, 1e-3, 1e-3, 1e-3, 0.03, 10]),
         "schedule": rng.choice(["constant", "one_cycle"]),
+        "accuracy": rng.choice([None, 0.5, 0.95]),
         "validation": rng.choice([0.004, 0.05, 0.2]),
         "patience": rng.choice([None, None, 2, 10]),
     }
@@ -164,7 +165,10 @@ def claims_of(reading, curves, settings):
         yield verb, named and np.sign(float(last) - float(first)) == {"falls": -1, "rises": 1}[verb]
     for name, level in found(rf"{LOSS} stays flat, near {NUMBER}"):
         yield "flat", np.allclose(span[name], float(level), rtol=0.05)
-    high = 0.85 * (settings["chance"] or 1)
+    scale, accuracy = settings["chance"] or curves["training"][0], settings["accuracy"]
+    high = 0.88 * (settings["chance"] or 1)
+    if accuracy:
+        high = min(high, 0.35 * scale if accuracy < 0.7 else max(1, scale / 2))
     for name, verb, low, top, only in found(
         rf"{LOSS} (moves|goes up and down|stays high,) (?:between {NUMBER} and {NUMBER}|at {NUMBER})"
     ):
@@ -183,7 +187,6 @@ def claims_of(reading, curves, settings):
         yield "named loss", shows(value, curves[name][epoch - 1])
     for (subject,) in found(r"(Both losses have|The loss has) settled"):
         endings = [curve[-max(3, epochs // 4) :] for curve in curves.values()]
-        scale = settings["chance"] or curves["training"][0]
         still = all(np.ptp(end) <= max(0.1 * end.max(), 0.002 * scale) for end in endings)
         yield "settled", still and subject.startswith("Both") == (len(curves) == 2)
     loss, watched = curves["training"][epoch - 1], [*curves.values()][-1][epoch - 1]
