@@ -1,12 +1,15 @@
+from collections.abc import Sequence
+
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from engine.results.diagnosis import Reading
-from engine.results.history import History
+from engine.results.diagnosis import FEWEST_EPOCHS, Reading
+from engine.results.history import Epoch, History
 from gui.widgets.basics import column
 from gui.widgets.plot import Legend, Plot, Series
 
 MOST_POINTS = 120
+Curve = tuple[np.ndarray, np.ndarray]
 
 
 class Curves(QWidget):
@@ -30,13 +33,14 @@ class Curves(QWidget):
         reading: Reading | None,
     ) -> None:
         self.plots["accuracy"].setVisible(classifies)
+        named = (reading and reading.evidence) or ()
         for name, plot in self.plots.items():
             before = validation_curve(earlier, name)
             before = before if len(before[0]) > 1 else training_curve(earlier, name)
             series = [
                 Series("last run", *before, "faint", "dashed"),
-                Series("train", *training_curve(history, name), "accent"),
-                Series("validation", *validation_curve(history, name), "second", "marked"),
+                Series("train", *training_curve(history, name, named), "accent"),
+                Series("validation", *validation_curve(history, name, named), "second", "marked"),
             ]
             plot.draw(series)
             plot.setXRange(0, max(epochs, len(earlier.epochs), 1), padding=0.03)
@@ -48,23 +52,33 @@ class Curves(QWidget):
         )
 
 
-def training_curve(history: History, name: str) -> tuple[np.ndarray, np.ndarray]:
-    """Averaged down to what a small plot can show."""
-    points = np.array(
-        [(each.epoch, getattr(each, name)) for each in history.points], float
-    ).reshape(-1, 2)
-    points = points[~np.isnan(points[:, 1])]
-    if len(points) > MOST_POINTS:
-        starts = np.arange(0, len(points), -(-len(points) // MOST_POINTS))
-        points = np.add.reduceat(points, starts) / np.diff(starts, append=len(points))[:, None]
-    return points[:, 0], points[:, 1]
+def training_curve(history: History, name: str, named: Sequence[float] = ()) -> Curve:
+    """Once the curves are read, each epoch's mean, as the reading names it. Before that, finer."""
+    done = len(history.epochs) if len(history.epochs) >= FEWEST_EPOCHS else 0
+    points = [(each.epoch, getattr(each, name)) for each in history.points if each.epoch > done]
+    fine = np.array(points, float).reshape(-1, 2)
+    fine = fine[~np.isnan(fine[:, 1])]
+    if len(fine) > MOST_POINTS:
+        starts = np.arange(0, len(fine), -(-len(fine) // MOST_POINTS))
+        fine = np.add.reduceat(fine, starts) / np.diff(starts, append=len(fine))[:, None]
+    x, y = _by_epoch(history.epochs[:done], name, named)
+    return np.append(x, fine[:, 0]), np.append(y, fine[:, 1])
 
 
-def validation_curve(history: History, name: str) -> tuple[np.ndarray, np.ndarray]:
-    every = len(history.epochs) // 300 + 1
-    values = np.array([getattr(each, f"val_{name}") for each in history.epochs[::every]], float)
-    known = ~np.isnan(values)
-    return np.flatnonzero(known) * every + 1, values[known]
+def validation_curve(history: History, name: str, named: Sequence[float] = ()) -> Curve:
+    return _by_epoch(history.epochs, f"val_{name}", named)
+
+
+def _by_epoch(epochs: list[Epoch], field: str, named: Sequence[float]) -> Curve:
+    """A long run keeps its ends, the `named` epochs, and the extremes of each stretch."""
+    values = np.array([getattr(each, field) for each in epochs], float)
+    x, y = np.flatnonzero(~np.isnan(values)) + 1, values[~np.isnan(values)]
+    if len(x) <= 2 * MOST_POINTS:
+        return x, y
+    kept = np.isin(x, [x[0], x[-1], *named])
+    for stretch in np.array_split(np.arange(len(x)), MOST_POINTS):
+        kept[stretch[[y[stretch].argmin(), y[stretch].argmax()]]] = True
+    return x[kept], y[kept]
 
 
 def _range(series: list[Series], name: str) -> tuple[float, float]:

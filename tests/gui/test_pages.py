@@ -2,6 +2,8 @@ import json
 import subprocess
 import sys
 
+import numpy as np
+import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel
@@ -11,6 +13,8 @@ from engine.data.decoding.strokes import read_drawings
 from engine.export import pictures
 from engine.project import edits
 from engine.project.data import Data
+from engine.results.diagnosis import diagnose
+from engine.results.history import Epoch, History, Point
 from engine.results.runs import Runs
 from gui import help
 from gui.export.page import ONNX
@@ -21,6 +25,7 @@ from gui.results.one_run import RunView
 from gui.theme import theme
 from gui.trying.layer_window import LayerWindow
 from gui.trying.teach import own_drawings
+from gui.widgets.curves import Curves
 from tests import mouse, samples
 from tests.helpers import ROOT, duplicate_runs
 
@@ -162,6 +167,26 @@ def test_the_overview_follows_the_run_in_progress(open_window, table_project, qt
     training.advanced.emit()
     qtbot.waitUntil(lambda: len(loss.series[2].x) == before + 1)
     training.phase = "idle"
+
+
+@pytest.mark.parametrize("length", [8, 1000])
+def test_the_plot_shows_the_values_that_the_reading_names(window, length):
+    rng, curves = np.random.default_rng(length), window.findChild(Curves)
+    share = np.linspace(0, 1, length)
+    losses, watched = np.exp(-5 * share), 0.3 + (share - 0.37) ** 2 + rng.normal(0, 0.002, length)
+    history = History(
+        epochs=[
+            Epoch(loss=a, val_loss=b, learning_rate=0.001, seconds=1)
+            for a, b in zip(losses, watched, strict=True)
+        ],
+        points=[Point(epoch=i / 2, loss=rng.random()) for i in range(1, 2 * length + 1)],
+    )
+    reading = diagnose(history, window.project.document, 1.0, ended=True)
+    curves.show_history(history, History(), length, False, reading)
+    assert reading.evidence == (watched.argmin() + 1, length)
+    for series, values in zip(curves.plots["loss"].series[1:], (losses, watched), strict=True):
+        plotted = dict(zip(series.x, series.y, strict=True))
+        assert all(plotted[epoch] == values[epoch - 1] for epoch in reading.evidence)
 
 
 def test_the_export_page_predicts_a_file(
