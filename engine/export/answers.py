@@ -17,14 +17,15 @@ def answers(
     target_scale: tuple[float, float],
     threshold: float = 0.0,
     temperature: float = 1.0,
+    network: onnx.ModelProto | None = None,
 ) -> onnx.ModelProto:
+    """Given the network, probabilities come from the logits inside it."""
     signature, shape = graph.document.signature, graph.shapes[graph.output]
     g = Builder("answer")
     output = g.input(LAST_LAYER, np.float32, ["batch", *shape])
     if signature.task == "classification":
-        chances = _probabilities(g, output, graph)
-        if temperature != 1:
-            chances = g.Softmax(g.Div(g.Log(g.Max(chances, 1e-30)), temperature))
+        logits = _logits(g, output, graph, network)
+        chances = g.Softmax(g.Div(g.Clip(logits, -1e30, 1e30), float(temperature)))
         g.output("probabilities", chances, np.float32, ["batch", len(signature.classes)])
         return g.model()
     output = g.Sigmoid(output) if graph.gives_logits and signature.reconstructs else output
@@ -44,13 +45,31 @@ def answers(
     return g.model()
 
 
-def _probabilities(g: Builder, output: str, graph: Graph) -> str:
-    if graph.shapes[graph.output] == (1,):
-        second = g.Sigmoid(output) if graph.gives_logits else g.Clip(output, 0.0, 1.0)
-        return g.Concat(g.Sub(1.0, second), second, axis=1)
+def _logits(g: Builder, output: str, graph: Graph, network: onnx.ModelProto | None) -> str:
+    """One for each class.
+
+    Near 0 and 1 a sigmoid's output is only rounding, which a temperature would blow up to whole
+    percents. So the logits are taken from before the activation, wherever that can be done.
+    """
+    shape = graph.shapes[graph.output]
+    last = _maker(network, LAST_LAYER) if network else None
     if graph.gives_logits:
-        return g.Softmax(output)
-    if graph.output_activation == "softmax":
-        return output
-    positive = g.Max(output, 1e-12)
-    return g.Div(positive, g.ReduceSum(positive, [1]))
+        logits = output
+    elif last and last.op_type in (("Sigmoid",) if shape == (1,) else ("Sigmoid", "Softmax")):
+        logits = g.input(last.input[0], np.float32, ["batch", *shape])
+        if last.op_type == "Sigmoid" and shape != (1,):
+            return g.Neg(g.Softplus(g.Neg(logits)))
+    else:
+        if shape == (1,):
+            second = g.Clip(output, 0.0, 1.0)
+            output = g.Concat(g.Sub(1.0, second), second, axis=1)
+        return g.Log(g.Max(output, 1e-30))
+    return g.Pad(logits, [0, 1, 0, 0]) if shape == (1,) else logits
+
+
+def _maker(model: onnx.ModelProto, name: str) -> onnx.NodeProto | None:
+    """The operator that works a tensor out."""
+    makers = {output: node for node in model.graph.node for output in node.output}
+    while (node := makers.get(name)) and node.op_type == "Identity":
+        name = node.input[0]
+    return node

@@ -31,7 +31,7 @@ def assemble(
     )
     held_out = _spread(held_out, affordable if interface.task == "classification" else 50_000)
     settings = (graph, dataset.preparation, dataset.target_scale if trained_here else (0.0, 1.0))
-    ending, extras = answers(*settings), []
+    ending, extras = answers(*settings, network=network), []
     if interface.task == "classification" and not dataset.data.source:
         extras = [familiarity.by_confidence()]
     elif interface.task == "classification":
@@ -43,9 +43,8 @@ def assemble(
         )
         extras = [views, measure, familiarity.verdict(seen[familiarity.STRANGENESS])]
         if trained_here and len(dataset.parts.validation):
-            ending = answers(
-                *settings, temperature=_temperature(seen["probabilities"], targets[held_out])
-            )
+            temperature = _temperature(seen["probabilities"], targets[held_out])
+            ending = answers(*settings, temperature=temperature, network=network)
         interface = interface.changed(threshold=0.5 if len(interface.labels) == 2 else None)
     elif interface.task == "anomaly":
         scores = _outputs([*front, ending], dataset, held_out)["score"]
@@ -83,8 +82,9 @@ def _temperature(probabilities: np.ndarray, targets: np.ndarray) -> float:
 
     With few mistakes to learn from, the best fit is noise, so it is then held near 1.
     """
-    logits = np.log(np.maximum(probabilities, 1e-30), dtype=float)
-    true = logits[np.arange(len(targets)), targets]
+    answered = np.isfinite(probabilities).all(1)
+    logits = np.log(np.maximum(probabilities[answered], 1e-30), dtype=float)
+    true = logits[np.arange(len(logits)), targets[answered]]
 
     def cost(temperature: float) -> float:
         surprise = np.logaddexp.reduce(logits / temperature, axis=1) - true / temperature

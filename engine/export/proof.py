@@ -1,24 +1,29 @@
 """Comparing the ONNX model with Keras before it is written anywhere."""
 
+import copy
 import time
 from collections.abc import Callable, Iterator
+from itertools import product
+from math import prod
 
 import numpy as np
 import onnx
+from onnx.numpy_helper import from_array, to_array
 from PIL import Image
 
 from engine.data.dataset import Dataset
 from engine.errors import InputError
 from engine.onnx_graph import chain
 from engine.onnx_runner import Feed, concatenate, run, session
-from engine.project.document import INPUT
 from engine.project.graph import Graph
 from engine.results.stored import Proof
-from engine.tensor_names import FEATURES, LAST_LAYER, PACKED, layer_output
+from engine.tensor_names import PACKED, layer_output
 
 SAMPLES = 48
 TOLERANCE = 1e-3
 """Of the largest value. Sums in another order differ by about a millionth."""
+SHAKE, SHAKES = 1e-5, 4
+"""The share by which weights are moved to see what rounding can do, and how often each way."""
 Reference = Callable[[np.ndarray], Feed]
 """From packed samples to every layer's output, by Keras."""
 
@@ -39,23 +44,29 @@ def prove(
     whole, prepare = session(content), session(dataset.preparation.model)
     feeds = list(_trials(dataset))
     prepared = concatenate([run(prepare, feed) for feed in feeds])
-    layers = reference(prepared[PACKED])
-    expected = run(session(ending), {LAST_LAYER: layers[graph.output], FEATURES: layers[INPUT]})
     actual = concatenate([run(whole, feed) for feed in feeds])
-    name = ending.graph.output[0].name
-    largest = difference(actual[name], expected[name])
-    if not largest <= TOLERANCE:
+    answer = ending.graph.output[0].name
+    # The answer is held against that of the layers, each of which is held against Keras.
+    labels = {layer_output(step.id): graph.label(step.id) for step in graph.path}
+    labels[answer] = graph.label(graph.output)
+    opened = chain([network, ending], list(labels))
+    converted = run(session(opened), prepared)
+    expected = {layer_output(name): each for name, each in reference(prepared[PACKED]).items()}
+    expected[answer] = actual[answer]
+    _require_answers(expected, labels, layer_output(graph.output))
+    if wrong := _first_mismatch(opened, prepared, converted, expected):
         raise MismatchError(
-            f"The ONNX model disagrees with Keras from {_first_mismatch(network, prepared, layers, graph)} "
+            f"The ONNX model disagrees with Keras from {labels[wrong]} "
             "on, so nothing was written. The trained weights are kept."
         )
+    ends = (layer_output(graph.output), answer)
     one = {key: values[:1] for key, values in feeds[0].items()}
     return Proof(
-        samples=len(actual[name]),
+        samples=len(actual[answer]),
         real=bool(dataset.data.source),
         batch_sizes=tuple(sorted({len(next(iter(feed.values()))) for feed in feeds})),
         image_sizes=tuple(sorted({feed["image"].shape[1:3] for feed in feeds if "image" in feed})),
-        largest_difference=largest,
+        largest_difference=max(difference(converted[name], expected[name]) for name in ends),
         bytes=len(content),
         milliseconds=latency(lambda: run(whole, one)),
     )
@@ -88,15 +99,63 @@ def _trials(dataset: Dataset) -> Iterator[Feed]:
 
 
 def difference(actual: np.ndarray, expected: np.ndarray) -> float:
+    """As a share of the largest value."""
+    return float(_gaps(actual, expected).max())
+
+
+def _gaps(actual: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    """For each sample, the largest. Where the expected value has overflowed, any will do."""
     if actual.shape != expected.shape:
-        return np.inf
-    return float(np.abs(actual - expected).max() / max(np.abs(expected).max(), 1))
+        return np.full(len(expected), np.inf)
+    known = np.isfinite(expected)
+    wanted = np.where(known, expected, 0)
+    gaps = np.abs(np.where(known, actual, 0) - wanted).reshape(len(expected), -1).max(1)
+    return np.asarray(np.where(np.isnan(gaps), np.inf, gaps) / max(np.abs(wanted).max(), 1))
 
 
-def _first_mismatch(network: onnx.ModelProto, prepared: Feed, layers: Feed, graph: Graph) -> str:
-    names = [layer_output(step.id) for step in graph.path]
-    converted = run(session(chain([network], names)), prepared)
-    for step, name in zip(graph.path, names, strict=True):
-        if not difference(converted[name], layers[step.id]) <= TOLERANCE:
-            return graph.label(step.id)
-    return graph.label(graph.output)
+def _finite(values: np.ndarray) -> np.ndarray:
+    """For each sample."""
+    return np.asarray(np.isfinite(values).reshape(len(values), -1).all(1))
+
+
+def _require_answers(expected: Feed, labels: dict[str, str], last: str) -> None:
+    if not _finite(expected[last]).any():
+        first = next(label for name, label in labels.items() if not _finite(expected[name]).all())
+        raise InputError(
+            f"The network's values are infinite or no numbers from {first} on, so there is no "
+            "model to write. Train again with a lower learning rate."
+        )
+
+
+def _first_mismatch(
+    opened: onnx.ModelProto, prepared: Feed, converted: Feed, expected: Feed
+) -> str | None:
+    """The first tensor that differs by more than rounding can explain."""
+    sound, noise = np.ones(len(prepared[PACKED]), bool), None
+    for name, values in converted.items():
+        gaps = _gaps(values, expected[name])
+        if (gaps[sound] > TOLERANCE).any():
+            noise = noise or _rounding_noise(opened, prepared, converted)
+            if (gaps > TOLERANCE + 2 * noise[name])[sound].any():
+                return name
+        sound &= _finite(expected[name])  # runtimes differ in what they make of an overflow
+    return None
+
+
+def _rounding_noise(opened: onnx.ModelProto, prepared: Feed, converted: Feed) -> Feed:
+    """How far each sample's values move when the weights change in their last digits.
+
+    This is Monte Carlo arithmetic. With huge weights, such as too high a learning rate leaves, the
+    order of a sum can flip a sigmoid, and then no two runtimes agree.
+    """
+    noise = {name: np.zeros(len(values)) for name, values in converted.items()}
+    for seed, sign in product(range(SHAKES), (1, -1)):
+        rng, shaken = np.random.default_rng(seed), copy.deepcopy(opened)
+        for constant in shaken.graph.initializer:
+            if constant.data_type == onnx.TensorProto.FLOAT and prod(constant.dims) > 1:
+                values = to_array(constant)
+                factors = 1 + sign * SHAKE * rng.standard_normal(values.shape, np.float32)
+                constant.CopyFrom(from_array(values * factors, constant.name))
+        for name, values in run(session(shaken), prepared).items():
+            noise[name] = np.maximum(noise[name], _gaps(values, converted[name]))
+    return noise
