@@ -5,8 +5,9 @@ import onnx
 
 from engine.data.dataset import Dataset
 from engine.data.interface import Interface
-from engine.export import familiarity
+from engine.export import familiarity, prototypes
 from engine.export.answers import THRESHOLD, answers
+from engine.layers import Pretrained
 from engine.onnx_graph import chain
 from engine.onnx_runner import Feed, concatenate, run, session
 from engine.project.graph import Graph
@@ -15,6 +16,7 @@ from engine.results.metrics import tradeoff
 FITTED_ON = 3000
 FITTING_FLOPS = 1e11
 """A large network is fitted on fewer samples, to keep the wait after training short."""
+FEWEST = 6
 FLAGGED = 0.01
 """Without labels, this share of validation samples is called anomalous."""
 
@@ -36,14 +38,9 @@ def assemble(
         extras = [familiarity.by_confidence()]
     elif interface.task == "classification":
         assert targets is not None
-        views, rows = familiarity.views(graph), _spread(dataset.parts.training, affordable)
-        measure = familiarity.strangeness(_outputs([*front, views], dataset, rows), targets[rows])
-        seen = _outputs(
-            [*front, views, measure, ending], dataset, held_out, familiarity.STRANGENESS
-        )
-        extras = [views, measure, familiarity.verdict(seen[familiarity.STRANGENESS])]
+        extras, probabilities = _familiar(graph, front, ending, dataset, held_out, affordable)
         if trained_here and len(dataset.parts.validation):
-            temperature = _temperature(seen["probabilities"], targets[held_out])
+            temperature = _temperature(probabilities, targets[held_out])
             ending = answers(*settings, temperature=temperature, network=network)
         interface = interface.changed(threshold=0.5 if len(interface.labels) == 2 else None)
     elif interface.task == "anomaly":
@@ -65,6 +62,50 @@ def with_threshold(model: onnx.ModelProto, interface: Interface) -> onnx.ModelPr
                 onnx.numpy_helper.from_array(np.array(interface.threshold, np.float32), THRESHOLD)
             )
     return model
+
+
+def _familiar(
+    graph: Graph,
+    front: list[onnx.ModelProto],
+    ending: onnx.ModelProto,
+    dataset: Dataset,
+    held_out: np.ndarray,
+    affordable: int,
+) -> tuple[list[onnx.ModelProto], np.ndarray]:
+    """The graphs that lead to `familiar`, and the probabilities that were seen on the way."""
+    targets = dataset.samples.targets
+    assert targets is not None
+    base = next((step for step in graph.path if isinstance(step.layer, Pretrained)), None)
+    views = prototypes.view(base) if base else familiarity.views(graph)
+    rows = _of_every_class(dataset.parts.training, targets, affordable)
+    training = _outputs([*front, views], dataset, rows)
+    sound = np.all([np.isfinite(each).all(1) for each in training.values()], axis=0)
+    rows, training = rows[sound], {name: each[sound] for name, each in training.items()}
+    if not len(rows) or (base and not prototypes.possible(training)):
+        seen = _outputs([*front, ending], dataset, held_out)
+        return [familiarity.by_confidence()], seen["probabilities"]
+    measure = (prototypes if base else familiarity).strangeness(training, targets[rows])
+    seen = _outputs([*front, views, measure, ending], dataset, held_out, familiarity.STRANGENESS)
+    distances = seen[familiarity.STRANGENESS]
+    distances = distances[np.isfinite(distances).all(1)]
+    if not len(distances):
+        return [familiarity.by_confidence()], seen["probabilities"]
+    if base:
+        groups = dataset.fingerprints if dataset.samples.groups is None else dataset.samples.groups
+        unseen = prototypes.cross_validated(training, targets[rows], groups[rows])
+        if len(dataset.parts.validation) or not len(unseen):
+            unseen = np.append(unseen, distances)
+        limits = prototypes.limits(unseen, base)
+    else:
+        limits = familiarity.limits(distances)
+    return [views, measure, familiarity.verdict(limits)], seen["probabilities"]
+
+
+def _of_every_class(rows: np.ndarray, targets: np.ndarray, most: int) -> np.ndarray:
+    """At random, but with a few even of the rarest class, which would otherwise be unfamiliar."""
+    rows = np.random.default_rng(0).permutation(rows)
+    few = [rows[targets[rows] == each][:FEWEST] for each in np.unique(targets[rows])]
+    return np.union1d(rows[:most], np.concatenate(few))
 
 
 def _spread(rows: np.ndarray, most: int) -> np.ndarray:

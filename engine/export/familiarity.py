@@ -1,10 +1,10 @@
 """“Unlike my training data”: how far a sample lies from every class, inside the network.
 
 A view of a sample is modelled as one Gaussian per class, with a shared covariance in its main
-directions and an even spread in the rest. Views of layout say where a few layers are active. The
-view of texture says how active each channel is, wherever that may be, and the view of pairs says
-which early channels are active together. Each kind catches what the others miss, so each has a
-limit of its own, set on validation data.
+directions and an even spread in the rest. Views of layout say where a few layers are active. Views
+of texture ignore the place: they say how active each channel is, which early channels are active
+together, and which tones lie side by side in an image. Each kind catches what the other misses, so
+each has a limit of its own, set on validation data.
 """
 
 from math import prod
@@ -17,19 +17,20 @@ from engine.onnx_graph import Builder
 from engine.onnx_runner import Feed
 from engine.project.document import INPUT
 from engine.project.graph import Graph
-from engine.tensor_names import FEATURES, layer_output
+from engine.tensor_names import FEATURES, PACKED, layer_output
 
 DIRECTIONS = 64
 WIDEST = 1024
 PAIRED = 24
-REJECTED = (0.005, 0.0025, 0.0025)
-"""The share of validation samples that the limits of layout, texture and pairs call unfamiliar."""
+TONES, STEPS = 6, (1, 3)
+REJECTED = 0.005
+"""The share of validation samples that each limit calls unfamiliar."""
 STRANGENESS = "familiar/strangeness"
-TEXTURE, PAIRS = "view/texture", "view/pairs"
+TEXTURE, PAIRS, NEIGHBOURS = "view/texture", "view/pairs", "view/neighbours"
 
 
 def views(graph: Graph) -> onnx.ModelProto:
-    """Of the first two pools, and of what the last layer is given."""
+    """Of the input, of the first two pools, and of what the last layer is given."""
     last = graph.tail[0].inputs[0]
     while (step := graph.steps.get(last)) and (
         step.layer.family is Family.REGULARISE or isinstance(step.layer, Flatten)
@@ -56,6 +57,8 @@ def views(graph: Graph) -> onnx.ModelProto:
         g.output(f"view/{number}", value, np.float32, ["batch", f"width_{number}"])
     if textures:
         g.output(TEXTURE, g.Concat(*textures, axis=1), np.float32, ["batch", "textures"])
+    if graph.document.signature.kind == "images" and min(graph.shapes[INPUT][:2]) > max(STEPS):
+        g.output(NEIGHBOURS, _co_occurrence(g, graph.shapes[INPUT]), np.float32, ["batch", "tones"])
     return g.model()
 
 
@@ -66,22 +69,26 @@ def strangeness(training: Feed, classes: np.ndarray) -> onnx.ModelProto:
         distances[name] = _distance(
             g, g.input(name, np.float32, ["batch", values.shape[1]]), values, classes
         )
-    others = [distances.pop(name) for name in (TEXTURE, PAIRS) if name in distances]
-    columns = g.Concat(g.Mean(*distances.values()), *others, axis=1)
-    g.output(STRANGENESS, columns, np.float32, ["batch", 1 + len(others)])
+    textures = [distances.pop(name) for name in (TEXTURE, PAIRS, NEIGHBOURS) if name in distances]
+    columns = [g.Mean(*distances.values())]
+    if textures:
+        # Each has a long tail of its own, which would rule a plain mean. This is the geometric one.
+        columns.append(g.Exp(g.Mean(*(g.Log(g.Max(each, 1e-3)) for each in textures))))
+    g.output(STRANGENESS, g.Concat(*columns, axis=1), np.float32, ["batch", len(columns)])
     return g.model()
 
 
-def verdict(held_out: np.ndarray) -> onnx.ModelProto:
+def limits(held_out: np.ndarray) -> np.ndarray:
     """Few samples say little about the far tail, so the limits are then given some room."""
-    kinds = zip(held_out.T, REJECTED, strict=False)
-    far = [np.quantile(distances, 1 - share, method="higher") for distances, share in kinds]
-    limits = np.array(far) * (1 + 12 / len(held_out))
+    far = np.quantile(held_out, 1 - REJECTED, axis=0, method="higher")
+    return np.asarray(far * (1 + 12 / len(held_out)))
+
+
+def verdict(farthest: np.ndarray) -> onnx.ModelProto:
     g = Builder("verdict")
-    beyond = g.Sub(
-        g.input(STRANGENESS, np.float32, ["batch", len(limits)]), limits.astype(np.float32)
-    )
-    g.output("familiar", g.LessOrEqual(g.ReduceMax(beyond, [1], keepdims=0), 0.0), bool, ["batch"])
+    distances = g.input(STRANGENESS, np.float32, ["batch", len(farthest)])
+    within = g.cast(g.LessOrEqual(distances, farthest.astype(np.float32)))  # NaN is not
+    g.output("familiar", g.cast(g.ReduceMin(within, [1], keepdims=0), bool), bool, ["batch"])
     return g.model()
 
 
@@ -110,12 +117,34 @@ def _pairs(g: Builder, value: str, shape: Shape) -> str:
     return g.Sqrt(g.Flatten(g.MatMul(g.Transpose(strengths, perm=[0, 2, 1]), strengths)))
 
 
+def _co_occurrence(g: Builder, shape: Shape) -> str:
+    """Haralick's grey-level co-occurrence matrices, with soft bins.
+
+    A network need not learn how ink differs from cloth, if it only ever sees ink.
+    """
+    grey = g.Mul(g.ReduceMean(g.cast(PACKED), [3]), (TONES - 1) / 255)
+    bins = g.Relu(g.Sub(1.0, g.Abs(g.Sub(grey, np.arange(TONES, dtype=np.float32)))))
+    matrices = []
+    for step in STEPS:
+        shares = []
+        for axis in (1, 2):
+            size, pairs = shape[axis - 1], (shape[axis - 1] - step) * shape[2 - axis]
+            first, second = (
+                g.Reshape(g.Slice(bins, [start], [start + size - step], [axis]), [-1, pairs, TONES])
+                for start in (step, 0)
+            )
+            shares.append(g.Div(g.MatMul(g.Transpose(first, perm=[0, 2, 1]), second), float(pairs)))
+        matrices.append(g.Flatten(g.Sum(*shares)))
+    return g.Sqrt(g.Concat(*matrices, axis=1))
+
+
 def _distance(g: Builder, view: str, values: np.ndarray, classes: np.ndarray) -> str:
     """Squared, and divided by what it typically is."""
     from sklearn.utils.extmath import randomized_svd  # takes a second to import
 
-    mean = values.mean(0)
-    centred = values - mean
+    size = max(float(np.abs(values).max()), 1.0)  # the squares of huge values would overflow
+    mean = (values / size).mean(0)
+    centred = values / size - mean
     number = max(1, min(DIRECTIONS, len(values) // 8, values.shape[1]))
     directions = np.asarray(
         randomized_svd(centred, number, n_iter=2, random_state=0)[2].T, np.float32
@@ -130,7 +159,7 @@ def _distance(g: Builder, view: str, values: np.ndarray, classes: np.ndarray) ->
     whiten = (axes / np.sqrt(np.maximum(spreads, 0) * number + floor)).astype(np.float32)
     outside = float(np.square(centred - inside @ directions.T).sum(1).mean()) + floor
 
-    shifted = g.Sub(view, mean)
+    shifted = g.Sub(g.Div(view, size), mean)
     projected = g.MatMul(shifted, directions)
     gaps = g.Sub(g.Unsqueeze(g.MatMul(projected, whiten), [1]), centres @ whiten)
     nearest = g.ReduceMin(g.ReduceSumSquare(gaps, [2], keepdims=0), [1])
