@@ -22,8 +22,8 @@ from engine.tensor_names import FEATURES, PACKED, layer_output
 DIRECTIONS = 64
 WIDEST = 1024
 PAIRED = 24
-TONES, STEPS = 6, (1, 3)
-REJECTED = 0.005
+TONES, STEPS = 4, (2, 4, 7)
+REJECTED = 0.0075
 """The share of validation samples that each limit calls unfamiliar."""
 STRANGENESS = "familiar/strangeness"
 TEXTURE, PAIRS, NEIGHBOURS = "view/texture", "view/pairs", "view/neighbours"
@@ -57,7 +57,7 @@ def views(graph: Graph) -> onnx.ModelProto:
         g.output(f"view/{number}", value, np.float32, ["batch", f"width_{number}"])
     if textures:
         g.output(TEXTURE, g.Concat(*textures, axis=1), np.float32, ["batch", "textures"])
-    if graph.document.signature.kind == "images" and min(graph.shapes[INPUT][:2]) > max(STEPS):
+    if graph.document.signature.kind == "images" and min(graph.shapes[INPUT][:2]) > STEPS[0] + 1:
         g.output(NEIGHBOURS, _co_occurrence(g, graph.shapes[INPUT]), np.float32, ["batch", "tones"])
     return g.model()
 
@@ -122,18 +122,22 @@ def _co_occurrence(g: Builder, shape: Shape) -> str:
 
     A network need not learn how ink differs from cloth, if it only ever sees ink.
     """
-    grey = g.Mul(g.ReduceMean(g.cast(PACKED), [3]), (TONES - 1) / 255)
-    bins = g.Relu(g.Sub(1.0, g.Abs(g.Sub(grey, np.arange(TONES, dtype=np.float32)))))
-    matrices = []
-    for step in STEPS:
+    grey = g.Mul(g.ReduceMean(g.cast(PACKED), [3], keepdims=0), (TONES - 1) / 255)
+    # Softened, or a digit in pure black and white would count as another material.
+    grey = g.AveragePool(g.Unsqueeze(grey, [1]), kernel_shape=[2, 2])
+    sides = [side - 1 for side in shape[:2]]
+    tones = g.Sub(g.Reshape(grey, [-1, *sides, 1]), np.arange(TONES, dtype=np.float32))
+    bins, matrices = g.Relu(g.Sub(1.0, g.Abs(tones))), []
+    for step in (step for step in STEPS if step < min(sides)):
         shares = []
-        for axis in (1, 2):
-            size, pairs = shape[axis - 1], (shape[axis - 1] - step) * shape[2 - axis]
+        for axis, (along, across) in enumerate([sides, sides[::-1]], 1):
+            kept = along - step
             first, second = (
-                g.Reshape(g.Slice(bins, [start], [start + size - step], [axis]), [-1, pairs, TONES])
-                for start in (step, 0)
+                g.Reshape(g.Slice(bins, [at], [at + kept], [axis]), [-1, kept * across, TONES])
+                for at in (step, 0)
             )
-            shares.append(g.Div(g.MatMul(g.Transpose(first, perm=[0, 2, 1]), second), float(pairs)))
+            counts = g.MatMul(g.Transpose(first, perm=[0, 2, 1]), second)
+            shares.append(g.Div(counts, float(kept * across)))
         matrices.append(g.Flatten(g.Sum(*shares)))
     return g.Sqrt(g.Concat(*matrices, axis=1))
 
