@@ -69,7 +69,7 @@ def chain(models: Sequence[onnx.ModelProto], outputs: Sequence[str]) -> onnx.Mod
     graph = onnx.GraphProto(name="convas")
     for model in models:
         made = {name for node in graph.node for name in node.output}
-        made |= {each.name for each in model.graph.initializer}
+        made |= {each.name for each in [*model.graph.initializer, *graph.input]}
         graph.input.extend(each for each in model.graph.input if each.name not in made)
         graph.node.extend(model.graph.node)
         graph.initializer.extend(model.graph.initializer)
