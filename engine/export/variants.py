@@ -1,7 +1,9 @@
 """Other forms of a run's ONNX model: the bare network, and a smaller one in 8 bits."""
 
-import logging
 import tempfile
+from collections.abc import Iterator
+from functools import partial
+from math import prod
 from pathlib import Path
 
 import numpy as np
@@ -9,16 +11,22 @@ import onnx
 import onnxruntime
 
 from engine.data.dataset import Dataset
+from engine.errors import InputError
+from engine.export import fidelity, quantise
 from engine.export.proof import TOLERANCE, MismatchError, difference, latency
 from engine.inference.model import Model
 from engine.onnx_graph import Builder, chain
-from engine.onnx_runner import Feed, concatenate, run, session
-from engine.results.metrics import Scored, headline
+from engine.onnx_runner import Feed, run, session
+from engine.results.metrics import headline
 from engine.results.runs import Run
 from engine.settings import label_of
 from engine.tensor_names import FEATURES, LAST_LAYER
 
-CALIBRATED_ON, COMPARED_ON = 256, 3000
+CALIBRATION_VALUES = 5_000_000
+FASTER = 1.15
+"""Less than this is within the noise of a timing."""
+LARGE = 20_000
+"""Small kernels, such as the first and the depthwise ones, save little and suffer most."""
 
 
 def network_only(trained: Run, batch: int | None) -> bytes:
@@ -55,55 +63,61 @@ def network_only(trained: Run, batch: int | None) -> bytes:
 
 
 def quantised(trained: Run, dataset: Dataset) -> tuple[bytes, dict[str, str]]:
-    """The 8-bit model, and how it compares with the original on validation data."""
-    from onnxruntime import quantization  # takes a while to import
-
-    original = trained.model_file.read_bytes()
-    model = onnx.load_from_string(original)
-    metadata = {each.key: each.value for each in model.metadata_props}
-    heavy = ("Conv", "MatMul", "Gemm")
-    nodes = [n.name for n in model.graph.node if n.name.startswith("keras/") and n.op_type in heavy]
-    rng = np.random.default_rng(0)
-    feeds = dataset.feeds(np.sort(rng.permutation(dataset.parts.training)[:CALIBRATED_ON]))
-
-    class Samples(quantization.CalibrationDataReader):
-        def get_next(self) -> Feed | None:
-            return next(feeds, None)
-
-    logging.disable(logging.WARNING)
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "model.onnx")
-        quantization.quantize_static(
-            model,
-            path,
-            Samples(),
-            nodes_to_quantize=nodes or ["none"],
-            op_types_to_quantize=list(heavy),
-            activation_type=quantization.QuantType.QUInt8,
-            per_channel=True,
-            reduce_range=True,
+    """The most useful 8-bit form that scores within a point of the original, and how they compare."""
+    if not dataset.data.source:
+        raise InputError(
+            f"Run {trained.id} was imported without data, so there is nothing to check an 8-bit "
+            "model on. Import it again, with --data."
         )
-        quantised_model = onnx.load(path)
-    onnx.helper.set_model_props(quantised_model, metadata)
-    small = quantised_model.SerializeToString()
-    logging.disable(logging.NOTSET)
-    rows = dataset.parts.validation if len(dataset.parts.validation) else dataset.parts.training
-    rows = np.sort(rng.permutation(rows)[:COMPARED_ON])
-    before, after = (_measured(content, dataset, rows) for content in (original, small))
-    return small, {name: f"{after[name]}, against {before[name]} in float32" for name in after}
-
-
-def _measured(content: bytes, dataset: Dataset, rows: np.ndarray) -> dict[str, str]:
-    model, one = Model(content), next(dataset.feeds(rows[:1]))
-    facts = {
-        "Size": f"{len(content) / 1000:,.0f} kB",
-        "One answer": f"{latency(lambda: model.run(one)):.2f} ms",
-    }
-    answers = concatenate([model.run(feed) for feed in dataset.feeds(rows)])
-    targets = (
-        dataset.take(rows) if dataset.interface.task == "denoising" else dataset.samples.targets
+    part = "validation" if len(dataset.parts.validation) else "training"
+    rows = getattr(dataset.parts, part)
+    original = Model(trained.model_file)
+    before, change = fidelity.outcome(original, dataset, rows), None
+    for form, model, may_be_faster in _forms(onnx.load_from_string(original.content), dataset):
+        small = Model(model.SerializeToString())
+        times = _latencies([small, original], next(dataset.feeds(rows[:1])))
+        faster = may_be_faster and times[0] * FASTER < times[1]
+        if may_be_faster and not faster:
+            continue  # the next form is as small, and more exact
+        after = fidelity.outcome(small, dataset, rows)
+        if change := fidelity.excess(after, before):
+            continue
+        sizes = [f"{len(each.content) / 1000:,.0f} kB" for each in (small, original)]
+        name = headline(before.scores) or "loss"
+        return small.content, {
+            "In 8 bits": form,
+            "Size": f"{sizes[0]}, against {sizes[1]} in float32",
+            "One answer": f"{times[0]:.2f} ms, against {times[1]:.2f} ms in float32"
+            if faster
+            else f"{times[0]:.2f} ms, and no faster: it still computes in float32",
+            label_of(
+                name
+            ): f"{after.scores[name]:.4f}, against {before.scores[name]:.4f} in float32",
+            "Scored on": f"{part} data",
+        }
+    raise InputError(
+        f"This model loses too much in 8 bits, so nothing was written. On {part} data, even the "
+        f"mildest form changes {change}. Export it in float32."
     )
-    targets = targets if targets is None or dataset.interface.task == "denoising" else targets[rows]
-    scores = Scored(model.interface, answers, targets).metrics()
-    name = headline(scores) or "loss"
-    return facts | {label_of(name): f"{scores[name]:.4f}"}
+
+
+def _forms(model: onnx.ModelProto, dataset: Dataset) -> Iterator[tuple[str, onnx.ModelProto, bool]]:
+    """From the boldest to the mildest: its name, the model, and whether it computes in 8 bits."""
+    # Activations are clipped to the range seen in calibration. Only pixels are sure to stay in it.
+    if dataset.interface.kind == "images":
+        rows = np.random.default_rng(0).permutation(dataset.parts.training)
+        most = np.clip(CALIBRATION_VALUES // prod(dataset.interface.shape), 32, 256)
+        if static := quantise.activations(model, dataset.feeds(np.sort(rows[:most]))):
+            yield "weights and activations", quantise.weights(static) or static, True
+    every = quantise.weights(model)
+    if every is None:
+        raise InputError("This network has no weights to store in 8 bits. Export it in float32.")
+    yield "weights only", every, False
+    if large := quantise.weights(model, LARGE):
+        yield "the weights of large layers only", large, False
+
+
+def _latencies(models: list[Model], one: Feed) -> list[float]:
+    """In turns, so that a busy moment does not decide which is faster."""
+    turns = [[latency(partial(model.run, one)) for model in models] for _ in range(3)]
+    return [float(each) for each in np.min(turns, axis=0)]

@@ -129,7 +129,7 @@ def _score(
     if dataset.interface.task == "denoising":
         rows = np.random.default_rng(0).permutation(rows)  # the first few are kept as pictures
         rows = rows[: MOST_RECONSTRUCTED_VALUES // int(np.prod(dataset.interface.shape))]
-        given = _with_noise(dataset, rows)
+        given = with_noise(dataset, rows)
         noisy = {model.interface.inputs[0].input: given["noisy"]}
         feeds = in_batches(noisy, model.interface.batch_size)
         targets: np.ndarray | None = given["clean"]
@@ -148,7 +148,7 @@ def _score(
     return Scoring(evaluation, {n: v[:PICTURES_KEPT] if given else v for n, v in answers.items()})
 
 
-def _with_noise(dataset: Dataset, rows: np.ndarray) -> Feed:
+def with_noise(dataset: Dataset, rows: np.ndarray) -> Feed:
     """Clean samples and noisy ones, in the user's units."""
     from engine.data.augment import add_noise  # onnx takes a while to import
 
