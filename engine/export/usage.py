@@ -16,6 +16,17 @@ CREDITS = {
     "fashion-mnist": "Fashion-MNIST, by Zalando Research (MIT)",
     "cifar10": "CIFAR-10, by Krizhevsky, Nair and Hinton",
 }
+# It has to give the pixels that decode_image gives.
+READ_IMAGE = """\
+image = Image.open("image.png")
+image.draft(None, ({side}, {side}))  # decodes a large JPEG smaller
+image = ImageOps.exif_transpose(image)
+if image.mode.startswith(("I", "F")):  # more than 8 bits
+    values = np.asarray(image, "float32")
+    white = 65535 if image.mode != "F" else 1 if values.max() <= 1 else 255
+    image = Image.fromarray(np.rint(values * (255 / white)).clip(0, 255).astype("uint8"))
+image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
+inputs = {{"image": np.asarray(image.convert("RGB"))[None]}}"""
 
 
 def snippet(interface: Interface, file_name: str) -> str:
@@ -23,9 +34,10 @@ def snippet(interface: Interface, file_name: str) -> str:
     lines = [f"model = onnxruntime.InferenceSession({file_name!r})"]
     if interface.kind == "images":
         imports.append("from PIL import Image, ImageOps")
-        lines.append('image = ImageOps.exif_transpose(Image.open("image.png")).convert("RGB")')
-        lines.append('inputs = {"image": np.asarray(image)[None]}')
+        lines.append(READ_IMAGE.format(side=max(4 * max(interface.shape), 384)))
     elif interface.kind == "series":
+        if interface.task == "forecast" and len(interface.value_columns) > 1:
+            lines.append(f"# The columns, in this order: {list(interface.value_columns)!r}")
         lines.append(
             f'series = np.zeros({interface.shape}, "float32")  # your values, oldest first'
         )
@@ -33,7 +45,10 @@ def snippet(interface: Interface, file_name: str) -> str:
     else:
         lines += [
             "inputs = {",
-            *(f"    {each.input!r}: {_value(each)}," for each in interface.inputs),
+            *(
+                f"    {each.input!r}: {_value(each)}," + "  # 5 stands for 5%" * each.percent
+                for each in interface.inputs
+            ),
             "}",
         ]
     if interface.task == "classification":
@@ -45,10 +60,11 @@ def snippet(interface: Interface, file_name: str) -> str:
             positive = interface.positive
             best = f"{positive} if probabilities[0, {positive}] >= {interface.threshold} else {1 - positive}"
         lines += [f"best = {best}", "print(labels[best], probabilities[0, best], familiar[0])"]
+    elif interface.task == "anomaly":
+        lines.append('score, anomalous = model.run(["score", "anomalous"], inputs)')
+        lines.append("print(score[0], anomalous[0])")
     else:
-        lines.append(
-            f'print(model.run(["{"score" if interface.task == "anomaly" else "prediction"}"], inputs)[0][0])'
-        )
+        lines.append('print(model.run(["prediction"], inputs)[0][0])')
     return "\n".join([*imports, "", *lines, ""])
 
 
@@ -118,7 +134,8 @@ def _value(column: ModelInput) -> str:
     if column.type == "date":
         moment = f'np.array([{column.example or "NaT"!r}], "datetime64[s]")'
         return f'({moment} - np.datetime64(0, "s")) / np.timedelta64(1, "D")'
-    return f'np.array([{typed_number(column.example or "0"):.10g}], "{column.dtype}")'
+    number = f"{typed_number(column.example):.15g}" if column.example else "np.nan"
+    return f'np.array([{number}], "{column.dtype}")'
 
 
 def _text(words: str) -> str:
