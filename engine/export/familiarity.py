@@ -80,7 +80,8 @@ def strangeness(training: Feed, classes: np.ndarray) -> onnx.ModelProto:
 
 def limits(held_out: np.ndarray) -> np.ndarray:
     """Few samples say little about the far tail, so the limits are then given some room."""
-    far = np.quantile(held_out, 1 - REJECTED, axis=0, method="higher")
+    beyond = max(1, int(REJECTED * (len(held_out) + 1)))  # the rank of conformal prediction
+    far = np.sort(held_out, axis=0)[-beyond]
     return np.asarray(far * (1 + 12 / len(held_out)))
 
 
