@@ -79,21 +79,25 @@ def scribbles() -> None:
 
 
 def unfamiliar() -> None:
-    sources = {"MNIST": str(MNIST), "Fashion-MNIST": FASHION}
-    for (name, source), other in zip(sources.items(), reversed(sources), strict=True):
-        convas(
-            "train",
-            project := new("own", "--template", "classic-cnn", "--data", source),
-            "--epochs",
-            2,
-        )
+    """The recipe was settled on the validation parts of MNIST and Fashion-MNIST, and no photos."""
+    photos = str(DATA / "images" / "cats-dogs")
+    sources = {"MNIST": str(MNIST), "Fashion-MNIST": FASHION, "cats and dogs": photos}
+    for template, name, epochs in [
+        ("classic-cnn", "MNIST", 2),
+        ("dense-baseline", "MNIST", 3),
+        ("digits", None, None),
+        ("classic-cnn", "Fashion-MNIST", 2),
+    ]:
+        options = ["--data", sources[name], f"--set=training.epochs={epochs}"] if name else []
+        convas("train", project := new("own", "--template", template, *options))
         model = Model(Runs.of(project).with_model().model_file)
-        own, foreign = (
-            1 - answers(model, each)[0]["familiar"].mean() for each in (source, sources[other])
-        )
         report(
-            f"classic-cnn after two epochs on {name} rejects",
-            f"{foreign:.1%} of {other}, {own:.1%} of its own test part",
+            f"{template}, trained on {name or 'its own digits'}, rejects",
+            ", ".join(
+                f"{1 - answers(model, source)[0]['familiar'].mean():.1%} of {each}"
+                for each, source in sources.items()
+            ),
+            "90% of others, at most 5% of its own kind",
         )
 
 
