@@ -96,7 +96,7 @@ def quantised(trained: Run, dataset: Dataset) -> tuple[bytes, dict[str, str]]:
             "Scored on": f"{part} data",
         }
     raise InputError(
-        f"This model loses too much in 8 bits, so nothing was written. On {part} data, even the "
+        f"This model changes too much in 8 bits, so nothing was written. On {part} data, even the "
         f"mildest form changes {change}. Export it in float32."
     )
 
