@@ -35,7 +35,11 @@ class NumberFacts:
 class CategoryFacts:
     index: dict[str, int]
     """Of each spelling's category."""
-    width: int
+    values: list[str]
+
+    @property
+    def width(self) -> int:
+        return len(self.values)
 
 
 Facts = NumberFacts | CategoryFacts
@@ -74,4 +78,4 @@ def _category(values: np.ndarray, marks: tuple[str, ...]) -> CategoryFacts:
     for text in [text for text in index if len(text) > 1]:
         for other in (text.lower(), text.upper(), text.title(), text.capitalize(), f"{text}."):
             index.setdefault(other, index[text])
-    return CategoryFacts(index, len(kept))
+    return CategoryFacts(index, commonest)

@@ -11,7 +11,8 @@ from engine.data import labels, sources
 from engine.data.decoding.layout import plain_name
 from engine.data.interface import Interface
 from engine.data.keys import own_keys
-from engine.data.preparation import Preparation
+from engine.data.linkage import Sketch
+from engine.data.preparation import Encoding, Preparation
 from engine.data.roster import Roster, earlier_choices
 from engine.data.samples import Samples
 from engine.data.splits import UNDECIDED, Parts, split
@@ -87,11 +88,26 @@ class Dataset:
         return hashlib.sha256(content).hexdigest()[:32]
 
     @property
+    def encoding(self) -> Encoding:
+        interface, preparation = self.interface, self.preparation
+        features = preparation.features
+        if interface.kind == "series":
+            named = len(interface.value_columns) == interface.shape[-1]
+            names = interface.value_columns if named else map(str, range(interface.shape[-1]))
+            features = tuple(zip(names, preparation.mean, preparation.deviation, strict=True))
+        return Encoding(
+            features=features,
+            target=(interface.target or "", *self.target_scale),
+            classes=self.samples.original_labels if interface.task == "classification" else (),
+        )
+
+    @property
     def roster(self) -> Roster:
         keys, size = self.samples.keys, len(self.samples)
         choices = np.full((2, size), UNDECIDED, np.int8) if self.choices is None else self.choices
         rules, sets = _rules(self.samples, self.data), self.parts.sets(size)
-        return Roster(keys.columns, keys.telling, rules, own_keys(keys), sets, choices)
+        sketch = Sketch.of(keys, size)
+        return Roster(keys.columns, keys.telling, rules, own_keys(keys), sets, choices, sketch)
 
     @property
     def on_disk(self) -> bool:

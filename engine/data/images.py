@@ -128,7 +128,9 @@ def image_samples(found: ImageSet, data: Data, progress: Progress) -> Samples:
     )
     fingerprints, keys = np.load(file.with_suffix(".hashes.npy"))
     inputs = ImageInputs(found.images, kept, preparation, file, fingerprints)
-    samples = Samples(inputs, interface, None, found.given[kept], known_by=ContentKeys(keys))
+    samples = Samples(
+        inputs, interface, None, found.given[kept], known_by=ContentKeys(keys, fingerprints)
+    )
     samples.groups = None if found.groups is None else found.groups[kept]
     if found.labels is not None and task != "denoising":
         _set_targets(samples, found.labels[kept], found.names)

@@ -21,6 +21,14 @@ class Keys(Protocol):
     def telling(self) -> bool:
         """False where different samples often have the same inputs, as with a few categories."""
 
+    @property
+    def identifier(self) -> KeyColumns:
+        """What else may tell a sample from all others, such as a column of ids."""
+
+    @property
+    def details(self) -> KeyColumns:
+        """A few columns by which a row is recognised after others were edited."""
+
     def by(self, columns: KeyColumns) -> np.ndarray | None:
         """Another run's kind of key for these samples, or None if the data lacks its columns."""
 
@@ -32,20 +40,33 @@ class ContentKeys:
     """Of images and series."""
 
     values: np.ndarray
+    pixels: np.ndarray | None = None
+    """Of the decoded images, where `values` are of their files."""
     columns: KeyColumns = ()
     telling: bool = True
+    identifier: KeyColumns = (("", "id"),)
+    details: KeyColumns = ()
 
     def by(self, columns: KeyColumns) -> np.ndarray | None:
+        if columns == self.identifier:
+            return self.pixels
         return self.values if columns == self.columns else None
 
     def take(self, rows: np.ndarray) -> Self:
-        return replace(self, values=self.values[rows])
+        pixels = None if self.pixels is None else self.pixels[rows]
+        return replace(self, values=self.values[rows], pixels=pixels)
 
 
 def own_keys(keys: Keys) -> np.ndarray:
     values = keys.by(keys.columns)
     assert values is not None
     return values
+
+
+def mixed(keys: np.ndarray, more: np.ndarray) -> np.ndarray:
+    """One key for two."""
+    keys = (keys ^ more) * np.uint64(0x9E3779B97F4A7C15)
+    return np.asarray(keys ^ (keys >> np.uint64(32)))
 
 
 def locate(wanted: np.ndarray, keys: np.ndarray) -> np.ndarray:

@@ -3,6 +3,7 @@
 import re
 
 from engine.data.decoding.cells import typed_number
+from engine.data.decoding.images import SMALLEST_DRAFT
 from engine.data.interface import Interface, ModelInput
 from engine.layers import show_shape
 from engine.results.runs import Run
@@ -34,7 +35,7 @@ def snippet(interface: Interface, file_name: str) -> str:
     lines = [f"model = onnxruntime.InferenceSession({file_name!r})"]
     if interface.kind == "images":
         imports.append("from PIL import Image, ImageOps")
-        lines.append(READ_IMAGE.format(side=max(4 * max(interface.shape), 384)))
+        lines.append(READ_IMAGE.format(side=max(4 * max(interface.shape), SMALLEST_DRAFT)))
     elif interface.kind == "series":
         if interface.task == "forecast" and len(interface.value_columns) > 1:
             lines.append(f"# The columns, in this order: {list(interface.value_columns)!r}")

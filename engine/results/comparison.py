@@ -1,13 +1,12 @@
 """Whether the difference between two runs is more than noise."""
 
-from math import comb, erfc, sqrt
-
 import numpy as np
 
 from engine.data.keys import locate
 from engine.layers.base import count
 from engine.results.metrics import Scored
 from engine.results.runs import Run
+from engine.results.significance import errors_of, p_value
 
 
 def verdict(first: Scored, second: Scored, names: tuple[str, str], same_rows: bool) -> str:
@@ -22,18 +21,12 @@ def verdict(first: Scored, second: Scored, names: tuple[str, str], same_rows: bo
             "These runs share no validation samples, so they cannot be paired. "
             "Score both on one labelled file instead."
         )
+    gap = errors_of(first)[ours] - errors_of(second)[theirs]
+    chance, ahead = p_value(gap, first.classifies), gap.mean() < 0
+    evidence = f"their mean errors differ by {abs(gap.mean()):.3g}"
     if first.classifies:
-        right = [
-            (each.predicted == each.true)[rows] for each, rows in ((first, ours), (second, theirs))
-        ]
-        wins, losses = int((right[0] & ~right[1]).sum()), int((right[1] & ~right[0]).sum())
-        chance, ahead = mcnemar(wins, losses), wins > losses
+        wins, losses = int((gap < 0).sum()), int((gap > 0).sum())
         evidence = f"{names[0]} alone is right on {count(wins, 'sample')}, and {names[1]} alone on {losses:,}"
-    else:
-        errors = [np.abs(each.answers["prediction"] - each.true) for each in (first, second)]
-        gap = errors[0][ours] - errors[1][theirs]
-        chance = erfc(abs(gap.mean()) / (gap.std() / sqrt(len(gap)) or np.inf) / sqrt(2))
-        ahead, evidence = gap.mean() < 0, f"their mean errors differ by {abs(gap.mean()):.3g}"
     if len(ours) < max(len(first.true), len(second.true)):
         evidence = f"on the {count(len(ours), 'validation sample')} that they share, {evidence}"
 
@@ -52,13 +45,12 @@ def _shared(first: Scored, second: Scored, same_rows: bool) -> tuple[np.ndarray,
         if not len(ours) and name in first.answers and name in second.answers:
             places = locate(first.answers[name], second.answers[name])
             ours, theirs = np.flatnonzero(places >= 0), places[places >= 0]
-    true = [
-        np.array(each.labels)[each.true] if each.classifies else each.true
-        for each in (first, second)
-    ]
-    if first.classifies and len(first.labels) == len(second.labels):  # they may have been renamed
-        true = [first.true, second.true]
-    agree = true[0][ours] == true[1][theirs]
+    true = [each.true[rows] for each, rows in ((first, ours), (second, theirs))]
+    agree = true[0] == true[1]
+    if first.classifies:  # a class that only one knows may have been renamed
+        names = [np.array(first.labels)[true[0]], np.array(second.labels)[true[1]]]
+        known = np.isin(names[0], second.labels) | np.isin(names[1], first.labels)
+        agree = (names[0] == names[1]) | ~known
     return ours[agree], theirs[agree]
 
 
@@ -67,11 +59,3 @@ def have_the_same_rows(first: Run, second: Run) -> bool:
     ours, theirs = (run.document() for run in (first, second))
     alike = len(sums) == 1 or ("" in sums and ours.data.paths() == theirs.data.paths())
     return alike and ours.signature.samples == theirs.signature.samples
-
-
-def mcnemar(wins: int, losses: int) -> float:
-    """The chance of so uneven a score between equals."""
-    total = wins + losses
-    if total > 1000:
-        return erfc(max(abs(wins - losses) - 1, 0) / sqrt(2 * total))
-    return min(1.0, 2 * sum(comb(total, k) for k in range(min(wins, losses) + 1)) / 2**total)

@@ -52,10 +52,8 @@ def outdated(run: Run, now: Document, contents: str) -> str:
     is_own_data = not set(_SOURCES) & set(record.overrides)
     if is_own_data and (contents != record.contents if contents and record.contents else moved):
         changes.append("the data has changed")
-    if threshold := found.pop("data.threshold", None):
-        changes.append(
-            f"its threshold is {threshold[0] or 0:.4g}, and the project's {threshold[1]:.4g}"
-        )
+    if (threshold := found.pop("data.threshold", None)) and threshold[0] is not None:
+        changes.append(f"its threshold is {threshold[0]:.4g}, and the project's {threshold[1]:.4g}")
     found.pop("training.start_from", None)  # which is about the next run
     owners = {path.split(".")[0] for path in found}
     kinds = {"the data's settings": "data" in owners, "the training settings": "training" in owners}

@@ -17,17 +17,13 @@ from engine.progress import Progress, silent
 from engine.project.data import Data, Part, source_title
 from engine.results.baselines import baseline_answers, keep_trivial_answer
 from engine.results.metrics import Scored
-from engine.results.provenance import Learned, learned_by
+from engine.results.provenance import UNKNOWN_PAST, Learned, learned_by
 from engine.results.run_data import as_dataset, dataset_of, is_whole, read_like
 from engine.results.runs import Run
 from engine.results.stored import Evaluation, summarised
 
 PICTURES_KEPT = 16
 MOST_RECONSTRUCTED_VALUES = 50_000_000
-UNKNOWN_PAST = (
-    "It is not known which samples the first weights of run {} were trained on. "
-    "If these are among them, the score is too good."
-)
 
 
 @dataclass(frozen=True)
@@ -78,6 +74,11 @@ def evaluate_on(
             reasons = " ".join(note for _, _, each in readings for note in each)
             raise InputError(f"No sample of {source_title(source)} is left to score. {reasons}")
         rows = np.flatnonzero(usable)
+        if runs[1:] and len(rows) < len(samples):
+            notes = [
+                f"All are scored on the same {len(rows):,} of {len(samples):,} samples.",
+                *notes,
+            ]
         if not run.has("trivial.npz"):
             with suppress(InputError):
                 keep_trivial_answer(run, dataset_of(run, now, progress))
@@ -103,13 +104,12 @@ def _read_for(
         learned = learned_by(run, now)
     except (ChangedDataError, MissingDataError):
         learned = Learned([], in_full=False)
-    seen, notes = learned.seen(samples.keys, len(samples), run.id), []
+    seen, doubt = learned.seen(samples.keys, len(samples), run.id)
+    notes = [doubt] if doubt else []
     if seen.any():
         notes.append(
             f"Left out {count(int(seen.sum()), 'sample')} that run {run.id} has trained on."
         )
-    if not learned.in_full:
-        notes.append(UNKNOWN_PAST.format(run.id))
     if unknown and samples.targets is not None:
         strange, listed = samples.targets < 0, ", ".join(unknown[:10])
         notes.append(

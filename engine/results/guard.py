@@ -1,11 +1,13 @@
 """The one check, before any output is written, that it destroys no data, project or run."""
 
 import os
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from engine.data.decoding.images import is_image
+from engine.data.decoding.layout import LOOKED_AT, TOP, plain_name
 from engine.errors import InputError
 from engine.project import file
 from engine.results.runs import Runs
@@ -40,6 +42,19 @@ def check_output(
             raise InputError(
                 f"{path.name} is data of the project {project.stem}. Choose another name."
             )
+
+
+def check_table_output(path: Path, columns: Collection[str]) -> None:
+    """Refuses to replace any other table with a model's columns, unless it holds predictions."""
+    if not path.is_file():
+        return
+    with path.open(errors="replace") as table:
+        top = table.read(LOOKED_AT).replace("\0", "").splitlines()[:TOP]
+    own = {*map(plain_name, columns)}
+    for line in top:
+        names = {plain_name(name.strip('"')) for name in re.split(r"[,;|\t]", line)}
+        if 2 * len(own & names) > len(own) and not {"error", "predictederror"} & names:
+            raise InputError(f"{path.name} holds data like the model's. Choose another name.")
 
 
 def _holds_runs(folder: Path) -> bool:

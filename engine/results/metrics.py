@@ -95,7 +95,7 @@ class Scored:
         if self.classifies:
             scores["accuracy"] = np.mean(self.predicted == self.true)
             table, areas = self.per_class(), self.class_auc()
-            seen = (table["samples"] > 0) | (self.confusion().sum(0) > 0)
+            seen = table["samples"] > 0  # a class without samples has no recall
             for name in ("precision", "recall", "f1"):
                 scores[name] = (
                     table[name][self.positive] if self.is_binary else table[name][seen].mean()

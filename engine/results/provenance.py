@@ -15,8 +15,18 @@ from engine.data.samples import TRAINING, Samples
 from engine.errors import InputError
 from engine.project.data import Data
 from engine.project.document import Document
+from engine.results.inheritance import Weights, inherited_weights
 from engine.results.run_data import dataset_of, stored_rosters, write_rosters
 from engine.results.runs import Run, Runs
+
+UNKNOWN_PAST = (
+    "It is not known which samples the first weights of run {} were trained on. "
+    "If these are among them, the score is too good."
+)
+ALIKE = (
+    "The rows have few different values and no id, so they all count as new to run {}. "
+    "If it has trained on some of them, the score is too good."
+)
 
 
 @dataclass(frozen=True)
@@ -27,21 +37,23 @@ class Learned:
     in_full: bool
     """False if some of it was elsewhere, as for an imported model."""
 
-    def seen(self, keys: Keys, size: int, run_id: str) -> np.ndarray:
-        seen = np.zeros(size, bool)
+    def seen(self, keys: Keys, size: int, run_id: str) -> tuple[np.ndarray, str]:
+        """Which of these samples, and a warning if others may be among them."""
+        seen, doubt = np.zeros(size, bool), "" if self.in_full else UNKNOWN_PAST.format(run_id)
         for roster in self.rosters:
-            if (found := roster.trained_on(keys)) is not None:
-                seen |= found
-            elif roster.columns and keys.columns:
-                lacking = next(
-                    name for name, kind in roster.columns if keys.by(((name, kind),)) is None
-                )
+            found, sure = roster.trained_on(keys, size)
+            seen |= found
+            if sure or not (roster.columns and keys.columns):
+                continue
+            lacking = [name for name, kind in roster.columns if keys.by(((name, kind),)) is None]
+            if lacking:
                 raise InputError(
-                    f"The data lacks the column {lacking}, so the samples that run {run_id} has "
+                    f"The data lacks the column {lacking[0]}, so the samples that run {run_id} has "
                     "learned from cannot be told from new ones. Bring that column back, where you "
                     "can leave it out, or start from random weights."
                 )
-        return seen
+            doubt = doubt or ALIKE.format(run_id)
+        return seen, doubt
 
 
 @dataclass(frozen=True)
@@ -50,6 +62,8 @@ class Origin:
 
     record: dict[str, Any]
     rosters: list[Roster]
+    weights: Weights
+    """Those that it starts with."""
 
     def write(self, run: Run) -> None:
         write_rosters(run, self.rosters)
@@ -95,17 +109,23 @@ def divided(
     data, start = document.data, document.training.start_from
     parent = runs.with_model(start) if start else None
     learned = learned_by(parent, data) if parent else Learned([], in_full=True)
-    seen = learned.seen(samples.keys, len(samples), parent.id) if parent else None
+    seen, doubt = learned.seen(samples.keys, len(samples), parent.id) if parent else (None, "")
     earlier = stored_rosters(study)[:1] if study else earlier_rosters(runs, data)
     dataset = divide(samples, data, earlier, seen)
+    weights, afresh = inherited_weights(parent, document, dataset) if parent else ({}, "")
+    remarks = [
+        *(each.message for each in dataset.remarks),
+        afresh,
+        doubt if learned.in_full else "",
+    ]
     record = {
         "contents": checksum(data),
         "parent": parent and parent.id,
         "unknown_past": not learned.in_full,
-        "remarks": [each.message for each in dataset.remarks],
+        "remarks": [*filter(None, remarks)],
     }
     inherited = [each for each in learned.rosters if not _trained_again(each, dataset)]
-    return dataset, Origin(record, [dataset.roster, *inherited])
+    return dataset, Origin(record, [dataset.roster, *inherited], weights)
 
 
 def _trained_again(roster: Roster, dataset: Dataset) -> bool:

@@ -13,6 +13,7 @@ from engine.data.decoding.cells import spelling
 from engine.data.generated import generated
 from engine.data.interface import Interface
 from engine.data.keys import locate
+from engine.data.linkage import Sketch
 from engine.data.roster import Roster
 from engine.data.samples import Samples
 from engine.data.splits import Parts
@@ -25,29 +26,30 @@ from engine.results.runs import Run
 if TYPE_CHECKING:
     from engine.data.sources.table_keys import TableKeys
 
-_ARRAYS = ("keys", "sets", "choices")
+_ARRAYS = ("keys", "sets", "choices", "ids", "cells")
 
 
 def write_rosters(run: Run, rosters: list[Roster]) -> None:
     """Its own, then those of earlier runs whose training samples it did not all train on again."""
-    about = json.dumps([(each.columns, each.telling, each.rules) for each in rosters])
-    arrays = {f"{i}/{n}": getattr(each, n) for i, each in enumerate(rosters) for n in _ARRAYS}
-    run.write_arrays("samples", arrays | {"about": np.array(about)})
+    about, arrays = [], dict[str, np.ndarray]()
+    for index, each in enumerate(rosters):
+        sketch = each.sketch
+        about.append((each.columns, sketch.identifier, sketch.details, each.telling, each.rules))
+        values = (each.keys, each.sets, each.choices, sketch.ids, sketch.cells)
+        arrays |= {f"{index}/{name}": value for name, value in zip(_ARRAYS, values, strict=True)}
+    run.write_arrays("samples", arrays | {"about": np.array(json.dumps(about))})
 
 
 def stored_rosters(run: Run) -> list[Roster]:
     if not run.has("samples.npz"):
         return []
-    arrays = run.read_arrays("samples")
-    return [
-        Roster(
-            tuple(map(tuple, columns)),
-            telling,
-            tuple(rules),
-            *(arrays[f"{i}/{n}"] for n in _ARRAYS),
-        )
-        for i, (columns, telling, rules) in enumerate(json.loads(str(arrays["about"])))
-    ]
+    arrays, rosters = run.read_arrays("samples"), []
+    for index, (*named, telling, rules) in enumerate(json.loads(str(arrays["about"]))):
+        columns, identifier, details = (tuple(map(tuple, each)) for each in named)
+        keys, sets, choices, ids, cells = (arrays[f"{index}/{name}"] for name in _ARRAYS)
+        sketch = Sketch(identifier, details, ids, cells)
+        rosters.append(Roster(columns, telling, tuple(rules), keys, sets, choices, sketch))
+    return rosters
 
 
 def dataset_of(run: Run, now: Data | None = None, progress: Progress = silent) -> Dataset:

@@ -47,7 +47,7 @@ class Record(Settings):
     overrides: tuple[str, ...] = ()
     """The settings that were changed for this run alone."""
     remarks: tuple[str, ...] = ()
-    """Why its split is not the one that the settings ask for."""
+    """Where its split or its first weights are not what the settings suggest."""
     parameters: int = 0
     chance_loss: float | None = None
     """The loss of always giving the same answer."""
@@ -200,10 +200,6 @@ class Runs:
         if not run.has("weights.npz"):
             raise InputError(f"Run {run.id} kept no model.")
         return run
-
-    def starting_weights(self, document: Document) -> dict[str, np.ndarray]:
-        start = document.training.start_from
-        return self.with_model(start).read_arrays("weights") if start else {}
 
     def create(self, document: Document, **values: Any) -> Run:
         staged = Run(self.staging_folder())

@@ -6,6 +6,7 @@ from engine.data.interface import Interface
 from engine.project.data import PARTS, Part
 from engine.results.metrics import Scored, accuracy_interval
 from engine.results.runs import Run
+from engine.results.significance import errors_of, p_value
 from engine.settings import Settings
 
 BASELINE = "baseline/"
@@ -19,12 +20,16 @@ class Evaluation(Settings):
     samples: int = 0
     metrics: dict[str, float] = {}
     baselines: dict[str, dict[str, float]] = {}
+    within_noise: tuple[str, ...] = ()
+    """The baselines whose errors differ from the model's by no more than chance could make."""
     interval: tuple[float, float] | None = None
     """95% of such models' true accuracies lie within it."""
     raw_loss: float | None = None
     """What the validation curve shows for the kept epoch."""
     threshold: float | None = None
     positive: str | None = None
+    averaged_over: int = 0
+    """So many classes, where precision, recall and F1 are means."""
     notes: tuple[str, ...] = ()
 
     @property
@@ -101,12 +106,16 @@ def stored_evaluations(run: Run) -> list[Evaluation]:
 
 def summarised(known: Evaluation, scored: Scored) -> Evaluation:
     """With the scores of these answers, and of the baselines among them."""
-    model, baselines = scored.interface, {}
+    model, baselines, close = scored.interface, {}, []
     for key in (key for key in scored.answers if key.startswith(BASELINE)):
         _, name, output = key.split("/")
         # The majority is the majority whatever the threshold, and the mean has none.
         own = model if name == "linear" else model.changed(threshold=None)
-        scores = Scored(own, {output: scored.answers[key]}, scored.targets).metrics()
+        rival = Scored(own, {output: scored.answers[key]}, scored.targets)
+        scores = rival.metrics()
+        if output != "score":
+            gaps = (errors_of(scored) - errors_of(rival)).reshape(len(scored.true), -1).mean(1)
+            close += [name] if p_value(gaps, scored.classifies) >= 0.05 else []
         baselines[name] = {
             n: v for n, v in scores.items() if output != "score" or n in ("loss", "auc")
         }
@@ -115,6 +124,8 @@ def summarised(known: Evaluation, scored: Scored) -> Evaluation:
         samples=samples,
         metrics=metrics,
         baselines=baselines,
+        within_noise=close,
+        averaged_over=len({*scored.true}) if scored.classifies and not scored.is_binary else 0,
         interval=accuracy_interval(metrics["accuracy"], samples) if scored.classifies else None,
         **_threshold(model),
     )

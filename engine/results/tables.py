@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from engine.layers import show_shape
+from engine.layers.base import count
 from engine.project.graph import Graph
 from engine.results.history import History
 from engine.results.metrics import Scored
@@ -52,10 +53,12 @@ def evaluation_table(parts: list[Evaluation], runs: list[Run]) -> Table:
         names["loss"] = "Squared error"
     scores = dict.fromkeys(name for _, _, each in columns for name in each)
     rows = [(names.get(n) or label_of(n), *(each.get(n) for _, _, each in columns)) for n in scores]
+    blanks = [None] * len(parts[-1].baselines)
+    about = [e.positive or f"mean of {count(e.averaged_over, 'class')}" for e in parts]
+    if several and all(each.positive or each.averaged_over for each in parts):
+        rows.append(("Precision and recall of", *about, *(about[-1:] * len(blanks))))
     if several and any(each.threshold is not None for each in parts):
-        rows.append(
-            ("Threshold", *(each.threshold for each in parts), *[None] * len(parts[-1].baselines))
-        )
+        rows.append(("Threshold", *(each.threshold for each in parts), *blanks))
     return [
         ("", *(title for title, _, _ in columns)),
         *rows,

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from engine.layers.base import count
 from engine.results.diagnosis import Reading, diagnose
 from engine.results.runs import Run
 from engine.results.stored import Evaluation, stored_evaluations
@@ -10,8 +11,8 @@ from engine.results.stored import Evaluation, stored_evaluations
 Outcome = Literal["ahead", "level", "behind"]
 _METRICS = {"accuracy": "accuracy", "r2": "R²", "auc": "AUC", "loss": "loss"}
 _RIVALS = {
-    "majority": "always answering the commonest class",
-    "mean": "always answering the mean",
+    "majority": "always answering the training set's commonest class",
+    "mean": "always answering the training set's mean",
     "last value": "repeating the last value",
     "unchanged": "leaving the noise in",
     "linear": "a linear model",
@@ -59,7 +60,13 @@ class Verdict:
 
     @property
     def is_good(self) -> bool:
-        return self.outcome == "ahead" and not self.is_alarming
+        return self.outcome == "ahead" and not (self.is_alarming or self.is_close)
+
+    @property
+    def is_close(self) -> bool:
+        """Whether the gap to the baseline could be noise."""
+        found = self.scored and standing(self.scored)
+        return bool(self.scored and found and found.baseline in self.scored.within_noise)
 
     @property
     def is_alarming(self) -> bool:
@@ -67,6 +74,8 @@ class Verdict:
 
     @property
     def title(self) -> str:
+        if self.outcome == "ahead" and self.is_close:
+            return "It is ahead of its baseline, but not clearly."
         return _TITLES[self.outcome] if self.outcome else self.reading.title if self.reading else ""
 
     @property
@@ -76,6 +85,8 @@ class Verdict:
         moved = self.scored.positive and self.scored.threshold != 0.5
         at = f", at a threshold of {self.scored.threshold:g}," if moved else ""
         text = f"On {self.scored.subject}{at} its {first.words}."
+        if self.is_close and first.outcome != "level":
+            text += f" On {count(self.scored.samples, 'sample')}, that gap could be noise."
         # Accuracy depends on the threshold, and says little of a rare class.
         ranking = standing(self.scored, "auc") if self.scored.positive else None
         if ranking and ranking.outcome not in (first.outcome, "level"):

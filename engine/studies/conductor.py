@@ -155,7 +155,7 @@ class Conductor:
         trial = Trial(
             document,
             dataset.parts,
-            self.runs.starting_weights(document),
+            origin.weights,
             self.device,
             self.pool.make_queue(),
             self.pool.make_event(),
@@ -221,7 +221,7 @@ def train_elsewhere(
     trial = Trial(
         document,
         dataset.parts,
-        runs.starting_weights(document),
+        origin.weights,
         device,
         pool.make_queue(),
         pool.make_event(),

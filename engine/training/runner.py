@@ -48,6 +48,7 @@ def begin(runs: Runs, document: Document, dataset: Dataset, name: str = "") -> R
         versions=versions() | {"backend": keras.backend.backend()},
     )
     run.write("interface", dataset.interface)  # by which its data is read again
+    run.write("encoding", dataset.encoding)
     return run
 
 

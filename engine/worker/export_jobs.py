@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 
+from engine.data.interface import Interface
 from engine.errors import InputError
 from engine.export import report, usage
 from engine.export.code import samples_beside
 from engine.project.checks import checked
-from engine.results.guard import check_output
+from engine.results.guard import check_output, check_table_output
 from engine.results.stored import Proof
 from engine.results.tables import epoch_table
 from engine.spreadsheet import as_csv
@@ -28,6 +29,8 @@ def _export(job: jobs.Export, context: Context) -> jobs.Exported:
     for path in [job.path, *([samples_beside(job.path)] if suffix in (".py", ".ipynb") else [])]:
         check_output(path, job.project)
 
+    if suffix == ".csv" and opened.run.has("interface.json"):
+        check_table_output(job.path, opened.run.read("interface", Interface).table_columns)
     facts = _WRITERS[suffix](job, opened)
     size = {"Size": f"{job.path.stat().st_size / 1000:,.0f} kB"}
     return jobs.Exported(

@@ -8,7 +8,7 @@ from engine.data.decoding.unclear import UnclearError
 from engine.errors import InputError
 from engine.inference import bulk
 from engine.inference.model import Answered, Model, Prediction
-from engine.results.guard import check_output
+from engine.results.guard import check_output, check_table_output
 from engine.storage import cache_folder, write_file
 from engine.tensor_names import FEATURES
 from engine.worker import jobs
@@ -25,6 +25,8 @@ def _predict(job: jobs.Predict, context: Context) -> jobs.Predicted:
     if job.output and job.output.suffix.lower() not in ("", ".csv", ".txt"):
         raise InputError(f"Predictions are written as CSV, so {job.output.name} must end in .csv.")
     model = Model(job.model, threads=1)
+    if job.output:
+        check_table_output(job.output, model.interface.table_columns)
     answers = _at_least_one(bulk.predict(model, job.inputs, context.progress))
     kept, counts = list[Prediction](), Counter[str]()
     for given, prediction in bulk.write_csv(answers, model, job.output) if job.output else answers:

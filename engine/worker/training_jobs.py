@@ -15,6 +15,7 @@ from engine.project.checks import checked
 from engine.project.document import Document
 from engine.project.paths import differences
 from engine.results.differences import as_trained
+from engine.results.inheritance import inherited_weights
 from engine.results.provenance import Origin, divided
 from engine.results.run_data import changed, dataset_of, is_whole
 from engine.results.runs import Run, Runs
@@ -41,7 +42,6 @@ def _survey(job: jobs.Survey, context: Context) -> jobs.Surveyed:
 def _train(job: jobs.Train, context: Context) -> jobs.Trained:
     runs, (document, dataset, origin) = Runs.of(job.project), _ready(job, context)
     origin.record["overrides"] = _overrides(job)
-    start_from = runs.starting_weights(document)
     if job.cluster:
         from engine.studies.conductor import train_elsewhere
         from engine.studies.pools import open_pool
@@ -57,7 +57,7 @@ def _train(job: jobs.Train, context: Context) -> jobs.Trained:
     run = runner.begin(runs, document, dataset, job.name)
     with runner.discarded_if_it_never_starts(run):
         origin.write(run)
-        runner.train(run, dataset, start_from, job.device, context.emit, context.controls)
+        runner.train(run, dataset, origin.weights, job.device, context.emit, context.controls)
     return _finish(run, dataset, context)
 
 
@@ -70,8 +70,10 @@ def _resume(job: jobs.Resume, context: Context) -> jobs.Trained:
     if not is_whole(run, dataset):
         raise changed(run)
     # A checkpoint has its weights, so the run that they came from may be gone by now.
-    start_from = {} if run.has("checkpoint.npz") else runs.starting_weights(run.document())
-    start_from = run.read_arrays("weights") if run.has("weights.npz") else start_from
+    start_from = run.read_arrays("weights") if run.has("weights.npz") else {}
+    parent = run.document().training.start_from
+    if parent and not start_from and not run.has("checkpoint.npz"):
+        start_from, _ = inherited_weights(runs.with_model(parent), run.document(), dataset)
     then, now = as_trained(run).data, job.document.data
     if (
         now.threshold is not None
@@ -90,12 +92,11 @@ def _resume(job: jobs.Resume, context: Context) -> jobs.Trained:
 
 @handle.register
 def _find_rate(job: jobs.FindRate, context: Context) -> jobs.RateFound:
-    document, dataset, _ = _ready(job, context)
-    start_from = Runs.of(job.project).starting_weights(document)
+    document, dataset, origin = _ready(job, context)
     from engine.training.rate_finder import find_rate
 
     rates, losses, suggested = find_rate(
-        checked(document), dataset, start_from, job.device, context.progress
+        checked(document), dataset, origin.weights, job.device, context.progress
     )
     return jobs.RateFound(rates=rates, losses=losses, suggested=suggested)
 

@@ -69,9 +69,16 @@ def test_no_output_lands_among_the_runs(table_project, people_file):
     assert contents(run.folder) == before
 
 
+def test_another_labelled_table_is_not_replaced(table_project, people_file, tmp_path):
+    samples.people(50).to_csv(march := tmp_path / "march.csv", index=False, sep=";")
+    assert "holds data" in refusal("export", table_project, march)
+    assert "holds data" in refusal("predict", table_project, people_file, "-o", march)
+
+
 def test_an_earlier_output_is_replaced(table_project, people_file, tmp_path):
     (output := tmp_path / "answers.csv").write_text("yesterday's")
-    convas("predict", table_project, people_file, "-o", output)
+    for _ in range(2):
+        convas("predict", table_project, people_file, "-o", output)
     assert len(output.read_text(encoding="utf-8-sig").splitlines()) == 401
 
 

@@ -4,9 +4,9 @@ from scipy import stats
 from sklearn import metrics
 
 from engine.data.interface import Interface
-from engine.results.comparison import mcnemar
 from engine.results.metrics import Scored, accuracy_interval
 from engine.results.runs import Runs
+from engine.results.significance import mcnemar
 from tests.helpers import convas, duplicate_runs, refusal
 
 

@@ -1,5 +1,6 @@
 """Coming back with other data or other settings: scores stay honest, and choices last."""
 
+import re
 import shutil
 
 import numpy as np
@@ -7,9 +8,14 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from engine.cli.main import main
+from engine.data.interface import Interface
 from engine.layers import Dense
 from engine.project import file
+from engine.results.metrics import Scored
 from engine.results.runs import Runs
+from engine.results.stored import Evaluation, summarised
+from engine.results.verdict import Verdict
 from tests import samples
 from tests.helpers import convas, design, plain_onnx, refusal
 from tests.watch import Watch
@@ -183,3 +189,27 @@ def test_raw_and_calibrated_loss_have_their_own_names(tmp_path):
     assert "Raw loss" in page and "Calibrated loss" in page
     scored = convas("evaluate", project, "--part", "validation")
     assert scored["raw_loss"] in curve and scored["metrics"]["loss"] < scored["raw_loss"]
+
+
+def test_a_lead_that_could_be_noise_is_not_praised():
+    def verdict(samples, right):
+        true = np.arange(samples) % 2
+        answers = {
+            "probabilities": np.eye(2)[np.where(np.arange(samples) < right, true, 1 - true)],
+            "baseline/majority/probabilities": np.tile([0.6, 0.4], (samples, 1)),
+        }
+        model = Interface(
+            kind="table", task="classification", shape=(1,), inputs=(), labels=("a", "b")
+        )
+        return Verdict(None, summarised(Evaluation(part="test"), Scored(model, answers, true)))
+
+    assert verdict(150, 120).is_good
+    close = verdict(150, 76)
+    assert close.outcome == "ahead" and not close.is_good and "could be noise" in close.text
+
+
+def test_side_by_side_says_which_class_each_score_is_about(project, capsys):
+    for positive in ("large", "small"):
+        convas("train", project, *BRIEFLY, "--set", f"data.positive={positive}")
+    main(["evaluate", str(project), "--run", "1,2"])
+    assert re.search("Precision and recall of +large +small", capsys.readouterr().out)

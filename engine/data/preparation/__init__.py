@@ -5,10 +5,24 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from engine.onnx_runner import Session, session
+from engine.settings import Settings
 from engine.tensor_names import PACKED
 
 if TYPE_CHECKING:
     import onnx
+
+
+Feature = tuple[str, float, float]
+"""A name, and the mean and deviation that the value is standardised with."""
+
+
+class Encoding(Settings):
+    """What a network's first and last values stand for, so that weights can follow them."""
+
+    features: tuple[Feature, ...]
+    """Along the input's last axis. Images have none."""
+    target: Feature
+    classes: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -22,6 +36,7 @@ class Preparation:
     mean: tuple[float, ...] = (0.0,)
     deviation: tuple[float, ...] = (1.0,)
     """From features back to the user's units, for a network that reconstructs its input."""
+    features: tuple[Feature, ...] = ()
 
     def packer(self, threads: int = 0) -> Session:
         """Runs the graph only as far as the packed values."""

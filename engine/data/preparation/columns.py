@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.data.column_facts import CategoryFacts, Facts, NumberFacts
 from engine.data.interface import ModelInput
-from engine.data.preparation import Preparation
+from engine.data.preparation import Feature, Preparation
 from engine.onnx_graph import Builder
 from engine.tensor_names import FEATURES, PACKED
 
@@ -14,20 +14,28 @@ from engine.tensor_names import FEATURES, PACKED
 def prepare_columns(columns: Mapping[ModelInput, Facts], scale: bool) -> Preparation:
     g = Builder("prepare")
     numbers, indices, sizes = [], [], []
+    first, last = list[Feature](), list[Feature]()
     for column, facts in columns.items():
         raw = g.input(column.input, column.dtype, ["batch"])
         if isinstance(facts, CategoryFacts):
             indices.append(_category(g, raw, facts))
             sizes.append(facts.width)
+            last += [(f"{column.name}={value}", 0, 1) for value in facts.values]
         else:
-            numbers += _number(g, raw, facts, scale or column.type == "date")
+            scaled = scale or column.type == "date"
+            numbers += _number(g, raw, facts, scaled)
+            mean, deviation = (float(facts.mean), float(facts.deviation)) if scaled else (0, 1)
+            more = ["missing"] * facts.has_gaps
+            more += [f"{wave} {period}" for period in facts.periods for wave in ("sin", "cos")]
+            first.append((column.name, mean, deviation))
+            first += [(f"{column.name}: {each}", 0, 1) for each in more]
     plain = [g.Unsqueeze(each, [1]) for each in numbers]
     indices = [g.Unsqueeze(each, [1]) for each in indices]
     one_hot = [g.cast(g.Equal(i, np.arange(size))) for i, size in zip(indices, sizes, strict=True)]
     packed, width = [*plain, *map(g.cast, indices)], len(numbers) + sum(sizes)
     g.output(PACKED, g.Concat(*packed, axis=1), np.float32, ["batch", len(packed)])
     g.output(FEATURES, g.Concat(*plain, *one_hot, axis=1), np.float32, ["batch", width])
-    return Preparation(g.model(), (width,), categories=tuple(sizes))
+    return Preparation(g.model(), (width,), categories=tuple(sizes), features=(*first, *last))
 
 
 def _number(g: Builder, raw: str, facts: NumberFacts, scale: bool) -> list[str]:

@@ -1,8 +1,8 @@
 """The keys of a table's rows. Runs store them, so the way they are made must never change."""
 
-import hashlib
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 from typing import Self
 
 import numpy as np
@@ -12,13 +12,13 @@ from engine.data.decoding.cells import spelling
 from engine.data.decoding.columns import Column, read_column
 from engine.data.decoding.layout import plain_name
 from engine.data.decoding.tables import Table
-from engine.data.keys import KeyColumns
+from engine.data.keys import KeyColumns, mixed
 from engine.project.data import ColumnType
 
 ROW_NUMBER: tuple[str, ColumnType] = ("", "number")
 """Stands in for the date of a series that has none."""
 LOOKED_AT = 5000
-_ODD = np.uint64(0x9E3779B97F4A7C15)
+MOST_DETAILS = 15
 
 
 @dataclass
@@ -29,18 +29,28 @@ class TableKeys:
     rows: np.ndarray
     """Each sample's row in the table."""
     columns: KeyColumns
+    target: KeyColumns = ()
     _made: dict[KeyColumns, np.ndarray] = field(default_factory=dict, init=False)
 
     @cached_property
     def telling(self) -> bool:
         """Whether a new row, its cells drawn independently, is unlikely to equal an old one."""
-        coincidences, few = float(len(self.rows)), self.rows[:: len(self.rows) // LOOKED_AT + 1]
-        for name, kind in self.columns:
-            counts = np.unique(self._cells(name, kind, few), return_counts=True)[1]
-            coincidences *= (counts * (counts - 1)).sum() / max(len(few) * (len(few) - 1), 1)
-            if coincidences < 1:
+        coincidences = float(len(self.rows))
+        for column in self.columns:
+            if (coincidences := coincidences * self._chance_of_equals(column)) < 1:
                 return True
         return False
+
+    @cached_property
+    def identifier(self) -> KeyColumns:
+        others = [(c.name, c.type) for c in self.read.values() if c.type in ("id", "text")]
+        unique = (each for each in others if self._chance_of_equals(each) * len(self._few) < 0.05)
+        return tuple(islice(unique, 1))
+
+    @cached_property
+    def details(self) -> KeyColumns:
+        named = [each for each in self.columns if each != ROW_NUMBER][:200]
+        return (*sorted(named, key=self._chance_of_equals)[:MOST_DETAILS], *self.target)
 
     def by(self, columns: KeyColumns) -> np.ndarray | None:
         if columns not in self._made:
@@ -50,8 +60,7 @@ class TableKeys:
             keys = np.zeros(len(self.rows), np.uint64)
             for name, kind in sorted(columns, key=lambda column: plain_name(column[0])):
                 cells = self._cells(found.get(name) or "", kind, self.rows)
-                keys = (keys ^ cells ^ _hashed(plain_name(name))) * _ODD
-                keys ^= keys >> np.uint64(32)
+                keys = mixed(keys, cells ^ _hashed([plain_name(name)]))
             self._made[columns] = keys
         return self._made[columns]
 
@@ -63,21 +72,32 @@ class TableKeys:
             return self.read[name]
         return read_column(self.table.frame[name], kind, self.table.reading)
 
+    @property
+    def _few(self) -> np.ndarray:
+        return self.rows[:: len(self.rows) // LOOKED_AT + 1]
+
+    def _chance_of_equals(self, column: tuple[str, ColumnType]) -> float:
+        counts, size = (
+            np.unique(self._cells(*column, self._few), return_counts=True)[1],
+            len(self._few),
+        )
+        return float((counts * (counts - 1)).sum() / max(size * (size - 1), 1))
+
     def _cells(self, name: str, kind: ColumnType, rows: np.ndarray) -> np.ndarray:
-        """Without what a spreadsheet changes: last digits, letter case and leading zeros."""
+        """Without what a spreadsheet changes: last digits, seconds, letter case, leading zeros."""
         values = self.column(name, kind).values[rows] if name else rows.astype(float)
         if values.dtype == object:
             codes, texts = pd.factorize(values)
             plain = (
                 text.lstrip("0") or "0" if text.isdecimal() else spelling(text) for text in texts
             )
-            return np.array([*map(_hashed, plain)], np.uint64)[codes]
-        values = np.rint(values * 86_400) if kind == "date" else values
+            return np.asarray(_hashed([*plain])[codes])
+        values = np.rint(values * 86_400) // 60 if kind == "date" else values
         with np.errstate(over="ignore"):
             values = np.where(values == np.floor(values), values, values.astype(np.float32)) + 0.0
         bits = np.where(np.isnan(values), np.inf, values).view(np.uint64)
         return np.asarray(bits ^ (bits >> np.uint64(29)))
 
 
-def _hashed(text: str) -> np.uint64:
-    return np.uint64(int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest()))
+def _hashed(texts: list[str]) -> np.ndarray:
+    return np.asarray(pd.util.hash_array(np.array(texts, object), categorize=False))

@@ -14,6 +14,7 @@ from engine.data.decoding.image_files import listed
 from engine.data.decoding.images import is_image
 from engine.data.decoding.tables import Table
 from engine.data.interface import Interface
+from engine.data.keys import KeyColumns
 from engine.data.records import show
 from engine.data.samples import TEST, Samples
 from engine.data.sources import guesses
@@ -82,7 +83,10 @@ def read(
         else:
             samples = rows.as_records()
             named = [(each.name, each.type) for each in features]
-            samples.known_by = TableKeys(whole, columns, np.flatnonzero(known), tuple(named))
+            label: KeyColumns = ()
+            if target and task != "denoising":
+                label = ((target.name, "number" if task == "regression" else "category"),)
+            samples.known_by = TableKeys(whole, columns, np.flatnonzero(known), tuple(named), label)
         if data.split.group and len(samples) == known.sum():
             groups = _named(table, columns, data.split.group).values[known]
             samples.groups = pd.factorize(groups, use_na_sentinel=False)[0]

@@ -1,0 +1,121 @@
+"""Record linkage: recognising rows whose cells have been edited, or that equal others by chance.
+
+A link is made only on evidence far beyond what unrelated rows would give.
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from engine.data.keys import KeyColumns, Keys, locate, mixed
+
+PROBES, PATTERNS = 60, 4
+NEARLY_ALL = 0.9
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """Hashes of each sample's id, and of a few of its cells."""
+
+    identifier: KeyColumns
+    details: KeyColumns
+    ids: np.ndarray
+    cells: np.ndarray
+
+    @classmethod
+    def of(cls, keys: Keys, size: int) -> "Sketch":
+        ids = keys.by(keys.identifier) if keys.identifier else None
+        cells = _cells(keys, keys.details, size)
+        return cls(
+            keys.identifier, keys.details, np.zeros(0, np.uint64) if ids is None else ids, cells
+        )
+
+
+@dataclass
+class Linker:
+    """Fills in `places`: for each new sample, its row in the sketch, or -1."""
+
+    sketch: Sketch
+    keys: Keys
+    places: np.ndarray
+
+    def __post_init__(self) -> None:
+        there = [self.keys.by((each,)) is not None for each in self.sketch.details]
+        columns = tuple(each for each, has in zip(self.sketch.details, there, strict=True) if has)
+        self.old = self.sketch.cells[:, np.array(there, bool)]
+        self.new = _cells(self.keys, columns, len(self.places))
+
+    def by_id(self) -> bool:
+        """Whether both have ids. Those that start again in each file link nothing."""
+        ids = self.keys.by(self.sketch.identifier) if len(self.sketch.ids) else None
+        if ids is None:
+            return False
+        new, old = self._pairs(ids, self.sketch.ids)
+        if len(new) and self.old.size:
+            shuffled = np.random.default_rng(0).permutation(self.old[:: len(self.old) // 2000 + 1])
+            unrelated = np.mean(shuffled != np.roll(shuffled, 1, axis=0))
+            if np.mean(self.new[new] != self.old[old]) > unrelated / 2:
+                return False
+        self.places[new] = old
+        return True
+
+    def by_other_columns(self) -> None:
+        """Where many rows were edited alike: a category renamed, a unit changed, a column gone."""
+        for columns in self._usual_agreements():
+            ours, theirs = _joined(self.old[:, columns]), _joined(self.new[:, columns])
+            # How often different old rows agree in these columns, as a new one then might.
+            chance = 1 - len(np.unique(ours)) / len(np.unique(_joined(self.old)))
+            new, old = self._pairs(theirs, ours)
+            if len(new) >= 5 + 4 * chance * np.count_nonzero(self.places < 0):
+                self.places[new] = old
+
+    def by_order_or_count(self) -> None:
+        """For rows with few values. They are the old ones only if nearly all of those are there."""
+        ours, theirs = _joined(self.old), _joined(self.new)
+        both = min(len(ours), len(theirs))
+        if np.mean(ours[:both] == theirs[:both]) >= NEARLY_ALL:
+            self.places[:both] = np.arange(both)
+        elif np.count_nonzero((found := locate(theirs, ours)) >= 0) >= 0.99 * len(ours):
+            self.places[:] = found
+
+    @property
+    def is_distinctive(self) -> bool:
+        """Whether the columns that both have tell the old rows apart."""
+        distinct = len(np.unique(_joined(self.old)))
+        return distinct >= NEARLY_ALL * len(np.unique(_joined(self.sketch.cells)))
+
+    def _open(self) -> tuple[np.ndarray, np.ndarray]:
+        """An old row that is still there as it was cannot also be an edited one."""
+        return np.flatnonzero(self.places < 0), np.setdiff1d(np.arange(len(self.old)), self.places)
+
+    def _pairs(self, theirs: np.ndarray, ours: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        new, old = self._open()
+        found = locate(theirs[new], ours[old])
+        return new[found >= 0], old[found[found >= 0]]
+
+    def _usual_agreements(self) -> list[np.ndarray]:
+        """The columns in which some new rows agree with their nearest old row."""
+        new, old = self._open()
+        if not (len(new) and len(old) and self.old.size):
+            return []
+        gone, patterns = self.old[old], Counter[tuple[bool, ...]]()
+        # Agreeing in a column with many values says more.
+        weights = np.log([len(np.unique(each)) + 1 for each in gone[:5000].T], dtype=np.float32)
+        for row in self.new[new[:: len(new) // PROBES + 1]]:
+            agrees = gone == row
+            nearest = agrees[(agrees @ weights).argmax()]
+            patterns[tuple(nearest)] += 2 * nearest.sum() > len(row)
+        return [np.array(each) for each, _ in (+patterns).most_common(PATTERNS)]
+
+
+def _cells(keys: Keys, columns: KeyColumns, size: int) -> np.ndarray:
+    cells = np.zeros((size, len(columns)), np.uint16)
+    for index, column in enumerate(columns):
+        cells[:, index] = np.asarray(keys.by((column,)))
+    return cells
+
+
+def _joined(cells: np.ndarray) -> np.ndarray:
+    return reduce(mixed, cells.T, np.zeros(len(cells), np.uint64))

@@ -1,0 +1,28 @@
+"""Whether two models' errors on the same samples differ by more than noise."""
+
+from math import comb, erfc, sqrt
+
+import numpy as np
+
+from engine.results.metrics import Scored
+
+
+def errors_of(scored: Scored) -> np.ndarray:
+    """1 for each wrong class, or how far each number is off."""
+    if scored.classifies:
+        return np.asarray(scored.predicted != scored.true, float)
+    return np.asarray(np.abs(scored.answers["prediction"].reshape(scored.true.shape) - scored.true))
+
+
+def p_value(gaps: np.ndarray, of_classes: bool) -> float:
+    """The chance of such gaps between equals, by McNemar's test or a paired z-test."""
+    if of_classes:
+        return mcnemar(int((gaps < 0).sum()), int((gaps > 0).sum()))
+    return erfc(abs(gaps.mean()) / (gaps.std() / sqrt(len(gaps)) or np.inf) / sqrt(2))
+
+
+def mcnemar(wins: int, losses: int) -> float:
+    total = wins + losses
+    if total > 1000:
+        return erfc(max(abs(wins - losses) - 1, 0) / sqrt(2 * total))
+    return min(1.0, 2 * sum(comb(total, k) for k in range(min(wins, losses) + 1)) / 2**total)
