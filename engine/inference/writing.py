@@ -17,6 +17,8 @@ class Character:
     image: np.ndarray
     prediction: Prediction
     probabilities: np.ndarray
+    capital: bool
+    """Surely a letter. Only the built-in model can tell."""
 
 
 def read(model: Model, strokes: Sequence[Stroke]) -> list[Character]:
@@ -27,7 +29,8 @@ def read(model: Model, strokes: Sequence[Stroke]) -> list[Character]:
         len(each) == 1 for each in model.interface.labels
     )
     groups = _side_by_side(lines) if spells else []
-    if len(groups) < 2:
+    # An R whose strokes do not meet would read apart as a 12.
+    if len(groups) < 2 or whole.capital:
         return [whole]
     apart = [_character(model, group) for group in groups]
     left, top, right, bottom = whole.box
@@ -54,7 +57,8 @@ def _character(model: Model, lines: list[np.ndarray]) -> Character:
     prediction, box = model.predictions(answers)[0], _box(lines)
     if "familiar" in prediction and box[:2] == box[2:]:  # nothing, or a dot
         prediction["familiar"] = False
-    return Character(box, image, prediction, answers.get("probabilities", np.zeros((1, 0)))[0])
+    chances = answers.get("probabilities", np.zeros((1, 0)))[0]
+    return Character(box, image, prediction, chances, bool(np.any(answers.get("capital", False))))
 
 
 def _box(lines: list[np.ndarray]) -> tuple[float, float, float, float]:

@@ -1,10 +1,12 @@
-"""Trains the built-in digit model with Convas, from `digits.convas` beside this file.
+"""Trains the built-in digit model with Convas, from the two projects beside this file.
 
-    python packaging/digit_model/build.py MNIST.npz PENDIGITS-TRAIN.jsonl.gz
+    python packaging/digit_model/build.py MNIST.npz PENDIGITS-TRAIN.jsonl.gz [--third-only]
 
+`--third-only` keeps the two shipped networks that read digits.
 No test part is read here. `benchmarks/digits.py` scores the result.
 """
 
+import argparse
 import shutil
 import subprocess
 import sys
@@ -13,6 +15,7 @@ from typing import Any
 
 import numpy as np
 import onnx
+from capitals import CAPITALS, LETTERS, NEAR_DIGITS, close_number, generated_capital, near_digit
 from scribbles import TRAINED_ON
 from styles import STYLES, Strokes, generated_digit, varied
 
@@ -26,25 +29,35 @@ from engine.results.runs import Run, Runs
 from engine.tensor_names import FEATURES, PACKED
 
 PROJECT = Path(__file__).with_name("digits.convas")
+THIRD_PROJECT = PROJECT.with_name("capitals.convas")
 SCRIBBLE = 10
-"""The eleventh class, which is what makes `familiar` false."""
-SURE_OF_A_DIGIT = 0.6
-"""Rejects under 1% of real digits, in the validation part and among other writers."""
+"""The first class that is no digit."""
+NUMBER = SCRIBBLE + 1 + len(CAPITALS)
+"""The last class of the third network, after the capitals: two digits side by side."""
+MAYBE_A_DIGIT = 0.06
+"""Rejects no more real digits, in any validation set, than the pair alone does at 0.6."""
+SURE_OF_A_CAPITAL = 0.99
+"""Any lower, and real numbers in the validation formulas begin to pass for letters."""
+PAIR, THIRD = ("0/probabilities", "1/probabilities"), "2/probabilities"
 HELD_OUT_WRITERS, HELD_OUT_MNIST = 3, 2000
+NORMALISE = session(prepare_images((28, 28, 1), "ink", True).model)
+Arrays = dict[str, np.ndarray]
 
 
-def gather(mnist: Path, pendigits: Path) -> dict[str, np.ndarray]:
-    rng, normalise = (
-        np.random.default_rng(0),
-        session(prepare_images((28, 28, 1), "ink", True).model),
+def seen(strokes: Strokes, rng: np.random.Generator, pen: float = 0) -> np.ndarray:
+    """As the networks get it. Half of the time with the pad's pen, unless one is given."""
+    ink = render(
+        [each.tolist() for each in strokes], pen or rng.choice([PEN, rng.uniform(0.04, 0.18)])
     )
+    return run(NORMALISE, {"image": ink[None]})[PACKED][0, :, :, 0]
+
+
+def gather(mnist: Path, pendigits: Path) -> Arrays:
+    rng = np.random.default_rng(0)
     parts: dict[str, list[tuple[np.ndarray, int]]] = {"train": [], "val": []}
 
     def add(part: str, strokes: Strokes, label: int, pen: float = 0) -> None:
-        ink = render(
-            [each.tolist() for each in strokes], pen or rng.choice([PEN, rng.uniform(0.04, 0.18)])
-        )
-        parts[part].append((run(normalise, {"image": ink[None]})[PACKED][0, :, :, 0], label))
+        parts[part].append((seen(strokes, rng, pen), label))
 
     drawings = list(read_drawings(pendigits))
     held_out = rng.permutation(sorted({each.writer or "" for each in drawings}))[:HELD_OUT_WRITERS]
@@ -73,57 +86,98 @@ def gather(mnist: Path, pendigits: Path) -> dict[str, np.ndarray]:
     }
 
 
-def joined(models: list[onnx.ModelProto], interface: Interface) -> onnx.ModelProto:
-    """One preparation, the mean of the networks' answers, and the scribble class as `familiar`."""
-    models = [
-        onnx.compose.add_prefix(each, f"{i}/", rename_inputs=False) for i, each in enumerate(models)
-    ]
-    for number, model in enumerate(models[1:], 1):
+def with_capitals(arrays: Arrays) -> Arrays:
+    """Each capital is a class of its own, which teaches more than one class for all would."""
+    rng, added = np.random.default_rng(2), {}
+    for part, each in (("train", 3000), ("val", 20)):
+        names = list(CAPITALS) * each
+        images = [seen(generated_capital(name, rng), rng) for name in names]
+        labels = [SCRIBBLE + 1 + number for number in range(len(CAPITALS))] * each
+        for digit in list(NEAR_DIGITS) * (each // 4):
+            images.append(seen(near_digit(digit, rng), rng))
+            labels.append(int(digit))
+        images += [seen(close_number(rng), rng) for _ in range(2 * each)]
+        labels += [NUMBER] * 2 * each
+        added |= {f"x_{part}": np.array(images), f"y_{part}": np.array(labels)}
+    return {name: np.concatenate([arrays[name], added[name]]) for name in arrays}
+
+
+def numbered(model: onnx.ModelProto, number: int) -> onnx.ModelProto:
+    """With names of its own. All networks share the preparation of the first."""
+    model = onnx.compose.add_prefix(model, f"{number}/", rename_inputs=False)
+    if number:
         del model.graph.input[:]
         for node in model.graph.node:
             node.input[:] = [
                 f"0/{FEATURES}" if name == f"{number}/{FEATURES}" else name for name in node.input
             ]
+    return model
+
+
+def paired(first: Run, second: Run) -> onnx.ModelProto:
+    """The mean of two networks' answers, over the ten digits."""
+    models = [numbered(onnx.load(each.model_file), i) for i, each in enumerate((first, second))]
     g = Builder("digits")
-    mean = g.Mean(*(f"{number}/probabilities" for number in range(len(models))))
-    digits = g.Max(g.Slice(mean, [0], [SCRIBBLE], [1]), 1e-30)
+    digits = g.Max(g.Slice(g.Mean(*PAIR), [0], [SCRIBBLE], [1]), 1e-30)
     g.output(
         "probabilities", g.Div(digits, g.ReduceSum(digits, [1])), np.float32, ["batch", SCRIBBLE]
     )
-    is_digit = g.Greater(g.ReduceSum(digits, [1], keepdims=0), SURE_OF_A_DIGIT)
-    g.output("familiar", is_digit, bool, ["batch"])
-    ten = chain([*models, g.model()], ["probabilities", "familiar"])
+    pair = chain([*models, g.model()], ["probabilities"])
+    interface = first.read("interface", Interface)
     onnx.helper.set_model_props(
-        ten, interface.changed(labels=interface.labels[:SCRIBBLE]).metadata()
+        pair, interface.changed(labels=interface.labels[:SCRIBBLE]).metadata()
     )
-    return ten
+    return pair
 
 
-def mostly_real(arrays: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+def judged(pair: onnx.ModelProto, third: onnx.ModelProto) -> onnx.ModelProto:
+    """The pair says which digit it is. The third network only helps to say whether it is one."""
+    g = Builder("verdict")
+
+    def share(chances: str, start: int, end: int) -> str:
+        return g.ReduceSum(g.Slice(chances, [start], [end], [1]), [1], keepdims=0)
+
+    # A product, so that either side can refuse what the other has never been shown.
+    digit = g.Mul(share(g.Mean(*PAIR), 0, SCRIBBLE), share(THIRD, 0, SCRIBBLE))
+    g.output("familiar", g.Greater(digit, MAYBE_A_DIGIT), bool, ["batch"])
+    letter = share(THIRD, SCRIBBLE + 1, SCRIBBLE + 1 + len(LETTERS))
+    g.output("capital", g.Greater(letter, SURE_OF_A_CAPITAL), bool, ["batch"])
+    bare = chain([pair], ["probabilities"])  # a shipped file has an earlier third network
+    model = chain([bare, numbered(third, 2), g.model()], ["probabilities", "familiar", "capital"])
+    model.metadata_props.extend(pair.metadata_props)
+    return model
+
+
+def mostly_real(arrays: Arrays) -> Arrays:
     """All of MNIST, and every third of the others, which takes in each pen digit as it was drawn."""
     rows = np.arange(len(arrays["y_train"]))
     kept = (rows % 3 == 0) | (rows >= len(rows) - (60_000 - HELD_OUT_MNIST))
     return arrays | {name: arrays[name][kept] for name in ("x_train", "y_train")}
 
 
-def train(name: str, arrays: dict[str, Any], **training: object) -> Run:
-    np.savez(source := PROJECT.absolute().with_name(f"{name}.npz"), **arrays)
+def train(project: Path, name: str, arrays: dict[str, Any], **training: object) -> Run:
+    np.savez(source := project.absolute().with_name(f"{name}.npz"), **arrays)
     settings = [f"--set=training.{key}={value}" for key, value in training.items()]
-    command = ["-m", "gui", "train", str(PROJECT), f"--set=data.source={source}", *settings]
+    command = ["-m", "gui", "train", str(project), f"--set=data.source={source}", *settings]
     subprocess.run([sys.executable, *command], check=True)
-    return Runs.of(PROJECT).with_model()
-
-
-def ship(*runs: Run) -> None:
-    shutil.copy(runs[0].folder / "preparation.onnx", BUILT_IN.parent)
-    models = [onnx.load(run.model_file) for run in runs]
-    onnx.save(joined(models, runs[0].read("interface", Interface)), BUILT_IN)
+    return Runs.of(project).with_model()
 
 
 def main() -> None:
-    """Two networks that learn from different mixes make different mistakes."""
-    arrays = gather(*map(Path, sys.argv[1:3]))
-    ship(train("samples", arrays), train("mostly-real", mostly_real(arrays), seed=1))
+    parser = argparse.ArgumentParser()
+    parser.add_argument("mnist", type=Path)
+    parser.add_argument("pendigits", type=Path)
+    parser.add_argument("--third-only", action="store_true")
+    options = parser.parse_args()
+    arrays = gather(options.mnist, options.pendigits)
+    if options.third_only:
+        pair = onnx.load(BUILT_IN)
+    else:  # two networks that learn from different mixes make different mistakes
+        first = train(PROJECT, "samples", arrays)
+        pair = paired(first, train(PROJECT, "mostly-real", mostly_real(arrays), seed=1))
+        shutil.copy(first.folder / "preparation.onnx", BUILT_IN.parent)
+    third = train(THIRD_PROJECT, "with-capitals", with_capitals(arrays))
+    onnx.save(judged(pair, onnx.load(third.model_file)), BUILT_IN)
 
 
 if __name__ == "__main__":

@@ -30,7 +30,9 @@ def drawings(file: Path, include: Path) -> Iterator[Drawing]:
             if pen == "DOWN"
         ]
         if strokes:
-            yield Drawing(label=label, writer=str(file.relative_to(include.parent)), strokes=strokes)
+            yield Drawing(
+                label=label, writer=str(file.relative_to(include.parent)), strokes=strokes
+            )
 
 
 def main(kind: str, out: str, folder: str, *contributors: str) -> None:

@@ -77,15 +77,19 @@ STYLES = {
 
 
 def generated_digit(label: str, rng: np.random.Generator) -> Strokes:
-    style = STYLES[label][rng.integers(len(STYLES[label]))]
+    return varied(traced(STYLES[label], rng), rng)
+
+
+def traced(styles: list[str], rng: np.random.Generator, astray: float = 0.33) -> Strokes:
+    """One of the styles, with each of its points a little astray."""
     strokes = []
-    for text in style.split("|"):
+    for text in styles[rng.integers(len(styles))].split("|"):
         points = np.array([pair.split(",") for pair in text.split()], float)
         corners = np.flatnonzero((np.diff(points, axis=0) == 0).all(1)) + 1
-        points += rng.normal(0, 0.33, points.shape)
+        points += rng.normal(0, astray, points.shape)
         points[corners] = points[corners - 1]
         strokes.append(np.concatenate([curve(piece) for piece in np.split(points, corners)]))
-    return varied(strokes, rng)
+    return strokes
 
 
 def curve(points: np.ndarray, between: int = 5) -> np.ndarray:
