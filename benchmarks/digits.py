@@ -56,6 +56,25 @@ def built_in() -> None:
     report("File size", f"{BUILT_IN.stat().st_size / 1e6:.2f} MB", "2 MB")
 
 
+def capitals() -> None:
+    if not (path := os.environ.get("CONVAS_CAPITALS")):
+        report("Handwritten capitals", "skipped: CONVAS_CAPITALS names no strokes file")
+        return
+    sys.path.append(str(ROOT / "packaging" / "digit_model"))
+    from capitals import LETTERS
+
+    read = convas("predict", "digits", path).facts["predictions"]
+    rejected = np.array([not each["familiar"] for each in read])
+    labels = np.array([drawing.label for drawing in read_drawings(Path(path))])
+    counted = rejected[np.isin(labels, LETTERS)]
+    measured = f"{counted.mean():.2%} of {len(counted):,}"
+    report("Capitals that look like no digit, rejected", measured, "95%")
+    for letter in np.unique(labels):
+        each = rejected[labels == letter]
+        name = f"  {letter}" + " (like a digit, not counted)" * (letter not in LETTERS)
+        report(name, f"{each.mean():.1%} of {len(each):,}")
+
+
 def scribbles() -> None:
     sys.path.append(str(ROOT / "packaging" / "digit_model"))
     from scribbles import SET_ASIDE
@@ -102,4 +121,11 @@ def unfamiliar() -> None:
 
 
 if __name__ == "__main__":
-    run_chosen({"built-in": built_in, "scribbles": scribbles, "unfamiliar": unfamiliar})
+    run_chosen(
+        {
+            "built-in": built_in,
+            "capitals": capitals,
+            "scribbles": scribbles,
+            "unfamiliar": unfamiliar,
+        }
+    )
