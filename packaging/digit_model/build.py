@@ -88,7 +88,8 @@ def gather(mnist: Path, pendigits: Path) -> Arrays:
 
 def with_capitals(arrays: Arrays) -> Arrays:
     """Each capital is a class of its own, which teaches more than one class for all would."""
-    rng, added = np.random.default_rng(2), {}
+    rng = np.random.default_rng(2)
+    added: Arrays = {}
     for part, each in (("train", 3000), ("val", 20)):
         names = list(CAPITALS) * each
         images = [seen(generated_capital(name, rng), rng) for name in names]
