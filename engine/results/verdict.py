@@ -82,7 +82,7 @@ class Verdict:
     def against_baseline(self) -> str:
         if not self.scored or not (first := standing(self.scored)):
             return ""
-        moved = self.scored.positive and self.scored.threshold != 0.5
+        moved = self.scored.positive and self.scored.threshold not in (None, 0.5)
         at = f", at a threshold of {self.scored.threshold:g}," if moved else ""
         text = f"On {self.scored.subject}{at} its {first.words}."
         if self.is_close and first.outcome != "level":

@@ -116,7 +116,7 @@ def test_runs_are_scored_side_by_side_on_what_none_has_learned(project, watch, t
         right = [row["label"] for row in answers["predictions"]] == fresh["size"]
         assert each["samples"] == len(fresh)
         assert each["metrics"]["accuracy"] == pytest.approx(right.mean())
-        assert "has trained on" in each["notes"][0]
+        assert "has trained on" in each["notes"][-1]
 
 
 def test_a_file_without_labels_cannot_be_scored(table_project, tmp_path):
