@@ -52,23 +52,29 @@ class Linker:
         ids = self.keys.by(self.sketch.identifier) if len(self.sketch.ids) else None
         if ids is None:
             return False
-        new, old = self._pairs(ids, self.sketch.ids)
-        if len(new) and self.old.size:
-            shuffled = np.random.default_rng(0).permutation(self.old[:: len(self.old) // 2000 + 1])
-            unrelated = np.mean(shuffled != np.roll(shuffled, 1, axis=0))
-            if np.mean(self.new[new] != self.old[old]) > unrelated / 2:
-                return False
-        self.places[new] = old
-        return True
+        return self._link_if_alike(*self._pairs(ids, self.sketch.ids))
+
+    def by_place(self) -> None:
+        """A row that was edited where it stood follows the same unchanged row as it did."""
+        rows = np.arange(len(self.places))
+        above = np.maximum.accumulate(np.where(self.places >= 0, rows, -1))
+        expected = np.where(above >= 0, self.places[above], -1) + rows - above
+        new, old = self._pairs(expected, np.arange(len(self.old)))
+        same = (self.new[new] == self.old[old]).sum(1) * 2 > self.old.shape[1]
+        if same.any() and same.mean() >= NEARLY_ALL:
+            self._link_if_alike(new[same], old[same])
 
     def by_other_columns(self) -> None:
-        """Where many rows were edited alike: a category renamed, a unit changed, a column gone."""
+        """Where many rows were edited alike: a category renamed, blanks filled, a column gone."""
         for columns in self._usual_agreements():
             ours, theirs = _joined(self.old[:, columns]), _joined(self.new[:, columns])
-            # How often different old rows agree in these columns, as a new one then might.
-            chance = 1 - len(np.unique(ours)) / len(np.unique(_joined(self.old)))
+            # Old rows have twins among each other about as often as they would among new rows.
+            _, kinds, counts = np.unique(ours, return_inverse=True, return_counts=True)
+            unknown, gone = self._open()
+            share = len(unknown) / len(ours)
+            by_chance = np.minimum(1, (counts[kinds[gone]] - 1) * share).sum() * max(1, share)
             new, old = self._pairs(theirs, ours)
-            if len(new) >= 5 + 4 * chance * np.count_nonzero(self.places < 0):
+            if len(new) >= 5 + by_chance + 4 * np.sqrt(by_chance):
                 self.places[new] = old
 
     def by_order_or_count(self) -> None:
@@ -85,6 +91,16 @@ class Linker:
         """Whether the columns that both have tell the old rows apart."""
         distinct = len(np.unique(_joined(self.old)))
         return distinct >= NEARLY_ALL * len(np.unique(_joined(self.sketch.cells)))
+
+    def _link_if_alike(self, new: np.ndarray, old: np.ndarray) -> bool:
+        """If their cells differ less than half as often as those of unrelated rows."""
+        if len(new) and self.old.size:
+            shuffled = np.random.default_rng(0).permutation(self.old[:: len(self.old) // 2000 + 1])
+            unrelated = np.mean(shuffled != np.roll(shuffled, 1, axis=0))
+            if np.mean(self.new[new] != self.old[old]) > unrelated / 2:
+                return False
+        self.places[new] = old
+        return True
 
     def _open(self) -> tuple[np.ndarray, np.ndarray]:
         """An old row that is still there as it was cannot also be an edited one."""

@@ -41,6 +41,7 @@ class Roster:
             linker.by_order_or_count()
             sure = bool((places >= 0).any())
         if self.telling:
+            linker.by_place()
             linker.by_other_columns()
         return Found(places, sure)
 

@@ -89,15 +89,16 @@ def quantised(trained: Run, dataset: Dataset) -> tuple[bytes, dict[str, str]]:
             "Size": f"{sizes[0]}, against {sizes[1]} in float32",
             "One answer": f"{times[0]:.2f} ms, against {times[1]:.2f} ms in float32"
             if faster
-            else f"{times[0]:.2f} ms, and no faster: it still computes in float32",
+            else "no faster, since it still computes in float32",
             label_of(
                 name
             ): f"{after.scores[name]:.4f}, against {before.scores[name]:.4f} in float32",
             "Scored on": f"{part} data",
         }
     raise InputError(
-        f"This model changes too much in 8 bits, so nothing was written. On {part} data, even the "
-        f"mildest form changes {change}. Export it in float32."
+        f"This model changes too much in 8 bits, so nothing was written. On {len(rows):,} {part} "
+        f"samples, even the mildest form changes {change}. Export it in float32."
+        + (" With so few samples, one changed answer is over a point." if len(rows) < 100 else "")
     )
 
 

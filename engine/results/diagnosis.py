@@ -290,7 +290,8 @@ def _stopped_early(run: RunCurves) -> Reading | None:
     at_rest = run.history.epochs[-1].learning_rate < 0.1 * run.rate
     falling = run.is_falling and (not watched or watched.is_falling(0.06))
     steady = all(curve.falls_steadily(0.15, 0.04 * run.scale) for curve in run.curves)
-    steep = (falling or steady) and not at_rest
+    plunges = all(curve.last < 0.92 * curve.at(run.epochs - 1) for curve in run.curves)
+    steep = (falling or steady) and (not at_rest or (plunges and loss.last > 0.15 * run.scale))
     never_rises = all(curve.falls_steadily(0, 0) for curve in run.curves)
     straight = loss.at(1) - loss.last > (0.05 if never_rises else 0.15) * run.scale
     straight &= all(run.late_share(curve) > 0.4 for curve in run.curves)

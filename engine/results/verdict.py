@@ -86,11 +86,14 @@ class Verdict:
         at = f", at a threshold of {self.scored.threshold:g}," if moved else ""
         text = f"On {self.scored.subject}{at} its {first.words}."
         if self.is_close and first.outcome != "level":
-            text += f" On {count(self.scored.samples, 'sample')}, that gap could be noise."
+            text += (
+                f" On {count(self.scored.samples, 'sample')} both scores are uncertain, "
+                "so that gap could be noise."
+            )
         # Accuracy depends on the threshold, and says little of a rare class.
         ranking = standing(self.scored, "auc") if self.scored.positive else None
         if ranking and ranking.outcome not in (first.outcome, "level"):
-            text += f" But its {ranking.words}."
+            text += f" {'Its' if first.outcome == 'level' else 'But its'} {ranking.words}."
         return text
 
     @property

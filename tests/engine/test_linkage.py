@@ -55,8 +55,22 @@ def test_edited_rows_are_recognised_among_new_ones(tmp_path, edit, with_ids):
     assert sure and np.array_equal(seen, np.append(trained, [False] * 300)[later.index])
 
 
-def test_one_corrected_row_is_recognised_by_its_id(tmp_path):
-    table = customers(200)
+@pytest.mark.parametrize("order", ["kept", "shuffled"])
+def test_rows_whose_blanks_were_filled_are_recognised(tmp_path, order):
+    table = customers(600)[["months", "fee", "plan", "region", "phone", "left"]]
+    table = table.assign(fee=table.fee.round(), months=table.months.mask(table.index % 5 == 0))
+    later = (
+        table.fillna(500).sample(frac=1, random_state=0)
+        if order == "shuffled"
+        else table.fillna(500)
+    )
+    seen, _, trained = trained_on(tmp_path, table, later)
+    assert np.mean(seen == trained[later.index]) > 0.99
+
+
+@pytest.mark.parametrize("known_by", ["id", "place"])
+def test_a_few_corrected_rows_are_recognised(tmp_path, known_by):
+    table = customers(200) if known_by == "id" else customers(200).drop(columns="row_id")
     seen, _, trained = trained_on(tmp_path, table, table.assign(fee=table.fee + (table.index < 3)))
     assert np.array_equal(seen, trained)
 
