@@ -8,9 +8,9 @@ from PIL import Image
 
 from benchmarks.common import DATA, MNIST, SCRATCH, convas, new, python, report, run_chosen
 from engine.data.dataset import load
-from engine.events import Controls
 from engine.project.data import Data
-from engine.worker import jobs
+from engine.runs.events import Controls
+from engine.worker import jobs, replies
 from engine.worker.context import Context
 from engine.worker.perform import perform
 
@@ -48,7 +48,7 @@ def table() -> None:
     frame.to_csv(path := SCRATCH / "million.csv", index=False)
     began, previews = time.perf_counter(), []
     context = Context(
-        lambda e: previews.extend([time.perf_counter() - began] * isinstance(e, jobs.Previewed)),
+        lambda e: previews.extend([time.perf_counter() - began] * isinstance(e, replies.Previewed)),
         Controls(),
     )
     perform(jobs.Describe(data=Data(source=str(path))), context)

@@ -18,15 +18,16 @@ from benchmarks.common import DATA, FASHION, MNIST, SCRATCH, report, run_chosen
 from engine.data.dataset import load
 from engine.data.describe import describe
 from engine.data.suggest import suggest
-from engine.events import Controls
 from engine.layers import Conv2D, Dense, Dropout, Flatten, Layer, MaxPooling2D, Reshape
 from engine.project import edits
 from engine.project.data import Data, Split
 from engine.project.document import Document
 from engine.project.training import Training
 from engine.results.diagnosis import Reading, diagnose
-from engine.results.history import History
-from engine.results.runs import Run, Runs
+from engine.runs.events import Controls
+from engine.runs.history import History
+from engine.runs.run import Run
+from engine.runs.runs import Runs
 from engine.training import runner
 
 KEPT = Path(os.environ.get("CONVAS_BENCHMARK_RUNS", SCRATCH))

@@ -11,9 +11,9 @@ from benchmarks.common import DATA, FASHION, MNIST, ROOT, SCRATCH, convas, new, 
 from engine.data.dataset import load
 from engine.data.decoding.strokes import read_drawings
 from engine.inference.model import BUILT_IN, Model
-from engine.onnx_runner import Feed, concatenate
+from engine.onnx_tools.runner import Feed, concatenate
 from engine.project.data import Data
-from engine.results.runs import Runs
+from engine.runs.runs import Runs
 
 
 def answers(model: Model, source: str) -> tuple[Feed, np.ndarray]:

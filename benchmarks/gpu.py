@@ -8,8 +8,8 @@ from statistics import median
 
 from benchmarks.common import ROOT, convas, new, python, report, run_chosen
 from benchmarks.speed import TIMED_FIT, digits, epoch_seconds, trained_and_exported
-from engine.backend_choice import chosen_backend
-from engine.system import versions
+from engine.system.backend_choice import chosen_backend
+from engine.system.installation import versions
 
 PLAIN_LOOP = ROOT / "benchmarks" / "plain_torch.py"
 

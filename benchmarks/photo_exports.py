@@ -16,8 +16,8 @@ from benchmarks.common import DATA, SCRATCH, convas, new, report, run_chosen
 from engine.data.dataset import load
 from engine.data.decoding.images import decode_image, is_image
 from engine.inference.model import Model
-from engine.onnx_runner import concatenate
-from engine.results.runs import Runs
+from engine.onnx_tools.runner import concatenate
+from engine.runs.runs import Runs
 
 ANIMALS = 398
 """ImageNet's first classes."""

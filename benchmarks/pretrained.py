@@ -8,9 +8,9 @@ import numpy as np
 import safetensors.numpy
 
 from benchmarks.common import DATA, ROOT, SCRATCH, convas, new, python, report, run_chosen
-from engine.downloads import fetch
+from engine.base.downloads import fetch
+from engine.base.progress import silent
 from engine.layers.pretrained import BACKBONES
-from engine.progress import silent
 
 # PyTorch gets a process of its own, and may live in another environment.
 TIMM_PYTHON = os.environ.get("CONVAS_TIMM_PYTHON", sys.executable)

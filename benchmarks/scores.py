@@ -19,9 +19,9 @@ from sklearn.linear_model import LogisticRegression
 from benchmarks.common import DATA, SCRATCH, report, run_chosen
 from engine.cli.main import main
 from engine.data.dataset import load
-from engine.onnx_runner import concatenate, run, session
+from engine.onnx_tools.runner import concatenate, run, session
+from engine.onnx_tools.tensor_names import FEATURES
 from engine.project import file
-from engine.tensor_names import FEATURES
 
 PART = "validation" if os.environ.get("VALIDATION") else "test"
 PROJECT = SCRATCH / "scores.convas"

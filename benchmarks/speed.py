@@ -31,7 +31,7 @@ from engine.layers import (
 )
 from engine.project import edits, file
 from engine.project.graph import trace
-from engine.system import cpu_has_bfloat16
+from engine.system.installation import cpu_has_bfloat16
 
 TIMED_FIT = ROOT / "benchmarks" / "timed_fit.py"
 
@@ -49,8 +49,8 @@ def digits(samples: int) -> Path:
 @cache
 def matrix_peak() -> float:
     """Operations a second in a large float32 product, by onnxruntime."""
-    from engine.onnx_graph import Builder
-    from engine.onnx_runner import session
+    from engine.onnx_tools.builder import Builder
+    from engine.onnx_tools.runner import session
 
     g, square = Builder("peak"), np.ones((2048, 2048), np.float32)
     g.output(

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from engine.data.dataset import load
-from engine.events import Controls
 from engine.project import file
-from engine.results.runs import Runs
-from engine.training import runner, trainer
+from engine.runs.events import Controls
+from engine.runs.runs import Runs
+from engine.training import callbacks, runner
 from engine.training.live import LiveModel
 
 spent: dict[str, float] = defaultdict(float)
@@ -29,7 +29,7 @@ def count(owner: object, name: str) -> None:
     setattr(owner, name, counted)
 
 
-count(trainer, "examine")
+count(callbacks, "examine")
 count(LiveModel, "write")
 project, controls = Path(sys.argv[1]), Controls()
 controls.watched, document = True, file.load(project)

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import QApplication
 from benchmarks.common import ROOT, convas, new, python, report, run_chosen
 from engine.layers import Conv2D
 from engine.project import edits
-from engine.results.runs import Runs
+from engine.runs.runs import Runs
 from gui.app import start
 from gui.window import Window
 
@@ -94,7 +94,7 @@ def training() -> None:
     state, clock = window.training, QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
     clock.timeout.connect(lambda: ticks.append(time.perf_counter()))
     clock.start()
-    wait_until(lambda: state.survey and not window.workspace.helper.current)
+    wait_until(lambda: state.probe and not window.workspace.helper.current)
     report("Pen move to answer, built-in model", pen_moves(window), "10 ms")
     window.build.trying.clear()
     ticks.clear()

@@ -11,8 +11,8 @@ from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtGui import QFileOpenEvent, QIcon
 from PySide6.QtWidgets import QApplication
 
-from engine.errors import InputError, explain
-from engine.processes import log_file
+from engine.base.errors import InputError, explain
+from engine.system.processes import log_file
 from gui.state.notice import Notice
 from gui.state.preferences import preferences
 from gui.theme import theme

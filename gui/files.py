@@ -2,29 +2,26 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from engine.base.errors import InputError
 from engine.data.decoding.images import is_image
-from engine.errors import InputError
 from engine.project import file
 from engine.project.document import Document
 from engine.project.templates import template
 from engine.worker import jobs
+from gui.frame import Frame
 from gui.gallery import EMPTY, Gallery
 from gui.state.models import BUILT_IN_MODEL
 from gui.state.notice import Notice
 from gui.state.project import is_open_elsewhere, untitled_projects
 from gui.widgets.basics import ask_to_open, ask_to_save
 
-if TYPE_CHECKING:
-    from gui.window import Window
-
 PROJECTS = f"Convas project (*{file.SUFFIX})"
 MOST_RECENT = 10
 
 
 class Files:
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, window: Frame) -> None:
         self.window, self.workspace, self.project = window, window.workspace, window.project
         self.project.saved.connect(self._remember)
         self.workspace.data_missing.connect(self._ask_where)
@@ -71,7 +68,7 @@ class Files:
         self.save_as() if self.project.untitled else self.project.keep()
 
     def save_as(self, path: Path | None = None) -> None:
-        if self._is_busy() or self.workspace.helper.has(
+        if self._is_busy() or self.workspace.helper.handles(
             jobs.Export, jobs.Evaluate, jobs.SetThreshold
         ):
             self.workspace.tell(
@@ -92,7 +89,9 @@ class Files:
         ):
             place = self.project.untitled_place(path.stem)
 
-            self.workspace.ask(jobs.Import(model=path, project=place), lambda _: self.open(place))
+            self.workspace.helper.submit(jobs.Import(model=path, project=place)).then(
+                lambda _: self.open(place)
+            )
 
     def use_data(self, source: str) -> None:
         self.workspace.tell(None)
@@ -119,9 +118,9 @@ class Files:
             self.use_data(str(path))
 
     def _is_busy(self) -> bool:
-        return self.window.training.busy or self.workspace.trainer.has(jobs.Study)
+        return self.window.training.busy or bool(self.workspace.trainer.handles(jobs.Study))
 
-    def _free_window(self) -> "Window":
+    def _free_window(self) -> Frame:
         """A run goes on undisturbed in the window that started it."""
         window = type(self.window)() if self._is_busy() else self.window
         window.workspace.tell(None)

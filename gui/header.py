@@ -1,15 +1,14 @@
 """The strip above every page: the project, the pages, progress, and Train."""
 
 import time
-from functools import partial
+from typing import Any
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QProgressBar, QWidget
 
-from engine.events import Working
-from engine.worker import jobs
+from engine.runs.events import Working
 from gui.state.training import TrainingState
-from gui.state.worker import Worker
+from gui.state.worker import Handle
 from gui.widgets.basics import STRETCH, Tabs, button, column, holder, label, row
 
 PAGES = ("Data", "Build", "Results", "Export")
@@ -40,14 +39,14 @@ class Header(QWidget):
         )
         layout.setContentsMargins(16, 4, 14, 8)
         self.setLayout(layout)
-        self.work: tuple[Worker, Working, float] | None = None
+        self.work: tuple[Handle[Any], Working, float] | None = None
         """Any other job that is under way, and when it began."""
         self.timer = QTimer(self, singleShot=True, interval=BLINK_MS)
         self.timer.timeout.connect(self.refresh)
         for signal in (training.changed, training.advanced, training.project.replaced):
             signal.connect(self.refresh)
         for worker in (workspace.helper, workspace.trainer):
-            worker.working.connect(partial(self._working, worker))
+            worker.working.connect(self._working)
 
     def train_or_stop(self) -> None:
         if focused := QApplication.focusWidget():  # what is being typed belongs to this run
@@ -93,23 +92,21 @@ class Header(QWidget):
         self.bar.setMaximum(1000 if share else 0)
         self.bar.setValue(int(1000 * share))
 
-    def _working(self, worker: Worker, working: Working | None) -> None:
+    def _working(self, handle: Handle[Any], working: Working | None) -> None:
         if working:
-            same = (
-                self.work
-                and self.work[1].doing[:6] == working.doing[:6]
-                and self.work[1].share <= working.share
-            )
-            self.work = (worker, working, self.work[2] if self.work and same else time.monotonic())
+            began = time.monotonic()
+            if self.work and self.work[0].id == handle.id and self.work[1].share <= working.share:
+                began = self.work[2]  # a share that falls begins another stage
+            self.work = (handle, working, began)
             if not self.timer.isActive():
                 self.timer.start()
-        elif self.work and self.work[0] is worker:
+        elif self.work and self.work[0] is handle:
             self.work = None
             self.refresh()
 
     def _cancel(self) -> None:
         if self.work:
-            self.work[0].cancel(jobs.Job)
+            self.work[0].stop()
 
 
 def time_left(seconds: float | None) -> str:

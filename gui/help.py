@@ -4,8 +4,8 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QDialog, QTextBrowser, QWidget
 
-from engine.processes import log_file
-from engine.system import versions
+from engine.system.installation import versions
+from engine.system.processes import log_file
 from gui.state.training import TrainingState
 from gui.widgets.basics import STRETCH, button, column, label, row
 from gui.widgets.code import CodeView
@@ -28,10 +28,10 @@ def show_manual(parent: QWidget) -> QTextBrowser:
 
 def show_details(parent: QWidget, training: TrainingState) -> CodeView:
     lines = [f"{name} {version}" for name, version in versions().items()]
-    if survey := training.survey:
+    if probe := training.probe:
         lines += [
-            f"devices: {', '.join(each.label for each in survey.devices)}, on {survey.backend}",
-            survey.why_no_gpu,
+            f"devices: {', '.join(each.label for each in probe.devices)}, on {probe.backend}",
+            probe.why_no_gpu,
         ]
     log = (
         log_file().read_text(encoding="utf-8", errors="replace")[-20_000:]

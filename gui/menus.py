@@ -2,33 +2,27 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QApplication, QMenu
 
 from engine.project import edits
+from engine.project.templates import template
 from gui import help
 from gui.canvas.popups import ask_for_layer
+from gui.files import Files
+from gui.frame import Frame
 from gui.header import PAGES
 from gui.theme import theme
 from gui.widgets.basics import ask_to_open, ask_to_save
-
-if TYPE_CHECKING:
-    from gui.window import Window
 
 Entry = tuple[str, str, Callable[[], object]] | None
 """A title, its shortcuts and what it does. None is a separator."""
 
 
-def add_menus(window: "Window") -> None:
-    files, project, selection, canvas = (
-        window.files,
-        window.project,
-        window.selection,
-        window.build.canvas,
-    )
+def add_menus(window: Frame, files: Files) -> None:
+    project, selection, canvas = window.project, window.selection, window.build.canvas
 
     def use_data(kinds: str | None) -> None:
         if path := ask_to_open(window, "Choose data", kinds):
@@ -45,7 +39,8 @@ def add_menus(window: "Window") -> None:
 
     def new_window() -> None:
         other = type(window)()
-        other.files.new("digits")
+        other.project.start(template("digits"))
+        other.show()
 
     file_menu = _menu(window, "&File", [
         ("&New…", "Ctrl+N", files.choose_template),
@@ -65,7 +60,7 @@ def add_menus(window: "Window") -> None:
     ])  # fmt: skip
     recent = QMenu("&Recent", file_menu)
     file_menu.insertMenu(file_menu.actions()[3], recent)
-    recent.aboutToShow.connect(partial(_list_recent, window, recent))
+    recent.aboutToShow.connect(partial(_list_recent, files, recent))
 
     edit_menu = _menu(
         window,
@@ -122,7 +117,7 @@ def add_menus(window: "Window") -> None:
     ])  # fmt: skip
 
 
-def _menu(window: "Window", title: str, entries: list[Entry]) -> QMenu:
+def _menu(window: Frame, title: str, entries: list[Entry]) -> QMenu:
     menu = QMenu(title, window)
     window.menuBar().addMenu(menu)
     _add(menu, entries)
@@ -143,16 +138,16 @@ def _add(menu: QMenu, entries: list[Entry]) -> list[QAction]:
     return actions
 
 
-def _list_recent(window: "Window", menu: QMenu) -> None:
+def _list_recent(files: Files, menu: QMenu) -> None:
     menu.clear()
-    for path in window.files.recent()[:30]:
+    for path in files.recent()[:30]:
         _add(
             menu,
             [
                 (
                     f"{path.stem} ({path.parent.name[:16]})".replace("&", "&&"),
                     "",
-                    partial(window.files.open, path),
+                    partial(files.open, path),
                 )
             ],
         )
@@ -160,6 +155,6 @@ def _list_recent(window: "Window", menu: QMenu) -> None:
         menu.addAction("No projects yet").setEnabled(False)
 
 
-def _choose_theme(window: "Window", choice: str) -> None:
+def _choose_theme(window: Frame, choice: str) -> None:
     window.preferences.setValue("theme", choice)
     theme.choose(choice)

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
+from engine.base.settings import Unset, choices_of
 from engine.layers import LAYERS, Family
-from engine.settings import Unset, choices_of
 
 PAGE = Path(__file__).parents[1] / "docs" / "layers.md"
 

@@ -7,14 +7,14 @@ from pathlib import Path
 import onnxruntime
 import pytest
 
-from engine.backend_choice import chosen_backend
 from engine.cli.main import main
-from engine.events import Controls
 from engine.project import edits, file
 from engine.project.data import Data
 from engine.project.document import Document
 from engine.project.training import Training
-from engine.results.runs import Runs
+from engine.runs.events import Controls
+from engine.runs.runs import Runs
+from engine.system.backend_choice import chosen_backend
 from engine.worker import jobs
 from engine.worker.context import Context
 from engine.worker.perform import perform

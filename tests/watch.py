@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from engine.inference.model import Model
-from engine.results.runs import Runs
+from engine.runs.runs import Runs
 from engine.training import runner
 from tests.helpers import convas
 

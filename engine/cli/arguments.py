@@ -4,6 +4,8 @@ import argparse
 from pathlib import Path
 from typing import Any, NoReturn
 
+from engine.base.errors import InputError
+
 TASKS = ("classification", "regression", "forecast", "denoising", "anomaly")
 COMMANDS = {
     "templates": "list the ready-made projects",
@@ -24,7 +26,6 @@ COMMANDS = {
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        from engine.errors import InputError
 
         raise InputError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
 

@@ -4,23 +4,20 @@ import io
 import json
 import sys
 import traceback
-from importlib import import_module, metadata
+from importlib import metadata
 
+from pydantic import ValidationError
+
+from engine.base.errors import InputError, explain
+from engine.base.progress import Cancelled
+from engine.cli import model_commands, project_commands, training_commands
 from engine.cli.arguments import parser
+from engine.system.processes import log_file
 
-_MODULES = {
-    **dict.fromkeys(("templates", "new", "import", "check", "set", "data"), "project_commands"),
-    **dict.fromkeys(("train", "find-rate", "study", "doctor"), "training_commands"),
-    **dict.fromkeys(("evaluate", "export", "predict"), "model_commands"),
-}
+_COMMANDS = vars(project_commands) | vars(training_commands) | vars(model_commands)
 
 
 def main(arguments: list[str]) -> int:
-    from pydantic import ValidationError
-
-    from engine.errors import InputError, explain
-    from engine.processes import log_file
-    from engine.progress import Cancelled
 
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -34,8 +31,7 @@ def main(arguments: list[str]) -> int:
                 else parser().format_help()
             )
             return 0
-        commands = import_module(f"engine.cli.{_MODULES[options.command]}")
-        reply = getattr(commands, f"run_{options.command.replace('-', '_')}")(options)
+        reply = _COMMANDS[f"run_{options.command.replace('-', '_')}"](options)
         print(json.dumps(reply.facts, allow_nan=False) if options.json else reply.text())
         return int(reply.status)
     except BrokenPipeError:

@@ -4,15 +4,14 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+from engine.base.errors import InputError
 from engine.cli.terminal import Reply, as_text, do, note, opened, source_of
-from engine.errors import InputError
 from engine.inference.model import BUILT_IN
 from engine.project import edits, file
-from engine.results.runs import Runs
-from engine.results.stored import Importance
 from engine.results.tables import evaluation_table, notes_on
 from engine.results.verdict import Verdict
-from engine.worker import jobs
+from engine.runs.runs import Runs
+from engine.worker import jobs, replies
 
 _OWN_UNITS = "Scores are in the data's own units. The loss during training is of the scaled values."
 
@@ -27,7 +26,7 @@ def run_evaluate(options: Namespace) -> Reply:
         job = jobs.SetThreshold(
             project=path, run=run.id, document=document, threshold=options.threshold
         )
-        document = edits.set_data(document, **do(job, jobs.ThresholdSet).settings)
+        document = edits.set_data(document, **do(job).settings)
         file.save(document, path)
     which: dict[str, Any] = {"project": path, "document": document}
     if options.on:
@@ -37,10 +36,10 @@ def run_evaluate(options: Namespace) -> Reply:
             others=[run.id for run in runs[1:]],
             source=source_of(options.on),
         )
-        done = do(on, jobs.EvaluatedOn).runs
+        done = do(on).runs
     else:
         parts = ("training" if options.part == "train" else options.part,) if options.part else ()
-        done = [do(jobs.Evaluate(**which, run=run.id, parts=parts), jobs.Evaluated) for run in runs]
+        done = [do(jobs.Evaluate(**which, run=run.id, parts=parts)) for run in runs]
     scores, listed = [each.evaluations[0] for each in done], [*map(_facts, done)]
     facts = listed[0] | {"runs": listed}
     heading = f"{', '.join(run.title for run in runs)}, on {scores[0].subject}"
@@ -50,14 +49,14 @@ def run_evaluate(options: Namespace) -> Reply:
         remarks.append(_OWN_UNITS)
     tables = [[(heading,)], evaluation_table(scores, runs), [(each,) for each in remarks]]
     if options.importance:
-        do(jobs.Weigh(**which, run=runs[0].id), jobs.Published)
-        rises = facts["importance"] = runs[0].read("importance", Importance).rises
+        do(jobs.PermutationImportance(**which, run=runs[0].id))
+        rises = facts["importance"] = runs[0].importance.read().rises
         tables.append([("Column", "Rise in loss when shuffled"), *rises.items()])
     note(*(each.outdated for each in done))
     return Reply(facts, lambda: "\n\n".join(map(as_text, filter(None, tables))))
 
 
-def _facts(done: jobs.Evaluated) -> dict[str, Any]:
+def _facts(done: replies.Evaluated) -> dict[str, Any]:
     scored = done.evaluations[0]
     about = {"run": done.run, "outdated": done.outdated, "standing": Verdict(None, scored).outcome}
     return about | scored.model_dump()
@@ -70,7 +69,7 @@ def run_export(options: Namespace) -> Reply:
     job = jobs.Export(
         **_which_run(options.project, options), path=options.out, form=form, batch=options.batch
     )
-    done = do(job, jobs.Exported)
+    done = do(job)
     note(done.outdated)
     return Reply(
         done.model_dump(mode="json"),
@@ -85,7 +84,7 @@ def run_predict(options: Namespace) -> Reply:
     project, about = None, {}
     if model.suffix.lower() != ".onnx":
         which = _which_run(model, options)
-        project, published = which["project"], do(jobs.Publish(**which), jobs.Published)
+        project, published = which["project"], do(jobs.Publish(**which))
         model, about = Runs.of(project).get(published.run).model_file, published.model_dump()
         note(f"Predicting with run {published.run}.", published.outdated)
     job = jobs.Predict(
@@ -95,7 +94,7 @@ def run_predict(options: Namespace) -> Reply:
         project=project,
         most_kept=0 if options.output and not options.json else None,
     )
-    done = do(job, jobs.Predicted)
+    done = do(job)
 
     if done.failed:
         note(

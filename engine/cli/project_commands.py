@@ -3,6 +3,9 @@
 from argparse import Namespace
 from pathlib import Path
 
+from engine.base.downloads import fetch
+from engine.base.errors import InputError
+from engine.base.progress import silent
 from engine.cli.terminal import (
     Reply,
     as_text,
@@ -15,19 +18,16 @@ from engine.cli.terminal import (
 )
 from engine.data.suggest import has_pretrained_weights, suggest, suits_pretrained
 from engine.data.summary import Summary
-from engine.downloads import fetch
-from engine.errors import InputError
 from engine.export.code import IMPORTS, model_lines
 from engine.layers.pretrained import BACKBONES, Pretrained
-from engine.progress import silent
 from engine.project import edits, file, templates
 from engine.project.checks import checked, problems
 from engine.project.data import ColumnChoice, Data
 from engine.project.document import Document
 from engine.project.graph import trace
 from engine.project.paths import settings_of, with_settings
-from engine.results.projects import aside_in_words, create_project
 from engine.results.tables import layer_table
+from engine.runs.projects import aside_in_words, create_project
 from engine.worker import jobs
 
 
@@ -112,7 +112,7 @@ def run_import(options: Namespace) -> Reply:
     job = jobs.Import(
         model=options.model, project=path, source=source_of(options.data), target=options.target
     )
-    imported = do(job, jobs.Imported)
+    imported = do(job)
     note(aside_in_words(imported.set_aside))
     return _overview(imported.document, path)
 
@@ -217,7 +217,7 @@ def _column_choice(text: str) -> tuple[str, ColumnChoice]:
 
 
 def _describe(document: Document, project: Path | None = None) -> Summary:
-    return do(jobs.Describe(data=document.data, project=project), jobs.Described).summary
+    return do(jobs.Describe(data=document.data, project=project)).summary
 
 
 def _describe_as_asked(document: Document, options: Namespace) -> Summary:

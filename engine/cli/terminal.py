@@ -7,22 +7,20 @@ from argparse import Namespace
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from engine.errors import InputError
-from engine.events import Controls, EpochEnded, Event, HealthSeen, Started, Working
+from engine.base.errors import InputError
 from engine.project import file
 from engine.project.data import BUILT_IN_TITLES
 from engine.project.document import Document
 from engine.project.paths import parse_value
-from engine.results.projects import open_project
-from engine.results.runs import Runs
-from engine.results.tables import Table, shown
+from engine.results.tables import Grid, shown
+from engine.runs.events import Controls, EpochEnded, Event, HealthSeen, Started, Working
+from engine.runs.projects import open_project
+from engine.runs.runs import Runs
 from engine.worker.context import Context
-from engine.worker.jobs import Job, Result
+from engine.worker.jobs import Job, R
 from engine.worker.perform import perform
-
-Expected = TypeVar("Expected", bound=Result)
 
 
 @dataclass(frozen=True)
@@ -32,7 +30,7 @@ class Reply:
     status: int = 0
 
 
-def do(job: Job, expected: type[Expected]) -> Expected:
+def do(job: Job[R]) -> R:
     """The first Ctrl+C stops as the window's Stop does. The second gives up at once."""
     controls = Controls()
 
@@ -43,13 +41,11 @@ def do(job: Job, expected: type[Expected]) -> Expected:
     catches = threading.current_thread() is threading.main_thread()
     before = signal.signal(signal.SIGINT, stop) if catches else None
     try:
-        result = perform(job, Context(_show, controls))
+        return perform(job, Context(_show, controls))
     finally:
         if catches:
             signal.signal(signal.SIGINT, before)
         _status_line("")
-    assert isinstance(result, expected)
-    return result
 
 
 def note(*messages: str) -> None:
@@ -58,7 +54,7 @@ def note(*messages: str) -> None:
         print(message, file=sys.stderr, flush=True)
 
 
-def as_text(table: Table) -> str:
+def as_text(table: Grid) -> str:
     """Control characters in users' text are left out, so that it cannot steer the terminal."""
     rows = [["".join(filter(str.isprintable, shown(cell))) for cell in row] for row in table]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]

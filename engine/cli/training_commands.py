@@ -3,25 +3,25 @@
 from argparse import Namespace
 from pathlib import Path
 
+from engine.base.errors import InputError
 from engine.cli.terminal import Reply, as_text, assignments, do, note, opened, settings_in
 from engine.data.checksum import checksum
-from engine.errors import InputError
 from engine.project.document import Document
 from engine.project.paths import parse_values, with_settings
 from engine.results.differences import KEEPS_ITS_SAMPLES
-from engine.results.runs import Runs
 from engine.results.stored import stored_evaluations
 from engine.results.tables import evaluation_table, notes_on
 from engine.results.verdict import verdict_on
+from engine.runs.runs import Runs
 from engine.studies.plan import Plan
-from engine.system import versions
-from engine.worker import jobs
+from engine.system.installation import versions
+from engine.worker import jobs, replies
 
 
 def run_train(options: Namespace) -> Reply:
     path, document = _project(options)
     runs = Runs.of(path)
-    job: jobs.Job = jobs.Train(
+    job: jobs.Job[replies.Trained] = jobs.Train(
         project=path,
         document=with_settings(document, settings_in(options)),
         device=options.device,
@@ -43,7 +43,7 @@ def run_train(options: Namespace) -> Reply:
             epochs=options.epochs,
             device=options.device,
         )
-    run = runs.get(do(job, jobs.Trained).run)
+    run = runs.get(do(job).run)
     record, history = run.record(), run.history()
     troubled = record.status != "finished" and bool(record.message)
     verdict = verdict_on(run)
@@ -77,9 +77,7 @@ def run_train(options: Namespace) -> Reply:
 
 def run_find_rate(options: Namespace) -> Reply:
     path, document = opened(options.project)
-    found = do(
-        jobs.FindRate(project=path, document=document, device=options.device), jobs.RateFound
-    )
+    found = do(jobs.FindRate(project=path, document=document, device=options.device))
     return Reply(found.model_dump(), lambda: f"Suggested learning rate: {found.suggested:g}")
 
 
@@ -101,7 +99,7 @@ def run_study(options: Namespace) -> Reply:
         device=options.device,
         cluster=options.cluster,
     )
-    studied = do(job, jobs.Studied)
+    studied = do(job)
     findings, tables = studied.findings, [studied.findings.table()]
     candidates = [
         {
@@ -129,30 +127,27 @@ def run_study(options: Namespace) -> Reply:
                 device=options.device,
                 cluster=options.cluster,
                 name=f"Winner of study {studied.study}",
-            ),
-            jobs.Trained,
+            )
         ).run
-        tested = do(
-            jobs.Evaluate(project=path, run=run, parts=("test",)), jobs.Evaluated
-        ).evaluations
+        tested = do(jobs.Evaluate(project=path, run=run, parts=("test",))).evaluations
         facts["winner"] = {"run": run, **tested[0].model_dump()}
         tables.append(evaluation_table(tested, [Runs.of(path).get(run)]))
     return Reply(facts, lambda: "\n\n".join(map(as_text, tables)))
 
 
 def run_doctor(options: Namespace) -> Reply:
-    survey = do(jobs.Survey(), jobs.Surveyed)
+    probe = do(jobs.ProbeDevices())
     devices = [
         (each.id, each.name, f"{each.memory / 2**30:.0f} GB" if each.memory else "")
-        for each in survey.devices
+        for each in probe.devices
     ]
     parts = [
         as_text(devices),
-        survey.why_no_gpu,
-        as_text([("backend", survey.backend), *versions().items()]),
+        probe.why_no_gpu,
+        as_text([("backend", probe.backend), *versions().items()]),
     ]
     return Reply(
-        survey.model_dump() | {"versions": versions()}, lambda: "\n\n".join(filter(None, parts))
+        probe.model_dump() | {"versions": versions()}, lambda: "\n\n".join(filter(None, parts))
     )
 
 

@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 import onnxruntime
 
-from engine.onnx_graph import Builder
-from engine.onnx_runner import session
+from engine.onnx_tools.builder import Builder
+from engine.onnx_tools.runner import session
 from engine.project.training import Augmentation
 
 

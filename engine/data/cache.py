@@ -4,7 +4,7 @@ import hashlib
 from contextlib import suppress
 from pathlib import Path
 
-from engine.storage import cache_folder
+from engine.base.storage import cache_folder
 
 SIZE_LIMIT = 20_000_000_000
 

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from contextlib import suppress
 
+from engine.base.errors import InputError
 from engine.data.decoding.layout import plain_name
 from engine.data.summary import Finding, Summary
-from engine.errors import InputError
 from engine.project.data import Data
 
 Read = Callable[[Data], Summary]

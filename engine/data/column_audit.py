@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 
+from engine.base.lazy import pd
 from engine.data.decoding.columns import Column
 from engine.data.records import show
 from engine.data.summary import ColumnSummary, Finding
@@ -16,12 +16,12 @@ BARS = 16
 LOOKED_AT = 20_000
 
 
-def summarise(column: Column, gaps: np.ndarray, used: bool) -> ColumnSummary:
-    every = len(gaps) // LOOKED_AT + 1
-    values = column.values[::every][~gaps[::every]]
+def summarise(column: Column, missing: np.ndarray, used: bool) -> ColumnSummary:
+    every = len(missing) // LOOKED_AT + 1
+    values = column.values[::every][~missing[::every]]
     histogram, spread = np.zeros(0, int), ""
     if len(values) and column.numeric:
-        low, high = np.nanmin(column.values[~gaps]), np.nanmax(column.values[~gaps])
+        low, high = np.nanmin(column.values[~missing]), np.nanmax(column.values[~missing])
         bars = ((values / 2 - low / 2) / (high / 2 - low / 2 or 1) * BARS).astype(int)
         histogram = np.bincount(np.minimum(bars, BARS - 1), minlength=BARS)
         ends = [
@@ -35,7 +35,7 @@ def summarise(column: Column, gaps: np.ndarray, used: bool) -> ColumnSummary:
     return ColumnSummary(
         name=column.name,
         type=column.type,
-        missing=int(gaps.sum()),
+        missing=int(missing.sum()),
         used=used,
         histogram=tuple(histogram.tolist()),
         spread=spread,
@@ -84,7 +84,7 @@ def _why_left_out(column: Column) -> str:
 
 def _gives_away(column: Column, target: Column, task: Task) -> bool:
     """Whether looking up the most similar row of one half predicts the other half."""
-    present = ~column.gaps if column.numeric else np.ones(len(column.values), bool)
+    present = ~column.missing if column.numeric else np.ones(len(column.values), bool)
     if present.sum() < 20:
         return False
     x = column.values[present] if column.numeric else pd.factorize(column.values)[0]

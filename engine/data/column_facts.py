@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
+from engine.base.lazy import pd
 from engine.data.decoding import cells
 from engine.data.interface import ModelInput
 
@@ -15,24 +15,24 @@ YEAR, WEEK, DAY = 365.2425, 7.0, 1.0
 
 
 @dataclass(frozen=True)
-class NumberFacts:
+class NumberStatistics:
     """Each value is of the column's own precision."""
 
     marks: list[np.floating]
     median: np.floating
     mean: np.floating
     deviation: np.floating
-    has_gaps: bool
+    has_missing: bool
     periods: tuple[float, ...]
     """The cycles in which a date has a place, in days."""
 
     @property
     def width(self) -> int:
-        return 1 + self.has_gaps + 2 * len(self.periods)
+        return 1 + self.has_missing + 2 * len(self.periods)
 
 
 @dataclass(frozen=True)
-class CategoryFacts:
+class CategoryStatistics:
     index: dict[str, int]
     """Of each spelling's category."""
     values: list[str]
@@ -42,29 +42,29 @@ class CategoryFacts:
         return len(self.values)
 
 
-Facts = NumberFacts | CategoryFacts
+ColumnStatistics = NumberStatistics | CategoryStatistics
 
 
-def learn(column: ModelInput, values: np.ndarray, marks: tuple[str, ...]) -> Facts:
+def learn(column: ModelInput, values: np.ndarray, marks: tuple[str, ...]) -> ColumnStatistics:
     """`marks` are the values that stand for a gap."""
     if column.type == "category":
         return _category(values, marks)
     exact = values.dtype.type
     marked = [exact(cells.typed_number(mark)) for mark in marks]
     known = values[np.isfinite(values) & ~np.isin(values, marked)].astype(float)
-    has_gaps = len(known) < len(values)
+    has_missing = len(known) < len(values)
     known = known if len(known) else np.zeros(1)
-    return NumberFacts(
+    return NumberStatistics(
         marked,
         exact(np.median(known[:: len(known) // 100_000 + 1])),
         exact(known.mean()),
         exact(known.std() or 1),
-        has_gaps,
+        has_missing,
         (YEAR, WEEK, DAY)[: 2 + bool((known % 1).any())] if column.type == "date" else (),
     )
 
 
-def _category(values: np.ndarray, marks: tuple[str, ...]) -> CategoryFacts:
+def _category(values: np.ndarray, marks: tuple[str, ...]) -> CategoryStatistics:
     seen = pd.Series(values, dtype=object).value_counts().sort_index()
     meaning = {
         text: "" if text in marks else cells.spelling(text) for text in [*seen.index, *marks]
@@ -78,4 +78,4 @@ def _category(values: np.ndarray, marks: tuple[str, ...]) -> CategoryFacts:
     for text in [text for text in index if len(text) > 1]:
         for other in (text.lower(), text.upper(), text.title(), text.capitalize(), f"{text}."):
             index.setdefault(other, index[text])
-    return CategoryFacts(index, commonest)
+    return CategoryStatistics(index, commonest)

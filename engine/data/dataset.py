@@ -7,6 +7,8 @@ from functools import cached_property
 
 import numpy as np
 
+from engine.base.errors import InputError
+from engine.base.progress import Progress, silent
 from engine.data import labels, sources
 from engine.data.decoding.layout import plain_name
 from engine.data.interface import Interface
@@ -17,10 +19,8 @@ from engine.data.roster import Roster, earlier_choices
 from engine.data.samples import Samples
 from engine.data.splits import UNDECIDED, Parts, split
 from engine.data.summary import Finding
-from engine.errors import InputError
 from engine.layers.base import count
-from engine.onnx_runner import Feed, in_batches
-from engine.progress import Progress, silent
+from engine.onnx_tools.runner import Feed, in_batches
 from engine.project.data import Data, Signature
 
 MEMORY_BUDGET = 1_000_000_000

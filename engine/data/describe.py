@@ -4,13 +4,13 @@ import hashlib
 
 import numpy as np
 
+from engine.base.storage import replacing, write_file
 from engine.data import cache
 from engine.data.audit import audit
 from engine.data.dataset import Dataset
 from engine.data.images import ImageInputs
 from engine.data.series import SeriesInputs
 from engine.data.summary import Pixels, Summary
-from engine.storage import replacing, write_file
 
 SERIES_SHOWN = 24
 

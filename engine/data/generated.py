@@ -2,12 +2,14 @@
 
 import numpy as np
 
+from engine.base.progress import silent
 from engine.data.dataset import Dataset, divide
+from engine.data.decoding.columns import Column
 from engine.data.images import ImageSet, image_samples
 from engine.data.interface import SERIES_INPUT, Interface
+from engine.data.records import RecordInputs
 from engine.data.samples import FREE, Samples
 from engine.data.series import SeriesInputs
-from engine.progress import silent
 from engine.project.document import Document
 
 SAMPLES = 64
@@ -39,9 +41,6 @@ def generated(document: Document) -> Dataset:
     )
     samples.original_labels = signature.classes
     if signature.kind == "table":
-        from engine.data.decoding.columns import Column  # pandas takes a while to import
-        from engine.data.records import RecordInputs
-
         samples.inputs = records = RecordInputs.of(
             [Column(n, "number", v, {}) for n, v in zip(names, values.T, strict=True)], data
         )

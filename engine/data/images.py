@@ -13,21 +13,22 @@ from pathlib import Path
 
 import numpy as np
 
+from engine.base.errors import InputError
+from engine.base.progress import Progress
+from engine.base.storage import replacing, write_file
 from engine.data import cache, labels
 from engine.data.decoding.images import SMALLEST_DRAFT, Picture
 from engine.data.interface import IMAGE_INPUT, Interface
 from engine.data.keys import ContentKeys
 from engine.data.preparation import Preparation
+from engine.data.preparation.images import prepare_images
 from engine.data.samples import Samples, in_chunks
 from engine.data.summary import Finding
-from engine.errors import InputError
 from engine.layers.base import count
 from engine.layers.fields import per_axis
-from engine.onnx_runner import Feed, run
-from engine.progress import Progress
+from engine.onnx_tools.runner import Feed, run
+from engine.onnx_tools.tensor_names import PACKED
 from engine.project.data import DRAWING_SIDE, PHOTO_SIDE, Data, Task
-from engine.storage import replacing, write_file
-from engine.tensor_names import PACKED
 
 
 @dataclass
@@ -103,7 +104,6 @@ class ImageInputs:
 
 
 def image_samples(found: ImageSet, data: Data, progress: Progress) -> Samples:
-    from engine.data.preparation.images import prepare_images  # onnx takes a while to import
 
     task = data.task or _task(found.labels)
     if task == "forecast":

@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
+from engine.base.settings import Settings
 from engine.project.data import Kind, TableReading, Task
-from engine.settings import Settings
 
 
 class ModelInput(Settings):

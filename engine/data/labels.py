@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from engine.base.errors import InputError
 from engine.data.decoding.cells import category, natural_order, spelling
-from engine.errors import InputError
 
 MOST_CLASSES = 2000
 _AFFIRMING = {"1", "yes", "y", "true", "positive"}

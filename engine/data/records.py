@@ -1,19 +1,22 @@
 """A table's rows as samples."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from dataclasses import dataclass
 from math import floor, log10
 
 import numpy as np
-import pandas as pd
 
-from engine.data.column_facts import MOST_CATEGORIES, Facts, learn
+from engine.base.lazy import pd
+from engine.data.column_facts import MOST_CATEGORIES, ColumnStatistics, learn
 from engine.data.decoding.cells import spelling
 from engine.data.decoding.columns import Column
 from engine.data.interface import ModelInput
 from engine.data.preparation import Preparation
+from engine.data.preparation.columns import prepare_columns
 from engine.data.samples import in_chunks, pack
-from engine.onnx_runner import Feed
+from engine.onnx_tools.runner import Feed
 from engine.project.data import ColumnChoice, Data
 
 _OUTPUT_NAMES = {"probabilities", "familiar", "prediction", "score", "anomalous", "threshold"}
@@ -27,7 +30,7 @@ class RecordInputs:
     data: Data
 
     @classmethod
-    def of(cls, columns: list[Column], data: Data) -> "RecordInputs":
+    def of(cls, columns: list[Column], data: Data) -> RecordInputs:
         taken = {column.name for column in columns} | _OUTPUT_NAMES
         inputs = [_model_input(column, taken) for column in columns]
         pairs = zip(inputs, columns, strict=True)
@@ -38,24 +41,23 @@ class RecordInputs:
             yield {name: values[chunk] for name, values in self.values.items()}
 
     def shape(self, rows: np.ndarray) -> tuple[int, ...]:
-        return (sum(facts.width for facts in self._facts(rows).values()),)
+        return (sum(statistics.width for statistics in self._statistics(rows).values()),)
 
     def fit(self, rows: np.ndarray) -> Preparation:
-        from engine.data.preparation.columns import prepare_columns  # onnx takes a while to import
 
-        return prepare_columns(self._facts(rows), self.data.scale)
+        return prepare_columns(self._statistics(rows), self.data.scale)
 
     def packed(self, preparation: Preparation) -> np.ndarray:
         return pack(preparation, self.raw(np.arange(len(self.values[self.inputs[0].input]))))
 
-    def take(self, rows: np.ndarray) -> "RecordInputs":
+    def take(self, rows: np.ndarray) -> RecordInputs:
         return RecordInputs(self.inputs, {n: v[rows] for n, v in self.values.items()}, self.data)
 
     def fingerprints(self) -> np.ndarray:
         frame = pd.DataFrame({name: _comparable(v) for name, v in self.values.items()})
         return np.asarray(pd.util.hash_pandas_object(frame, index=False))
 
-    def _facts(self, rows: np.ndarray) -> dict[ModelInput, Facts]:
+    def _statistics(self, rows: np.ndarray) -> dict[ModelInput, ColumnStatistics]:
         chosen, plain = self.data.columns, ColumnChoice()
         return {
             each: learn(each, self.values[each.input][rows], chosen.get(each.name, plain).missing)
@@ -98,7 +100,7 @@ def _model_input(column: Column, taken: set[str]) -> ModelInput:
             name=column.name, input=name, type="category", dtype="object", example=example,
             choices=tuple(sorted(choices)),
         )  # fmt: skip
-    few = column.values[:5000][~column.gaps[:5000]]
+    few = column.values[:5000][~column.missing[:5000]]
     # float32 keeps seven digits, too few where values differ only beyond those.
     spread = float(np.ptp(few)) if len(few) else 0
     fine = column.type == "number" and np.abs(few).max(initial=0) <= min(

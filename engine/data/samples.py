@@ -11,8 +11,8 @@ from engine.data.interface import Interface
 from engine.data.keys import ContentKeys, Keys
 from engine.data.preparation import Preparation
 from engine.data.summary import ColumnSummary, Finding
-from engine.onnx_runner import Feed, run
-from engine.tensor_names import PACKED
+from engine.onnx_tools.runner import Feed, run
+from engine.onnx_tools.tensor_names import PACKED
 
 UNUSED, FREE, TRAINING, VALIDATION, TEST = -2, -1, 0, 1, 2
 

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.data.preparation import Preparation
+from engine.data.preparation.series import prepare_series
 from engine.data.samples import in_chunks, pack
-from engine.onnx_runner import Feed
+from engine.onnx_tools.runner import Feed
 
 
 @dataclass
@@ -25,7 +26,6 @@ class SeriesInputs:
         return self.values.shape[1:]
 
     def fit(self, rows: np.ndarray) -> Preparation:
-        from engine.data.preparation.series import prepare_series  # onnx takes a while to import
 
         every = len(rows) * self.values[0].size // 20_000_000 + 1
         return prepare_series(self.values[rows[::every]], self.scale)

@@ -2,8 +2,8 @@
 
 from math import prod
 
+from engine.base.downloads import is_fetched
 from engine.data.summary import Summary
-from engine.downloads import is_fetched
 from engine.layers import (
     LAYERS,
     Conv1D,

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from engine.base.settings import Settings
 from engine.project.data import ColumnType, Signature
-from engine.settings import Settings
 
 
 class Finding(Settings):

@@ -1,12 +1,14 @@
 """From the network's last layer to an answer in the user's terms, as an ONNX graph."""
 
-import numpy as np
-import onnx
+from __future__ import annotations
 
+import numpy as np
+
+from engine.base.lazy import onnx
 from engine.data.preparation import Preparation
-from engine.onnx_graph import Builder
+from engine.onnx_tools.builder import Builder
+from engine.onnx_tools.tensor_names import FEATURES, LAST_LAYER
 from engine.project.graph import Graph
-from engine.tensor_names import FEATURES, LAST_LAYER
 
 THRESHOLD = "answer/threshold"
 
@@ -25,8 +27,8 @@ def answers(
     output = g.input(LAST_LAYER, np.float32, ["batch", *shape])
     if signature.task == "classification":
         logits = _logits(g, output, graph, network)
-        chances = g.Softmax(g.Div(g.Clip(logits, -1e30, 1e30), float(temperature)))
-        g.output("probabilities", chances, np.float32, ["batch", len(signature.classes)])
+        probabilities = g.Softmax(g.Div(g.Clip(logits, -1e30, 1e30), float(temperature)))
+        g.output("probabilities", probabilities, np.float32, ["batch", len(signature.classes)])
         return g.model()
     output = g.Sigmoid(output) if graph.gives_logits and signature.reconstructs else output
     if signature.task == "anomaly":

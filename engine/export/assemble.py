@@ -1,17 +1,19 @@
 """Joining preparation, network and answers into the model, with what is set on validation data."""
 
-import numpy as np
-import onnx
+from __future__ import annotations
 
+import numpy as np
+
+from engine.base.lazy import onnx
 from engine.data.dataset import Dataset
 from engine.data.interface import Interface
 from engine.export import familiarity, prototypes
 from engine.export.answers import THRESHOLD, answers
 from engine.layers import Pretrained
-from engine.onnx_graph import chain
-from engine.onnx_runner import Feed, concatenate, run, session
+from engine.onnx_tools.builder import chain
+from engine.onnx_tools.runner import Feed, concatenate, run, session
 from engine.project.graph import Graph
-from engine.results.metrics import tradeoff
+from engine.results.metrics import roc
 
 FITTED_ON = 3000
 FITTING_FLOPS = 1e11
@@ -84,9 +86,9 @@ def _familiar(
     if not len(rows) or (base and not prototypes.possible(training)):
         seen = _outputs([*front, ending], dataset, held_out)
         return [familiarity.by_confidence()], seen["probabilities"]
-    measure = (prototypes if base else familiarity).strangeness(training, targets[rows])
-    seen = _outputs([*front, views, measure, ending], dataset, held_out, familiarity.STRANGENESS)
-    distances = seen[familiarity.STRANGENESS]
+    measure = (prototypes if base else familiarity).ood_score(training, targets[rows])
+    seen = _outputs([*front, views, measure, ending], dataset, held_out, familiarity.OOD_SCORE)
+    distances = seen[familiarity.OOD_SCORE]
     distances = distances[np.isfinite(distances).all(1)]
     if not len(distances):
         return [familiarity.by_confidence()], seen["probabilities"]
@@ -137,5 +139,7 @@ def _temperature(probabilities: np.ndarray, targets: np.ndarray) -> float:
 def _anomaly_threshold(scores: np.ndarray, anomalous: np.ndarray | None) -> float:
     if anomalous is None or not anomalous.any():
         return float(np.quantile(scores, 1 - FLAGGED))
-    thresholds, hits, alarms = tradeoff(anomalous, scores)
-    return float(thresholds[np.argmax(hits / (hits + alarms + anomalous.sum()))])  # the best F1
+    thresholds, true_positives, false_positives = roc(anomalous, scores)
+    return float(
+        thresholds[np.argmax(true_positives / (true_positives + false_positives + anomalous.sum()))]
+    )  # the best F1

@@ -7,17 +7,19 @@ together, and which tones lie side by side in an image. Each kind catches what t
 each has a limit of its own, set on validation data.
 """
 
+from __future__ import annotations
+
 from math import prod
 
 import numpy as np
-import onnx
 
+from engine.base.lazy import extmath, onnx
 from engine.layers import Family, Flatten, Shape
-from engine.onnx_graph import Builder
-from engine.onnx_runner import Feed
+from engine.onnx_tools.builder import Builder
+from engine.onnx_tools.runner import Feed
+from engine.onnx_tools.tensor_names import FEATURES, PACKED, layer_output
 from engine.project.document import INPUT
 from engine.project.graph import Graph
-from engine.tensor_names import FEATURES, PACKED, layer_output
 
 DIRECTIONS = 64
 WIDEST = 1024
@@ -25,7 +27,7 @@ PAIRED = 24
 TONES, STEPS = 4, (2, 4, 7)
 REJECTED = 0.0075
 """The share of validation samples that each limit calls unfamiliar."""
-STRANGENESS = "familiar/strangeness"
+OOD_SCORE = "familiar/strangeness"
 TEXTURE, PAIRS, NEIGHBOURS = "view/texture", "view/pairs", "view/neighbours"
 
 
@@ -62,7 +64,7 @@ def views(graph: Graph) -> onnx.ModelProto:
     return g.model()
 
 
-def strangeness(training: Feed, classes: np.ndarray) -> onnx.ModelProto:
+def ood_score(training: Feed, classes: np.ndarray) -> onnx.ModelProto:
     """`training` holds the outputs of `views`. Gives a column for each kind of view."""
     g, distances = Builder("familiar"), {}
     for name, values in training.items():
@@ -74,7 +76,7 @@ def strangeness(training: Feed, classes: np.ndarray) -> onnx.ModelProto:
     if textures:
         # Each has a long tail of its own, which would rule a plain mean. This is the geometric one.
         columns.append(g.Exp(g.Mean(*(g.Log(g.Max(each, 1e-3)) for each in textures))))
-    g.output(STRANGENESS, g.Concat(*columns, axis=1), np.float32, ["batch", len(columns)])
+    g.output(OOD_SCORE, g.Concat(*columns, axis=1), np.float32, ["batch", len(columns)])
     return g.model()
 
 
@@ -87,7 +89,7 @@ def limits(held_out: np.ndarray) -> np.ndarray:
 
 def verdict(farthest: np.ndarray) -> onnx.ModelProto:
     g = Builder("verdict")
-    distances = g.input(STRANGENESS, np.float32, ["batch", len(farthest)])
+    distances = g.input(OOD_SCORE, np.float32, ["batch", len(farthest)])
     within = g.cast(g.LessOrEqual(distances, farthest.astype(np.float32)))  # NaN is not
     g.output("familiar", g.cast(g.ReduceMin(within, [1], keepdims=0), bool), bool, ["batch"])
     return g.model()
@@ -145,14 +147,13 @@ def _co_occurrence(g: Builder, shape: Shape) -> str:
 
 def _distance(g: Builder, view: str, values: np.ndarray, classes: np.ndarray) -> str:
     """Squared, and divided by what it typically is."""
-    from sklearn.utils.extmath import randomized_svd  # takes a second to import
 
     size = max(float(np.abs(values).max()), 1.0)  # the squares of huge values would overflow
     mean = (values / size).mean(0)
     centred = values / size - mean
     number = max(1, min(DIRECTIONS, len(values) // 8, values.shape[1]))
     directions = np.asarray(
-        randomized_svd(centred, number, n_iter=2, random_state=0)[2].T, np.float32
+        extmath.randomized_svd(centred, number, n_iter=2, random_state=0)[2].T, np.float32
     )
     inside = centred @ directions
     present, member_of = np.unique(classes, return_inverse=True)

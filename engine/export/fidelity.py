@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.base.settings import label_of
 from engine.data.dataset import Dataset
 from engine.inference.model import Model
-from engine.onnx_runner import concatenate
+from engine.onnx_tools.runner import concatenate
 from engine.results.evaluation import MOST_RECONSTRUCTED_VALUES, with_noise
 from engine.results.metrics import Scored
-from engine.settings import label_of
 
 POINT = 0.01
 OF_ERROR = 0.05
@@ -18,28 +18,28 @@ OF_ERROR = 0.05
 VERDICTS = ("familiar", "anomalous")
 
 
-class Outcome(NamedTuple):
+class Fidelity(NamedTuple):
     scores: dict[str, float]
     """The usual ones, and the share of samples for which each verdict is true."""
     samples: int
     probabilities: np.ndarray | None = None
 
 
-def outcome(model: Model, dataset: Dataset, rows: np.ndarray) -> Outcome:
+def outcome(model: Model, dataset: Dataset, rows: np.ndarray) -> Fidelity:
     if dataset.interface.task == "denoising":
         rows = np.random.default_rng(0).permutation(rows)
         rows = rows[: MOST_RECONSTRUCTED_VALUES // prod(dataset.interface.shape)]
         given = with_noise(dataset, rows)
         answers = model.run({model.interface.inputs[0].input: given["noisy"]})
-        return Outcome(Scored(model.interface, answers, given["clean"]).metrics(), len(rows))
+        return Fidelity(Scored(model.interface, answers, given["clean"]).metrics(), len(rows))
     answers = concatenate([model.run(feed) for feed in dataset.feeds(rows)])
     targets = None if dataset.samples.targets is None else dataset.samples.targets[rows]
     shares = {name: float(answers[name].mean()) for name in VERDICTS if name in answers}
     scores = Scored(model.interface, answers, targets).metrics() | shares
-    return Outcome(scores, len(rows), answers.get("probabilities"))
+    return Fidelity(scores, len(rows), answers.get("probabilities"))
 
 
-def excess(changed: Outcome, original: Outcome) -> str | None:
+def excess(changed: Fidelity, original: Fidelity) -> str | None:
     """In words, the first score that has moved too far."""
     after, before = changed.scores, original.scores
     error = "loss" if "anomalous" in before else "rmse"

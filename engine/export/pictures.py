@@ -8,7 +8,7 @@ from engine.layers import show_shape
 from engine.project.document import INPUT, OUTPUT
 from engine.project.graph import Graph
 from engine.project.layout import arrange
-from engine.results.history import History
+from engine.runs.history import History
 
 BLUE, ORANGE, GREY = "#2f6fdf", "#d9822b", "#9aa5b4"
 MOST_DOTS = 500

@@ -1,5 +1,7 @@
 """Comparing the ONNX model with Keras before it is written anywhere."""
 
+from __future__ import annotations
+
 import copy
 import time
 from collections.abc import Callable, Iterator
@@ -7,17 +9,16 @@ from itertools import product
 from math import prod
 
 import numpy as np
-import onnx
-from onnx.numpy_helper import from_array, to_array
 from PIL import Image
 
+from engine.base.errors import InputError
+from engine.base.lazy import onnx
 from engine.data.dataset import Dataset
-from engine.errors import InputError
-from engine.onnx_graph import chain
-from engine.onnx_runner import Feed, concatenate, run, session
+from engine.onnx_tools.builder import chain
+from engine.onnx_tools.runner import Feed, concatenate, run, session
+from engine.onnx_tools.tensor_names import PACKED, layer_output
 from engine.project.graph import Graph
-from engine.results.stored import Proof
-from engine.tensor_names import PACKED, layer_output
+from engine.runs.records import Proof
 
 SAMPLES = 48
 TOLERANCE = 1e-3
@@ -153,9 +154,9 @@ def _rounding_noise(opened: onnx.ModelProto, prepared: Feed, converted: Feed) ->
         rng, shaken = np.random.default_rng(seed), copy.deepcopy(opened)
         for constant in shaken.graph.initializer:
             if constant.data_type == onnx.TensorProto.FLOAT and prod(constant.dims) > 1:
-                values = to_array(constant)
+                values = onnx.numpy_helper.to_array(constant)
                 factors = 1 + sign * SHAKE * rng.standard_normal(values.shape, np.float32)
-                constant.CopyFrom(from_array(values * factors, constant.name))
+                constant.CopyFrom(onnx.numpy_helper.from_array(values * factors, constant.name))
         for name, values in run(session(shaken), prepared).items():
             noise[name] = np.maximum(noise[name], _gaps(values, converted[name]))
     return noise

@@ -6,15 +6,17 @@ k-means centre does as well. Each centre is the mean of several photos and no ph
 sum or difference of centres gives one photo's features away.
 """
 
-import numpy as np
-import onnx
+from __future__ import annotations
 
-from engine.export.familiarity import STRANGENESS
+import numpy as np
+
+from engine.base.lazy import cluster, onnx
+from engine.export.familiarity import OOD_SCORE
 from engine.layers import Pretrained
-from engine.onnx_graph import Builder
-from engine.onnx_runner import Feed
+from engine.onnx_tools.builder import Builder
+from engine.onnx_tools.runner import Feed
+from engine.onnx_tools.tensor_names import layer_output
 from engine.project.graph import Step
-from engine.tensor_names import layer_output
 
 VIEW = "view/features"
 PHOTOS_EACH = 3
@@ -37,13 +39,13 @@ def view(base: Step) -> onnx.ModelProto:
     return g.model()
 
 
-def strangeness(training: Feed, classes: np.ndarray) -> onnx.ModelProto:
+def ood_score(training: Feed, classes: np.ndarray) -> onnx.ModelProto:
     """`training` holds the output of `view`."""
     g, features = Builder("familiar"), training[VIEW]
     given = g.input(VIEW, np.float32, ["batch", features.shape[1]])
     centres = g.cast(g.constant(_centres(features, classes).T.astype(np.float16)))
     nearest = g.ReduceMax(g.MatMul(given, centres), [1])
-    g.output(STRANGENESS, g.Sub(1.0, nearest), np.float32, ["batch", 1])
+    g.output(OOD_SCORE, g.Sub(1.0, nearest), np.float32, ["batch", 1])
     return g.model()
 
 
@@ -95,9 +97,10 @@ def _centres(features: np.ndarray, classes: np.ndarray) -> np.ndarray:
 
 def _k_means(features: np.ndarray, each: float) -> np.ndarray:
     """The cluster of each photo, with that many in a cluster on average."""
-    from sklearn.cluster import kmeans_plusplus  # takes a second to import
 
-    centres = kmeans_plusplus(features, max(1, int(len(features) / each)), random_state=0)[0]
+    centres = cluster.kmeans_plusplus(features, max(1, int(len(features) / each)), random_state=0)[
+        0
+    ]
     for _ in range(5):
         clusters: np.ndarray = (features @ centres.T).argmax(1)
         centres = _means(features, clusters)

@@ -1,5 +1,7 @@
 """Post-training quantisation of an ONNX model to 8 bits."""
 
+from __future__ import annotations
+
 import copy
 import logging
 import tempfile
@@ -7,11 +9,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import onnx
-from onnx.numpy_helper import to_array
 
-from engine.onnx_graph import Builder
-from engine.onnx_runner import Feed
+from engine.base.lazy import onnx, quantization
+from engine.onnx_tools.builder import Builder
+from engine.onnx_tools.runner import Feed
 
 HEAVY = ("Conv", "MatMul", "Gemm")
 RECURRENT = ("LSTM", "GRU", "RNN")
@@ -21,7 +22,6 @@ LARGE_VIEW = 10_000
 
 def activations(model: onnx.ModelProto, feeds: Iterator[Feed]) -> onnx.ModelProto | None:
     """Static quantisation of the network, calibrated on those samples. None if it has one layer."""
-    from onnxruntime import quantization  # takes a while to import
 
     # The last layer stays in floats, or there would be only 256 answers to set a threshold between.
     nodes = [n.name for n in model.graph.node if n.name.startswith("keras/") and n.op_type in HEAVY]
@@ -66,7 +66,7 @@ def weights(model: onnx.ModelProto, smallest: int = 0) -> onnx.ModelProto | None
         if axes is None:
             kept.append(constant)
             continue
-        values = to_array(constant)
+        values = onnx.numpy_helper.to_array(constant)
         scale = np.maximum(np.abs(values).max(axes, keepdims=True) / 127, 1e-30)
         restored = g.Mul(g.cast(g.constant(np.rint(values / scale).astype(np.int8))), scale)
         g.output(constant.name, restored, np.float32, values.shape)

@@ -3,17 +3,16 @@
 from collections.abc import Sequence
 from html import escape
 
-from engine.data.interface import Interface
+from engine.base.settings import choices_of, label_of
 from engine.export import pictures
 from engine.layers.base import count
 from engine.project.data import source_title
 from engine.project.document import Document
 from engine.project.graph import trace
 from engine.results.metrics import Scored
-from engine.results.runs import Run
-from engine.results.stored import Evaluation, Importance, stored_answers, stored_evaluations
+from engine.results.stored import stored_answers, stored_evaluations
 from engine.results.tables import (
-    Table,
+    Grid,
     class_table,
     confusion_table,
     epoch_table,
@@ -22,7 +21,8 @@ from engine.results.tables import (
     shown,
 )
 from engine.results.verdict import verdict_on
-from engine.settings import choices_of, label_of
+from engine.runs.records import Evaluation
+from engine.runs.run import Run
 
 MOST_CLASSES = 30
 _STYLE = """
@@ -57,8 +57,8 @@ def report(run: Run, outdated: str = "") -> str:
     if scored:
         body.append(_answers(stored_answers(run, scored.part), scored.subject))
 
-    if run.has("importance.json"):
-        rises = run.read("importance", Importance).rises.items()
+    if run.importance.exists:
+        rises = run.importance.read().rises.items()
         body.append(_section("Columns", _html([("Column", "Rise in loss when shuffled"), *rises])))
     if history.epochs:
         body += [
@@ -84,7 +84,7 @@ def _purpose(run: Run) -> str:
     source = source_title(document.data.source)
     text = f"{source}: {count(document.signature.samples, 'sample')}, "
     text += f"for {document.signature.task}. "
-    interface = run.read("interface", Interface) if run.has("interface.json") else None
+    interface = run.interface.get()
     if interface and interface.kind == "table" and interface.task != "anomaly" and interface.target:
         names = [each.name for each in interface.inputs]
         more = f" and {len(names) - 40:,} more" * (len(names) > 40)
@@ -113,7 +113,7 @@ def _answers(scored: Scored, subject: str) -> str:
     return ""
 
 
-def _settings(document: Document) -> Table:
+def _settings(document: Document) -> Grid:
     """Those that had an effect, named as in the window."""
     training, rows = document.training, []
     groups = {"": training, "Augmentation: ": training.augmentation, "Split: ": document.data.split}
@@ -131,7 +131,7 @@ def _section(title: str, *parts: str) -> str:
     return f"<h2>{title}</h2><section>{''.join(parts)}</section>"
 
 
-def _html(table: Table) -> str:
+def _html(table: Grid) -> str:
     def row(cells: Sequence[object], tag: str) -> str:
         return "<tr>" + "".join(f"<{tag}>{escape(shown(cell))}</{tag}>" for cell in cells) + "</tr>"
 

@@ -11,14 +11,14 @@ from typing import Any
 
 import numpy as np
 
+from engine.base.storage import replacing, write_file
 from engine.data.dataset import Dataset
 from engine.data.decoding.cells import spelling, typed_number
 from engine.export.code import Name, model_lines, samples_beside, source
 from engine.export.script_training import training_code
 from engine.layers.pretrained import BACKBONES, Pretrained
-from engine.onnx_runner import concatenate
+from engine.onnx_tools.runner import concatenate
 from engine.project.graph import Graph
-from engine.storage import replacing, write_file
 from resources import RESOURCES
 
 Cells = list[tuple[str, str]]

@@ -8,13 +8,15 @@ from engine.layers.calls import Call
 from engine.project.data import PARTS
 from engine.project.graph import Graph
 from engine.project.keras_calls import loss_call, optimizer_call
+from engine.project.schedules import SCHEDULES
 from engine.project.training import PLATEAU_FACTOR, PLATEAU_PATIENCE, Training
 
 
 def training_code(graph: Graph, dataset: Dataset) -> str:
     training, lines, model = graph.document.training, [], "model"
     optimizer = optimizer_call(training)
-    if schedule := _schedule(training, len(dataset.parts.training)):
+    steps = training.epochs * -(-len(dataset.parts.training) // training.batch_size)
+    if schedule := SCHEDULES[training.schedule].call(training.learning_rate, steps):
         lines.append(f"schedule = {source(schedule)}")
         optimizer = replace(
             optimizer, keywords=optimizer.keywords | {"learning_rate": Name("schedule")}
@@ -40,21 +42,6 @@ def training_code(graph: Graph, dataset: Dataset) -> str:
 
 def _one_a_line(items: list[str]) -> str:
     return "\n" + "".join(f"    {item},\n" for item in items)
-
-
-def _schedule(training: Training, samples: int) -> Call | None:
-    steps, rate = training.epochs * -(-samples // training.batch_size), training.learning_rate
-    cosine = "optimizers.schedules.CosineDecay"
-    match training.schedule:
-        case "step":
-            values = ([steps // 2, steps * 3 // 4], [rate, rate / 10, rate / 100])
-            return Call("optimizers.schedules.PiecewiseConstantDecay", values)
-        case "cosine":
-            return Call(cosine, (rate, steps))
-        case "one_cycle":
-            rising = {"warmup_target": rate, "warmup_steps": steps // 4}
-            return Call(cosine, (rate / 25, steps - steps // 4), rising)
-    return None
 
 
 def _metric(graph: Graph) -> Call | str:

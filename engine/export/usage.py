@@ -6,10 +6,10 @@ from engine.data.decoding.cells import typed_number
 from engine.data.decoding.images import SMALLEST_DRAFT
 from engine.data.interface import Interface, ModelInput
 from engine.layers import show_shape
-from engine.results.runs import Run
 from engine.results.stored import stored_evaluations
-from engine.results.tables import Table, evaluation_table, notes_on, shown
+from engine.results.tables import Grid, evaluation_table, notes_on, shown
 from engine.results.verdict import Verdict
+from engine.runs.run import Run
 
 CREDITS = {
     "mnist-5k": "MNIST, by LeCun, Cortes and Burges (CC BY-SA 3.0)",
@@ -69,7 +69,7 @@ def snippet(interface: Interface, file_name: str) -> str:
     return "\n".join([*imports, "", *lines, ""])
 
 
-def ports(interface: Interface) -> Table:
+def ports(interface: Interface) -> Grid:
     """The ONNX file's inputs and outputs. Each has the batch as its first axis."""
     rows = {
         "images": [("In", "image", "Bytes: height × width × 1 or 3, at any size")],
@@ -91,7 +91,7 @@ def ports(interface: Interface) -> Table:
 
 def model_card(run: Run, outdated: str = "") -> str:
     """Markdown."""
-    interface, record, document = run.read("interface", Interface), run.record(), run.document()
+    interface, record, document = run.interface.read(), run.record(), run.document()
     source = document.data.source
     lines = [f"# {_text(run.title)}", ""]
     lines.append(
@@ -122,7 +122,7 @@ def model_card(run: Run, outdated: str = "") -> str:
     ]
     lines += [f"- The network sees {show_shape(interface.shape)} values."]
     lines += ["", "## Limits", "", "- The scores hold only for data like the training data."]
-    lines += ["- It has not been scored on test data."] * (not run.has("test.json"))
+    lines += ["- It has not been scored on test data."] * (not run.evaluation("test").exists)
     lines += [
         "- When `familiar` is false, the sample is unlike the training data: do not trust the label."
     ] * (interface.task == "classification")

@@ -1,5 +1,7 @@
 """Other forms of a run's ONNX model: the bare network, and a smaller one in 8 bits."""
 
+from __future__ import annotations
+
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -7,20 +9,20 @@ from math import prod
 from pathlib import Path
 
 import numpy as np
-import onnx
 import onnxruntime
 
+from engine.base.errors import InputError
+from engine.base.lazy import onnx
+from engine.base.settings import label_of
 from engine.data.dataset import Dataset
-from engine.errors import InputError
 from engine.export import fidelity, quantise
 from engine.export.proof import TOLERANCE, MismatchError, difference, latency
 from engine.inference.model import Model
-from engine.onnx_graph import Builder, chain
-from engine.onnx_runner import Feed, run, session
+from engine.onnx_tools.builder import Builder, chain
+from engine.onnx_tools.runner import Feed, run, session
+from engine.onnx_tools.tensor_names import FEATURES, LAST_LAYER
 from engine.results.metrics import headline
-from engine.results.runs import Run
-from engine.settings import label_of
-from engine.tensor_names import FEATURES, LAST_LAYER
+from engine.runs.run import Run
 
 CALIBRATION_VALUES = 5_000_000
 FASTER = 1.15

@@ -11,14 +11,14 @@ from typing import Any
 import h5py
 import numpy as np
 
-from engine.errors import InputError
+from engine.base.errors import InputError
 
 LARGEST = 2_500_000_000
-Weights = dict[str, list[np.ndarray]]
+StoredWeights = dict[str, list[np.ndarray]]
 """By the layer's name."""
 
 
-def read_keras_file(path: Path) -> tuple[dict[str, Any], Weights]:
+def read_keras_file(path: Path) -> tuple[dict[str, Any], StoredWeights]:
     if not path.is_file():
         raise InputError(f"There is no model at {path}.")
     try:
@@ -38,7 +38,7 @@ def layers_of(model: dict[str, Any]) -> list[dict[str, Any]]:
     return list(config if isinstance(config, list) else config["layers"])
 
 
-def _read_archive(path: Path) -> tuple[dict[str, Any], Weights]:
+def _read_archive(path: Path) -> tuple[dict[str, Any], StoredWeights]:
     with zipfile.ZipFile(path) as archive:
         if sum(member.file_size for member in archive.infolist()) > LARGEST:
             raise InputError(f"{path.name} unpacks to more than the limit of 2.5 GB.")
@@ -47,7 +47,7 @@ def _read_archive(path: Path) -> tuple[dict[str, Any], Weights]:
             arrays = _arrays(file)
     weights, seen = {}, Counter[str]()
     for layer in layers_of(model):
-        # Weights are filed under the class's name in snake case and a count, not the layer's name.
+        # StoredWeights are filed under the class's name in snake case and a count, not the layer's name.
         kind = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])", "_", layer["class_name"]).lower()
         folder = f"{kind}_{seen[kind]}" if seen[kind] else kind
         seen[kind] += 1
@@ -63,7 +63,7 @@ def _read_archive(path: Path) -> tuple[dict[str, Any], Weights]:
     return model, weights
 
 
-def _read_h5(path: Path) -> tuple[dict[str, Any], Weights]:
+def _read_h5(path: Path) -> tuple[dict[str, Any], StoredWeights]:
     with h5py.File(path) as file:
         if "model_config" not in file.attrs:
             raise InputError(

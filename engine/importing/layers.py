@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from engine.errors import InputError, explain
+from engine.base.errors import InputError, explain
 from engine.layers import LAYERS, Activation, Layer
 from engine.layers.calls import KERAS_DEFAULTS, keras_default
 from engine.layers.fields import Weighted, collapse

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.errors import InputError
+from engine.base.errors import InputError
 from engine.importing.keras_files import layers_of, read_keras_file
 from engine.importing.layers import import_layer
 from engine.layers import Reshape, Shape
@@ -14,7 +14,7 @@ from engine.project import edits
 from engine.project.data import Data, ImageReading, Signature
 from engine.project.document import INPUT, Document, Node
 from engine.project.graph import trace
-from engine.results.runs import Runs
+from engine.runs.runs import Runs
 
 
 def import_model(path: Path, image: Shape | None = None) -> tuple[Document, dict[str, np.ndarray]]:
@@ -38,9 +38,9 @@ def import_model(path: Path, image: Shape | None = None) -> tuple[Document, dict
 def keep_as_run(
     document: Document, weights: dict[str, np.ndarray], runs: Runs, name: str
 ) -> Document:
-    """Gives the document, set to train on from those weights."""
+    """Gives the document, set to continue training from those weights."""
     run = runs.create(document, status="imported", name=name, parameters=trace(document).parameters)
-    run.write_arrays("weights", weights)
+    run.weights.write(weights)
     return edits.set_training(document, start_from=run.id)
 
 

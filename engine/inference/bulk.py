@@ -14,15 +14,15 @@ from pathlib import Path
 
 import numpy as np
 
+from engine.base.errors import InputError
+from engine.base.progress import Progress
+from engine.base.spreadsheet import as_cell
+from engine.base.storage import replacing
 from engine.data.decoding import image_files
 from engine.data.decoding.images import Picture, is_image
 from engine.data.decoding.strokes import is_strokes, read_drawings
-from engine.errors import InputError
-from engine.inference import writing
+from engine.inference import tables, writing
 from engine.inference.model import Answered, Model, Prediction
-from engine.progress import Progress
-from engine.spreadsheet import as_cell
-from engine.storage import replacing
 
 PICTURES_AT_ONCE = 64
 SMALL = 200_000
@@ -78,7 +78,6 @@ def _kind(path: Path) -> str:
 
 
 def _predict_table(model: Model, path: Path) -> Iterator[Answered]:
-    from engine.inference import tables  # pandas takes a while to import
 
     if path.suffix.lower() == ".npz":
         return tables.predict_arrays(model, path)

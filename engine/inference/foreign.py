@@ -1,17 +1,19 @@
 """Putting Convas's preparation in front of somebody else's digit classifier."""
 
+from __future__ import annotations
+
 import numpy as np
-import onnx
 import onnxruntime
 
+from engine.base.errors import InputError
+from engine.base.lazy import onnx
 from engine.data.decoding.strokes import render
 from engine.data.interface import IMAGE_INPUT, Interface
 from engine.data.preparation.images import prepare_images
-from engine.errors import InputError
-from engine.onnx_graph import OPSET, Builder, chain
-from engine.onnx_runner import run, session
+from engine.onnx_tools.builder import OPSET, Builder, chain
+from engine.onnx_tools.runner import run, session
+from engine.onnx_tools.tensor_names import FEATURES
 from engine.project.data import DIGITS
-from engine.tensor_names import FEATURES
 
 _TYPES = {"tensor(float)": np.float32, "tensor(double)": np.float64, "tensor(uint8)": np.uint8}
 _PROBES = {
@@ -48,7 +50,7 @@ def adapt(content: bytes, runner: onnxruntime.InferenceSession, name: str) -> on
     if not tens:
         raise InputError(f"{name} is no digit classifier: none of its outputs has ten values.")
     first = answers[tens[0]].ravel()[:10]
-    is_chances = first.min() >= 0 and abs(first.sum() - 1) < 1e-3
+    are_probabilities = first.min() >= 0 and abs(first.sum() - 1) < 1e-3
     output = f"network/{runner.get_outputs()[tens[0]].name}"
 
     def around(gain: float, lift: float) -> onnx.ModelProto:
@@ -58,10 +60,13 @@ def adapt(content: bytes, runner: onnxruntime.InferenceSession, name: str) -> on
         batch = g.cast(g.Expand(g.Reshape(ink, [1, *layout[1:]]), layout), _TYPES[inputs[0].type])
         g.output(f"network/{inputs[0].name}", batch, _TYPES[inputs[0].type], layout)
         values = after.cast(after.Slice(after.Reshape(output, [-1, 10]), [0], [1]))
-        chances = values if is_chances else after.Softmax(values)
-        after.output("probabilities", chances, np.float32, [1, 10])
+        probabilities = values if are_probabilities else after.Softmax(values)
+        after.output("probabilities", probabilities, np.float32, [1, 10])
         after.output(
-            "familiar", after.Greater(after.ReduceMax(chances, [1], keepdims=0), 0.5), bool, [1]
+            "familiar",
+            after.Greater(after.ReduceMax(probabilities, [1], keepdims=0), 0.5),
+            bool,
+            [1],
         )
         parts = [prepare_images(shape, "ink", True).model, g.model(), network, after.model()]
         return chain(parts, ["probabilities", "familiar"])

@@ -5,15 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.errors import InputError
+from engine.base.errors import InputError
 from engine.inference.model import Model
 from engine.layers.convolution import Conv2D
 from engine.layers.fields import per_axis
 from engine.layers.pooling import AveragePooling2D, MaxPooling2D
-from engine.onnx_runner import Feed, run, session
+from engine.onnx_tools.runner import Feed, run, session
+from engine.onnx_tools.tensor_names import FEATURES, LAST_LAYER
 from engine.project.document import INPUT
 from engine.project.graph import Step
-from engine.tensor_names import FEATURES, LAST_LAYER
 
 PATCHES = 12
 

@@ -1,12 +1,12 @@
 """Holding a column to predict against the one that the model was trained on."""
 
 import numpy as np
-import pandas as pd
 
+from engine.base.errors import InputError
+from engine.base.lazy import pd
 from engine.data.decoding.cells import spelling
 from engine.data.decoding.columns import Column
 from engine.data.interface import ModelInput
-from engine.errors import InputError
 
 FRACTIONS_REACH = 3
 """That of a column which runs from 0 to 1, or from -1 to 1."""
@@ -20,7 +20,7 @@ def as_in_training(column: Column, trained: ModelInput) -> np.ndarray:
         return column.values
     if column.percent:
         return column.values / 100 if trained.reach[1] <= FRACTIONS_REACH else column.values
-    largest = np.abs(column.values[~column.gaps]).max(initial=0)
+    largest = np.abs(column.values[~column.missing]).max(initial=0)
     if 0 < largest <= 1:
         raise InputError(
             f"{trained.name} held percentages in training, and {largest:g} could mean "

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic import ValidationError
 
+from engine.base.errors import InputError
 from engine.data.interface import Interface
-from engine.errors import InputError
-from engine.onnx_runner import Feed, checked_session, concatenate, in_batches, run, session
+from engine.inference.foreign import adapt
+from engine.onnx_tools.runner import Feed, checked_session, concatenate, in_batches, run, session
 from resources import RESOURCES
 
 BUILT_IN = RESOURCES / "models" / "digits" / "model.onnx"
@@ -33,8 +34,6 @@ class Model:
         self.content = content = source.read_bytes() if isinstance(source, Path) else source
         self.runner = checked_session(content, name, threads)
         if "convas" not in self.runner.get_modelmeta().custom_metadata_map:
-            from engine.inference.foreign import adapt  # onnx takes a while to import
-
             self.content = adapt(content, self.runner, name).SerializeToString()
             self.runner = session(self.content, threads)
         try:

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
+from engine.base.errors import InputError
+from engine.base.lazy import pd
 from engine.data.decoding.arrays import as_pixels, image_shape, in_time, windows
 from engine.data.decoding.columns import Column, file_column, read_column
 from engine.data.decoding.image_files import file_picture, listed
@@ -15,7 +16,6 @@ from engine.data.decoding.images import Picture
 from engine.data.decoding.tables import Table, read_in_pieces
 from engine.data.interface import Interface
 from engine.data.sources.arrays import read_npz
-from engine.errors import InputError
 from engine.inference.matching import as_in_training, doubts
 from engine.inference.model import Answered, Model, Prediction
 from engine.project.data import TableReading

@@ -57,8 +57,10 @@ def _character(model: Model, lines: list[np.ndarray]) -> Character:
     prediction, box = model.predictions(answers)[0], _box(lines)
     if "familiar" in prediction and box[:2] == box[2:]:  # nothing, or a dot
         prediction["familiar"] = False
-    chances = answers.get("probabilities", np.zeros((1, 0)))[0]
-    return Character(box, image, prediction, chances, bool(np.any(answers.get("capital", False))))
+    probabilities = answers.get("probabilities", np.zeros((1, 0)))[0]
+    return Character(
+        box, image, prediction, probabilities, bool(np.any(answers.get("capital", False)))
+    )
 
 
 def _box(lines: list[np.ndarray]) -> tuple[float, float, float, float]:

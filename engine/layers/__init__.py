@@ -14,13 +14,14 @@ from engine.layers.pooling import GlobalAveragePooling1D, GlobalAveragePooling2D
 from engine.layers.pretrained import Pretrained
 from engine.layers.recurrent import LSTM
 from engine.layers.regularise import BatchNormalization, Dropout
-from engine.layers.shape import Flatten, Reshape
+from engine.layers.reshape import Flatten, Reshape
+from engine.layers.shape import UpSampling2D
 
 __all__ = [
     "LAYERS", "LSTM", "Activation", "Add", "AnyLayer", "BatchNormalization", "Concatenate",
     "Conv1D", "Conv2D", "Conv2DTranspose", "Dense", "Dropout", "Family", "Flatten",
     "GlobalAveragePooling1D", "GlobalAveragePooling2D", "Layer", "LeakyReLU", "MaxPooling2D",
-    "Pretrained", "Reshape", "Shape", "ShapeError", "show_shape",
+    "Pretrained", "Reshape", "Shape", "ShapeError", "UpSampling2D", "show_shape",
 ]  # fmt: skip
 
 

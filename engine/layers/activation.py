@@ -2,10 +2,10 @@ from math import prod
 
 from pydantic import Field
 
+from engine.base.settings import label_of
 from engine.layers.base import Family, Layer, Shape
 from engine.layers.calls import Call
 from engine.layers.fields import ACTIVATION_HELP, ActivationName
-from engine.settings import label_of
 
 
 class Activation(Layer):

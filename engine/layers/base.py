@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 
 from pydantic import computed_field
 
+from engine.base.settings import Settings
 from engine.layers.calls import Call, differs_from_keras
-from engine.settings import Settings
 
 Shape = tuple[int, ...]
 """The shape of one sample: no batch axis, channels last."""

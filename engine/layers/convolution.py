@@ -3,9 +3,9 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
+from engine.base.settings import MORE
 from engine.layers.base import Family, Remedy, Shape, ShapeError, count, joined
 from engine.layers.fields import ACTIVATION_HELP, ActivationName, Sizes, Spatial, Weighted, per_axis
-from engine.settings import MORE
 
 Filters = Annotated[int, Field(ge=1, le=65_536, description="How many patterns to look for")]
 DepthMultiplier = Annotated[int, Field(ge=1, le=64, description="Filters for each input channel")]

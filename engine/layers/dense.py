@@ -2,10 +2,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from engine.base.settings import MORE, Unset
 from engine.layers.base import Family, Remedy, Shape, ShapeError, count, joined, show_shape
 from engine.layers.fields import ActivationName, Weighted
-from engine.layers.shape import Flatten
-from engine.settings import MORE, Unset
+from engine.layers.reshape import Flatten
 
 HIDDEN_UNITS = 128
 

@@ -5,9 +5,10 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from engine.base.settings import MORE, label_of
 from engine.layers.base import Layer, Remedy, Shape, ShapeError, show_shape
 from engine.layers.calls import Call
-from engine.settings import MORE, label_of
+from engine.layers.reshape import Reshape
 
 ActivationName = Literal[
     "linear", "relu", "leaky_relu", "prelu", "elu", "selu", "gelu", "silu", "sigmoid", "tanh",
@@ -78,7 +79,6 @@ class Spatial(Layer):
 
 
 def require_rank(shape: Shape, rank: int) -> None:
-    from engine.layers.shape import Reshape  # which itself is built on this module
 
     if len(shape) == rank:
         return

@@ -2,9 +2,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from engine.base.settings import MORE, Unset
 from engine.layers.base import Family, Shape, ShapeError, joined, show_shape
 from engine.layers.fields import Sizes, Spatial, per_axis
-from engine.settings import MORE, Unset
 
 
 class Pooling(Spatial):

@@ -2,11 +2,11 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
-from engine.downloads import Download
+from engine.base.downloads import Download
+from engine.base.settings import MORE, label_of
 from engine.layers.base import Family, Layer, Shape, ShapeError, joined, show_shape
 from engine.layers.calls import Call
 from engine.layers.fields import require_rank
-from engine.settings import MORE, label_of
 
 
 class Backbone(NamedTuple):

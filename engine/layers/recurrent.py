@@ -2,10 +2,10 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
+from engine.base.settings import MORE
 from engine.layers.base import Family, Shape, count, joined
 from engine.layers.calls import Call
 from engine.layers.fields import Weighted, require_rank
-from engine.settings import MORE
 
 
 class Recurrent(Weighted):

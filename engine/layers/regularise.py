@@ -2,9 +2,9 @@ from typing import Annotated
 
 from pydantic import Field
 
+from engine.base.settings import MORE
 from engine.layers.base import Family, Layer, Shape
 from engine.layers.fields import require_rank
-from engine.settings import MORE
 
 Epsilon = Annotated[float, Field(gt=0, le=1, description="Guards against dividing by zero"), MORE]
 Center = Annotated[bool, Field(description="Learn an offset to add afterwards"), MORE]

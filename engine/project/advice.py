@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import psutil
 
+from engine.base.settings import label_of
 from engine.layers import (
     Dense,
     Dropout,
@@ -19,7 +20,6 @@ from engine.project import edits
 from engine.project.document import OUTPUT, Document
 from engine.project.graph import Graph, Step, usual_activation
 from engine.project.problem import Fix, Problem, by_deleting, by_inserting, by_setting, by_training
-from engine.settings import label_of
 
 BYTES_PER_PARAMETER = 16
 """A weight, its gradient and Adam's two averages."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import psutil
 
-from engine.errors import InputError
+from engine.base.errors import InputError
 from engine.layers import Dense, Flatten, Layer, Reshape, ShapeError, show_shape
 from engine.layers.base import count
 from engine.layers.fields import Spatial

@@ -5,8 +5,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
+from engine.base.settings import MORE, Settings, Unset
 from engine.layers.fields import Sizes
-from engine.settings import MORE, Settings, Unset
 
 DIGITS = tuple("0123456789")
 BUILT_IN_TITLES = {

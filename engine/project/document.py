@@ -4,10 +4,10 @@ from typing import Literal, NamedTuple, Self
 
 from pydantic import Field, model_validator
 
+from engine.base.settings import Settings
 from engine.layers import AnyLayer
 from engine.project.data import Data, Signature
 from engine.project.training import Training
-from engine.settings import Settings
 
 FORMAT_VERSION = 1
 MOST_LAYERS = 2000

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from engine.errors import InputError, explain
+from engine.base.errors import InputError, explain
+from engine.base.storage import write_file
 from engine.project import edits
 from engine.project.data import BUILT_IN_TITLES
 from engine.project.document import FORMAT_VERSION, Document
-from engine.storage import write_file
 
 SUFFIX = ".convas"
 LARGEST_FILE = 20_000_000

@@ -6,11 +6,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from engine.errors import InputError, explain
+from engine.base.errors import InputError, explain
+from engine.base.settings import Settings
 from engine.project import edits
 from engine.project.data import ColumnChoice
 from engine.project.document import Document
-from engine.settings import Settings
 
 _TEXT_SETTINGS = ("target", "positive", "group", "sheet", "start_from")
 

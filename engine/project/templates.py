@@ -2,7 +2,7 @@
 
 import tomllib
 
-from engine.errors import InputError
+from engine.base.errors import InputError
 from engine.project import file
 from engine.project.document import Document
 from resources import RESOURCES

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from engine.settings import MORE, Settings, Unset
+from engine.base.settings import MORE, Settings, Unset
 
 PLATEAU_PATIENCE, PLATEAU_FACTOR = 3, 0.5
 Loss = Literal["categorical_crossentropy", "binary_crossentropy", "mse", "mae", "huber"]

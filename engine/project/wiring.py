@@ -1,6 +1,6 @@
 """Drawing and cutting wires, with a reason in words when that cannot be."""
 
-from engine.errors import InputError
+from engine.base.errors import InputError
 from engine.layers import Add, Concatenate, Layer, Shape, ShapeError, show_shape
 from engine.project import edits
 from engine.project.document import INPUT, OUTPUT, Document, Wire

@@ -1,1 +1,1 @@
-"""Runs on disk, and what can be learned from them."""
+"""Scoring runs, comparing them, and reading their curves."""

@@ -4,12 +4,13 @@ import warnings
 
 import numpy as np
 
-from engine import onnx_runner
+from engine.base.lazy import linear_model
 from engine.data.dataset import Dataset
-from engine.onnx_runner import Feed, Session
-from engine.results.runs import Run
+from engine.onnx_tools import runner as onnx_runner
+from engine.onnx_tools.runner import Feed, Session
+from engine.onnx_tools.tensor_names import FEATURES
 from engine.results.stored import BASELINE
-from engine.tensor_names import FEATURES
+from engine.runs.run import Run
 
 MOST_VALUES = 5_000_000
 
@@ -18,7 +19,6 @@ def fit_linear(dataset: Dataset) -> dict[str, np.ndarray] | None:
     task, targets = dataset.interface.task, dataset.samples.targets
     if dataset.interface.kind != "table" or task == "anomaly" or targets is None:
         return None
-    from sklearn.linear_model import LogisticRegression, Ridge  # takes a second to import
 
     rows = dataset.parts.training
     rows = rows[:: len(rows) * dataset.interface.shape[0] // MOST_VALUES + 1]
@@ -26,12 +26,12 @@ def fit_linear(dataset: Dataset) -> dict[str, np.ndarray] | None:
         float
     )
     if task == "regression":
-        model = Ridge().fit(features, targets[rows])
+        model = linear_model.Ridge().fit(features, targets[rows])
         return {"weights": model.coef_[:, None], "bias": np.array([model.intercept_])}
     if len(np.unique(targets[rows])) < 2:
         return None
     with warnings.catch_warnings(action="ignore"):
-        model = LogisticRegression(max_iter=200).fit(features, targets[rows])
+        model = linear_model.LogisticRegression(max_iter=200).fit(features, targets[rows])
     weights = np.zeros((features.shape[1], len(dataset.interface.labels)))
     bias = np.full(weights.shape[1], -50.0)
     bias[model.classes_] = 0
@@ -49,13 +49,13 @@ def keep_trivial_answer(run: Run, dataset: Dataset) -> None:
         typical = _features(_preparation(run), dataset, rows[:: len(rows) // 2000 + 1]).mean(0)
     else:
         typical = np.zeros(()) if targets is None else targets[rows].mean()
-    run.write_arrays("trivial", {"typical": typical})
+    run.trivial.write({"typical": typical})
 
 
 def baseline_answers(run: Run, dataset: Dataset, rows: np.ndarray, given: Feed) -> Feed:
     """By `baseline/NAME/OUTPUT`. `given` holds the noisy samples that a denoiser was given."""
     task, answers = dataset.interface.task, {}
-    typical = run.read_arrays("trivial")["typical"] if run.has("trivial.npz") else None
+    typical = run.trivial.read()["typical"] if run.trivial.exists else None
     if task == "denoising":
         answers["unchanged/prediction"] = given["noisy"]
     elif typical is not None and task == "classification":
@@ -71,8 +71,8 @@ def baseline_answers(run: Run, dataset: Dataset, rows: np.ndarray, given: Feed) 
         )
         fill = np.nanmean(last) if typical is None else typical
         answers["last value/prediction"] = np.where(np.isnan(last), fill, last)
-    if run.has("linear.npz"):
-        linear = run.read_arrays("linear")
+    if run.linear.exists:
+        linear = run.linear.read()
         sums = _features(_preparation(run), dataset, rows) @ linear["weights"] + linear["bias"]
         odds = np.exp(sums - sums.max(1, keepdims=True))
         if task == "classification":
@@ -84,7 +84,7 @@ def baseline_answers(run: Run, dataset: Dataset, rows: np.ndarray, given: Feed) 
 
 def _preparation(run: Run) -> Session:
     name = f"preparation.onnx of run {run.id}"
-    return onnx_runner.checked_session((run.folder / "preparation.onnx").read_bytes(), name)
+    return onnx_runner.checked_session(run.preparation_file.read_bytes(), name)
 
 
 def _features(prepare: Session, dataset: Dataset, rows: np.ndarray) -> np.ndarray:

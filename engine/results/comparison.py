@@ -5,8 +5,8 @@ import numpy as np
 from engine.data.keys import locate
 from engine.layers.base import count
 from engine.results.metrics import Scored
-from engine.results.runs import Run
 from engine.results.significance import errors_of, p_value
+from engine.runs.run import Run
 
 
 def verdict(first: Scored, second: Scored, names: tuple[str, str], same_rows: bool) -> str:

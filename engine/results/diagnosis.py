@@ -14,15 +14,15 @@ from engine.project.document import Document
 from engine.project.graph import trace
 from engine.project.problem import Fix, by_training
 from engine.results import remedies
-from engine.results.history import History
 from engine.results.run_curves import RunCurves
 from engine.results.trends import figure
+from engine.runs.history import History
 
-Kind = Literal[
+Diagnosis = Literal[
     "too_early", "good", "too_small", "stopped_early", "overfit", "wide_gap", "noisy_validation",
     "easy_validation", "rate_too_high", "rate_too_low",
 ]  # fmt: skip
-TITLES: dict[Kind, str] = {
+TITLES: dict[Diagnosis, str] = {
     "too_early": "Too early to tell.",
     "good": "Good fit.",
     "too_small": "Underfit.",
@@ -44,7 +44,7 @@ MORE_DATA = "More data like the validation set would help most."
 
 @dataclass(frozen=True)
 class Reading:
-    kind: Kind
+    kind: Diagnosis
     title: str
     sentence: str
     evidence: tuple[float, float] | None = None
@@ -75,13 +75,18 @@ def diagnose(
 
 
 def _reading(
-    kind: Kind, sentence: str, evidence: tuple[int, int] | None = None, fix: Fix | None = None
+    kind: Diagnosis, sentence: str, evidence: tuple[int, int] | None = None, fix: Fix | None = None
 ) -> Reading:
     return Reading(kind, TITLES[kind], sentence, evidence, fix)
 
 
 def _since(
-    run: RunCurves, kind: Kind, start: int, *clauses: str, then: str = "", fix: Fix | None = None
+    run: RunCurves,
+    kind: Diagnosis,
+    start: int,
+    *clauses: str,
+    then: str = "",
+    fix: Fix | None = None,
 ) -> Reading:
     """Of the epochs from `start` to the last. A single epoch reaches back to the one before."""
     sentence = f"{run.since(start, *clauses)} {then}".strip()

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 
-from engine.data.interface import Interface
 from engine.layers.base import count
 from engine.project import edits
 from engine.project.data import source_title
 from engine.project.document import Document
 from engine.project.paths import differences
-from engine.results.runs import Run
-from engine.results.tables import Table
+from engine.results.tables import Grid
+from engine.runs.run import Run
 
 KEEPS_ITS_SAMPLES = (
     "The data has changed, but run {0} goes on with the samples that it began with. "
@@ -21,9 +20,9 @@ _SOURCES = ("data.source", "data.test_source", "data.drawings")
 def as_trained(run: Run) -> Document:
     """Its document, with what was left to Convas filled in."""
     document = run.document()
-    if not run.has("interface.json"):
+    if not run.interface.exists:
         return document
-    model = run.read("interface", Interface)
+    model = run.interface.read()
     positive = model.labels[model.positive] if len(model.labels) == 2 else None
     return edits.set_data(
         document,
@@ -62,7 +61,7 @@ def outdated(run: Run, now: Document, contents: str) -> str:
     return f"The project has moved on since run {run.id}: {'; '.join(changes)}." if changes else ""
 
 
-def difference_table(runs: Sequence[Run], names: Sequence[str]) -> Table:
+def difference_table(runs: Sequence[Run], names: Sequence[str]) -> Grid:
     first, *others = documents = [*map(as_trained, runs)]
     changes = [differences(first, other) for other in others]
     records, rows = [run.record() for run in runs], dict[str, list[object]]()

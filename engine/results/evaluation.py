@@ -5,22 +5,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.base.errors import ChangedDataError, InputError, MissingDataError
+from engine.base.progress import Progress, silent
+from engine.data.augment import add_noise
 from engine.data.dataset import Dataset
 from engine.data.keys import own_keys
 from engine.data.samples import Samples
 from engine.data.splits import Parts
-from engine.errors import ChangedDataError, InputError, MissingDataError
 from engine.inference.model import Model
 from engine.layers.base import count
-from engine.onnx_runner import Feed, concatenate, in_batches
-from engine.progress import Progress, silent
+from engine.onnx_tools.runner import Feed, concatenate, in_batches
 from engine.project.data import Data, Part, source_title
 from engine.results.baselines import baseline_answers, keep_trivial_answer
 from engine.results.metrics import Scored
-from engine.results.provenance import UNKNOWN_PAST, Learned, learned_by
-from engine.results.run_data import as_dataset, dataset_of, is_whole, read_like
-from engine.results.runs import Run
-from engine.results.stored import Evaluation, summarised
+from engine.results.stored import summarised
+from engine.runs.provenance import UNKNOWN_PAST, Learned, learned_by
+from engine.runs.records import Evaluation
+from engine.runs.run import Run
+from engine.runs.samples import as_dataset, dataset_of, is_whole, read_like
 
 PICTURES_KEPT = 16
 MOST_RECONSTRUCTED_VALUES = 50_000_000
@@ -33,8 +35,8 @@ class Scoring:
 
     def keep(self, run: Run) -> Evaluation:
         """For the Results page."""
-        run.write_arrays(self.evaluation.part, self.answers)
-        run.write(self.evaluation.part, self.evaluation)
+        run.answers(self.evaluation.part).write(self.answers)
+        run.evaluation(self.evaluation.part).write(self.evaluation)
         return self.evaluation
 
 
@@ -49,7 +51,7 @@ def evaluate(run: Run, dataset: Dataset, part: Part, progress: Progress = silent
     notes = [UNKNOWN_PAST.format(run.id)] if record.unknown_past or not record.data else []
     if not is_whole(run, dataset):
         notes.append(f"The data has changed since run {run.id}. These are its samples that remain.")
-    elif not run.has("trivial.npz"):
+    elif not run.trivial.exists:
         keep_trivial_answer(run, dataset)
     raw_loss = None
     if part == "validation" and record.kept_epoch:
@@ -79,7 +81,7 @@ def evaluate_on(
                 f"All are scored on the same {len(rows):,} of {len(samples):,} samples.",
                 *notes,
             ]
-        if not run.has("trivial.npz"):
+        if not run.trivial.exists:
             with suppress(InputError):
                 keep_trivial_answer(run, dataset_of(run, now, progress))
         # A denoiser's noise is scaled by these very samples, so they stand in for training too.
@@ -150,8 +152,6 @@ def _score(
 
 def with_noise(dataset: Dataset, rows: np.ndarray) -> Feed:
     """Clean samples and noisy ones, in the user's units."""
-    from engine.data.augment import add_noise  # onnx takes a while to import
-
     clean = dataset.take(rows)
     noisy = add_noise(clean, dataset.data.noise, np.random.default_rng(dataset.data.split.seed))
     if clean.dtype == np.uint8:

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from engine.base.progress import Progress
 from engine.data.dataset import Dataset
 from engine.inference.model import Model
-from engine.onnx_runner import concatenate
-from engine.progress import Progress
+from engine.onnx_tools.runner import concatenate
 from engine.results.metrics import Scored
-from engine.results.runs import Run
-from engine.results.stored import Importance
+from engine.runs.records import Importance
+from engine.runs.run import Run
 
 ROWS, SHUFFLES = 2000, 3
 
@@ -29,5 +29,5 @@ def importance(run: Run, dataset: Dataset, progress: Progress) -> Importance:
         progress("Weighing the columns", number / len(feed))
         rises[column.name] = loss(**{column.input: rng.permutation(feed[column.input])}) - usual
     found = Importance(rises=dict(sorted(rises.items(), key=lambda pair: -pair[1])))
-    run.write("importance", found)
+    run.importance.write(found)
     return found

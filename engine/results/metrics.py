@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.data.interface import Interface
-from engine.onnx_runner import Feed
+from engine.onnx_tools.runner import Feed
 
 TINY = 1e-7
 
@@ -43,7 +43,7 @@ class Scored:
         return (self.targets == self.interface.positive).astype(int) if anomaly else self.targets
 
     @property
-    def evidence(self) -> np.ndarray:
+    def scores(self) -> np.ndarray:
         """What the threshold is compared with."""
         if "score" in self.answers:
             return self.answers["score"]
@@ -52,7 +52,7 @@ class Scored:
     @property
     def predicted(self) -> np.ndarray:
         if self.interface.task == "anomaly":
-            return (self.evidence >= (self.interface.threshold or 0)).astype(int)
+            return (self.scores >= (self.interface.threshold or 0)).astype(int)
         return self.interface.best_labels(self.answers["probabilities"])
 
     def confusion(self) -> np.ndarray:
@@ -75,7 +75,7 @@ class Scored:
     def class_auc(self) -> np.ndarray:
         """Each class against the rest. NaN for a class without samples."""
         if self.is_binary:
-            return np.repeat(auc(self.true == self.positive, self.evidence), 2)
+            return np.repeat(auc(self.true == self.positive, self.scores), 2)
         return np.array(
             [auc(self.true == i, p) for i, p in enumerate(self.answers["probabilities"].T)]
         )
@@ -83,8 +83,8 @@ class Scored:
     def metrics(self) -> dict[str, float]:
         scores = {}
         if "probabilities" in self.answers:
-            chances = self.answers["probabilities"][np.arange(len(self.true)), self.true]
-            scores["loss"] = -np.log(np.maximum(chances, TINY), dtype=float).mean()
+            probabilities = self.answers["probabilities"][np.arange(len(self.true)), self.true]
+            scores["loss"] = -np.log(np.maximum(probabilities, TINY), dtype=float).mean()
         elif "score" in self.answers:
             scores["loss"] = self.answers["score"].mean(dtype=float)
         else:
@@ -105,21 +105,24 @@ class Scored:
         return {name: float(value) for name, value in scores.items() if np.isfinite(value)}
 
 
-def tradeoff(
-    positive: np.ndarray, evidence: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Every threshold from the highest down, with the true and the false alarms that it lets by."""
-    order = np.argsort(-evidence, kind="stable")
-    last_of_ties = np.append(np.flatnonzero(np.diff(evidence[order])), len(order) - 1)
-    hits = np.cumsum(positive[order])[last_of_ties]
-    return evidence[order][last_of_ties], hits, last_of_ties + 1 - hits
+def roc(positive: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Every threshold from the highest down, with its true and false positives."""
+    order = np.argsort(-scores, kind="stable")
+    last_of_ties = np.append(np.flatnonzero(np.diff(scores[order])), len(order) - 1)
+    true_positives = np.cumsum(positive[order])[last_of_ties]
+    return scores[order][last_of_ties], true_positives, last_of_ties + 1 - true_positives
 
 
-def auc(positive: np.ndarray, evidence: np.ndarray) -> float:
+def auc(positive: np.ndarray, scores: np.ndarray) -> float:
     if positive.all() or not positive.any():
         return np.nan
-    _, hits, alarms = tradeoff(positive, evidence)
-    return float(np.trapezoid(np.append(0, hits) / hits[-1], np.append(0, alarms) / alarms[-1]))
+    _, true_positives, false_positives = roc(positive, scores)
+    return float(
+        np.trapezoid(
+            np.append(0, true_positives) / true_positives[-1],
+            np.append(0, false_positives) / false_positives[-1],
+        )
+    )
 
 
 def accuracy_interval(accuracy: float, samples: int) -> tuple[float, float]:

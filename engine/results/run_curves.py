@@ -8,8 +8,8 @@ import numpy as np
 from engine.project.advice import times_usual
 from engine.project.document import Document
 from engine.project.graph import trace
-from engine.results.history import History
 from engine.results.trends import Curve, figure
+from engine.runs.history import History
 
 HEAVY_PENALTY = 0.1
 

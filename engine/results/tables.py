@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 
+from engine.base.settings import label_of
 from engine.layers import show_shape
 from engine.layers.base import count
 from engine.project.graph import Graph
-from engine.results.history import History
 from engine.results.metrics import Scored
-from engine.results.runs import Run
-from engine.results.stored import Evaluation, stored_evaluations
-from engine.settings import label_of
+from engine.results.stored import stored_evaluations
+from engine.runs.history import History
+from engine.runs.records import Evaluation
+from engine.runs.run import Run
 
-Table = Sequence[Sequence[object]]
+Grid = Sequence[Sequence[object]]
 
 
 def shown(cell: object) -> str:
@@ -20,13 +21,13 @@ def shown(cell: object) -> str:
     return f"{cell:,}" if type(cell) is int else "" if cell is None else str(cell)
 
 
-def score_table(run: Run) -> Table:
+def score_table(run: Run) -> Grid:
     """A column for each part that has been scored, then the baselines on the last of those."""
     parts = stored_evaluations(run)
     return evaluation_table(parts, [run]) if parts else [("No scores yet",)]
 
 
-def evaluation_table(parts: list[Evaluation], runs: list[Run]) -> Table:
+def evaluation_table(parts: list[Evaluation], runs: list[Run]) -> Grid:
     """Several parts of one run, or one part each of several."""
     several = len(runs) > 1
     titles = (
@@ -42,7 +43,7 @@ def evaluation_table(parts: list[Evaluation], runs: list[Run]) -> Table:
         (f"Baseline: {n}{of_last}", parts[-1].samples, v) for n, v in parts[-1].baselines.items()
     ]
     # The curves show the loss that training lowers: not calibrated, and of standardised values.
-    calibrated = all(run.has("validation.json") and run.record().data for run in runs)
+    calibrated = all(run.evaluation("validation").exists and run.record().data for run in runs)
     names = {
         "raw_loss": "Raw loss, as in the curves",
         "loss": "Calibrated loss" if calibrated else "Log loss",
@@ -80,7 +81,7 @@ def notes_on(parts: list[Evaluation]) -> list[str]:
     return list(dict.fromkeys(filter(None, notes)))
 
 
-def class_table(scored: Scored) -> Table:
+def class_table(scored: Scored) -> Grid:
     table = scored.per_class()
     columns = [
         table["precision"],
@@ -93,12 +94,12 @@ def class_table(scored: Scored) -> Table:
     return [("Class", "Precision", "Recall", "F1", "AUC", "Samples"), *rows]
 
 
-def confusion_table(scored: Scored) -> Table:
+def confusion_table(scored: Scored) -> Grid:
     rows = zip(scored.labels, scored.confusion().tolist(), strict=True)
     return [("True \\ predicted", *scored.labels), *((label, *counts) for label, counts in rows)]
 
 
-def epoch_table(history: History) -> Table:
+def epoch_table(history: History) -> Grid:
     rows = [
         epoch.model_dump(exclude={"metrics"}, exclude_none=True)
         | {f"val_{n}": v for n, v in epoch.metrics.items()}
@@ -111,7 +112,7 @@ def epoch_table(history: History) -> Table:
     ]
 
 
-def layer_table(graph: Graph) -> Table:
+def layer_table(graph: Graph) -> Grid:
     """Like Keras's summary. FLOPs and the output's memory are for one sample."""
     rows = [
         (

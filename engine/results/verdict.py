@@ -5,10 +5,11 @@ from typing import Literal
 
 from engine.layers.base import count
 from engine.results.diagnosis import Reading, diagnose
-from engine.results.runs import Run
-from engine.results.stored import Evaluation, stored_evaluations
+from engine.results.stored import stored_evaluations
+from engine.runs.records import Evaluation
+from engine.runs.run import Run
 
-Outcome = Literal["ahead", "level", "behind"]
+Rank = Literal["ahead", "level", "behind"]
 _METRICS = {"accuracy": "accuracy", "r2": "R²", "auc": "AUC", "loss": "loss"}
 _RIVALS = {
     "majority": "always answering the training set's commonest class",
@@ -32,7 +33,7 @@ class Standing:
     rival: float
 
     @property
-    def outcome(self) -> Outcome:
+    def outcome(self) -> Rank:
         own, rival = self.figures
         if own == rival:
             return "level"
@@ -54,7 +55,7 @@ class Verdict:
     scored: Evaluation | None = None
 
     @property
-    def outcome(self) -> Outcome | None:
+    def outcome(self) -> Rank | None:
         found = self.scored and standing(self.scored)
         return found.outcome if found else None
 

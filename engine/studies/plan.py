@@ -7,10 +7,12 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, Field
 
-from engine.errors import InputError
+from engine.base.errors import InputError
+from engine.base.settings import Settings, Unset
 from engine.project.document import Document
 from engine.project.paths import settings_of, with_settings
-from engine.settings import Settings, Unset
+from engine.runs.files import JsonFile
+from engine.runs.run import Run
 
 MOST_VARIANTS = 500
 
@@ -163,3 +165,7 @@ def applied(document: Document, settings: dict[str, Any]) -> Document:
     return with_settings(
         document, {path: value for paths, value in settings.items() for path in paths.split("+")}
     )
+
+
+def findings_file(study: Run) -> JsonFile[Findings]:
+    return JsonFile(study.folder / "findings.json", Findings)

@@ -15,10 +15,11 @@ from importlib.util import find_spec
 from multiprocessing.managers import SyncManager
 from typing import Any
 
+from engine.base.errors import InputError
+from engine.base.lazy import distributed
 from engine.data.images import ImageInputs
 from engine.data.samples import Samples
-from engine.errors import InputError
-from engine.system import nvidia_gpus, source_digest
+from engine.system.installation import nvidia_gpus, source_digest
 
 CONNECT_SECONDS = 10
 
@@ -85,7 +86,6 @@ def _end_with_parent() -> None:
 def _cluster(address: str) -> Iterator[Pool]:
     if not find_spec("distributed"):
         raise InputError('A cluster needs Dask. Install Convas with: pip install ".[cluster]"')
-    import distributed
 
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS)

@@ -1,22 +1,21 @@
 """Optuna's choice of settings to try, and of trials to give up early."""
 
+from __future__ import annotations
+
 from typing import Any
 
-import optuna
-from optuna.distributions import BaseDistribution, FloatDistribution, IntDistribution
-
-from engine.errors import InputError
+from engine.base.errors import InputError
+from engine.base.lazy import optuna
 from engine.project.document import Document
 from engine.project.paths import settings_of
 from engine.studies.plan import Candidate, Findings, applied
 
-optuna.logging.set_verbosity(optuna.logging.ERROR)
-
 
 class Search:
     def __init__(self, findings: Findings, document: Document) -> None:
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
         plan, self.sign = findings.plan, 1 if findings.metric == "loss" else -1
-        self.space: dict[str, BaseDistribution] = {
+        self.space: dict[str, optuna.distributions.BaseDistribution] = {
             path: _distribution(document, path, *ends)
             for path, ends in plan.search_ranges(document).items()
         }
@@ -57,7 +56,9 @@ class Search:
             self.study.tell(trial, state=optuna.trial.TrialState.PRUNED)
 
 
-def _distribution(document: Document, path: str, low: float, high: float) -> BaseDistribution:
+def _distribution(
+    document: Document, path: str, low: float, high: float
+) -> optuna.distributions.BaseDistribution:
     now = settings_of(document).get(path.split("+")[0])
     whole = not isinstance(now, float) and low % 1 == high % 1 == 0
     for end in (low, high):
@@ -65,4 +66,8 @@ def _distribution(document: Document, path: str, low: float, high: float) -> Bas
     if not low < high:
         raise InputError(f"The range of {path} must run from a lower value to a higher one.")
     log = low > 0 and high / low >= 10
-    return IntDistribution(int(low), int(high), log) if whole else FloatDistribution(low, high, log)
+    return (
+        optuna.distributions.IntDistribution(int(low), int(high), log)
+        if whole
+        else optuna.distributions.FloatDistribution(low, high, log)
+    )

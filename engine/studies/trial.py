@@ -4,21 +4,27 @@ import tempfile
 import threading
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from engine.base.errors import InputError
+from engine.base.lazy import Lazy
+from engine.base.progress import Cancelled
 from engine.data.dataset import with_parts
 from engine.data.samples import Samples
 from engine.data.splits import Parts
-from engine.errors import InputError
-from engine.events import Controls, Event
-from engine.progress import Cancelled
 from engine.project.document import Document
-from engine.results.provenance import Origin
-from engine.results.runs import Run, Runs
-from engine.storage import write_file
+from engine.runs.events import Controls, Event
+from engine.runs.provenance import Origin
+from engine.runs.run import Run
+from engine.runs.runs import Runs
 from engine.studies.plan import Outcome
+
+if TYPE_CHECKING:
+    from engine.training import runner
+else:
+    runner = Lazy("engine.training.runner")  # Keras is loaded where a trial runs
 
 _ONE_AT_A_TIME = threading.Lock()
 """Keras's seeds are global, and a Dask worker may have several threads."""
@@ -44,8 +50,6 @@ def metric_of(task: str) -> str:
 
 def run_trial(trial: Trial, samples: Samples) -> tuple[Outcome, dict[str, bytes]]:
     with _ONE_AT_A_TIME, tempfile.TemporaryDirectory() as folder:
-        from engine.training import runner  # imports Keras
-
         controls = Controls()
 
         def emit(event: Event) -> None:
@@ -67,19 +71,9 @@ def run_trial(trial: Trial, samples: Samples) -> tuple[Outcome, dict[str, bytes]
             scores = trainer.final_scores([metric])
             scores = {"loss": scores.get("val_loss")} | scores.get("metrics", {})
             outcome = Outcome(
-                score=scores.get(metric), loss=scores["loss"], best_epoch=trainer.place.best_epoch
+                score=scores.get(metric), loss=scores["loss"], best_epoch=trainer.state.best_epoch
             )
-        left_out = {
-            ".lock",
-            ".record.lock",
-            "project.convas",
-            "" if trial.keeps_checkpoint else "checkpoint.npz",
-        }
-        files = {
-            file.name: file.read_bytes()
-            for file in run.folder.iterdir()
-            if file.name not in left_out
-        }
+        files = run.packed(trial.keeps_checkpoint)
         del trainer
         runner.release_memory()
         return outcome, files
@@ -89,7 +83,6 @@ def keep(files: dict[str, bytes], document: Document, origin: Origin, runs: Runs
     """Makes an ordinary run folder of what came back."""
     staged = Run(runs.staging_folder())
     staged.save_document(document)
-    for name, content in files.items():
-        write_file(staged.folder / Path(name).name, content)
+    staged.unpack(files)
     origin.write(staged)
     return runs.adopt(staged.folder)

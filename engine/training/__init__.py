@@ -4,9 +4,9 @@ import gc
 import os
 import sys
 
-from engine.backend_choice import chosen_backend
-from engine.processes import stderr_to_log
-from engine.storage import cache_folder
+from engine.base.storage import cache_folder
+from engine.system.backend_choice import chosen_backend
+from engine.system.processes import stderr_to_log
 
 os.environ["KERAS_BACKEND"] = chosen_backend()
 if os.environ["KERAS_BACKEND"] == "torch":

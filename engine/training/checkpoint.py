@@ -3,15 +3,15 @@
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
-from engine.errors import InputError
-from engine.results.history import History
-from engine.results.runs import Run
-from engine.training.network import Weights
-from engine.training.steps import Steps
+from engine.base.errors import InputError
+from engine.runs.history import History
+from engine.runs.records import Weights
+from engine.runs.run import Run
+from engine.training.steps import Steps, Sums
 from engine.training.strategy import Strategy
 
 
-class Place(BaseModel):
+class TrainerState(BaseModel):
     """Where a run stands, beside its variables."""
 
     strategy: Strategy
@@ -19,7 +19,7 @@ class Place(BaseModel):
     history: History = History()
     step: int = 0
     """Within the epoch that follows those in the history."""
-    sums: list[float] = [0, 0, 0]
+    sums: Sums = Sums()
     seconds: float = 0
     best_loss: float | None = None
     best_epoch: int = 0
@@ -31,21 +31,21 @@ class Place(BaseModel):
         return len(self.history.epochs)
 
 
-def save(run: Run, place: Place, steps: Steps, best: Weights) -> None:
+def save(run: Run, state: TrainerState, steps: Steps, best: Weights) -> None:
     arrays = {f"state/{index}": variable.numpy() for index, variable in enumerate(steps.state)}
     arrays |= {f"best/{name}": value for name, value in best.items()}
-    run.write_arrays(
-        "checkpoint", arrays | {"place": np.frombuffer(place.model_dump_json().encode(), np.uint8)}
+    run.checkpoint.write(
+        arrays | {"place": np.frombuffer(state.model_dump_json().encode(), np.uint8)}
     )
-    run.write("history", place.history)
+    run.save_history(state.history)
 
 
-def read(run: Run) -> tuple[Place, list[np.ndarray], Weights]:
-    arrays = run.read_arrays("checkpoint")
+def read(run: Run) -> tuple[TrainerState, list[np.ndarray], Weights]:
+    arrays = run.checkpoint.read()
     try:
-        place = Place.model_validate_json(arrays["place"].tobytes())
+        state = TrainerState.model_validate_json(arrays["place"].tobytes())
     except (KeyError, ValidationError) as error:
         raise InputError(f"The checkpoint of run {run.id} is damaged.") from error
-    state = [value for name, value in arrays.items() if name.startswith("state/")]
+    variables = [value for name, value in arrays.items() if name.startswith("state/")]
     best = {name[5:]: value for name, value in arrays.items() if name.startswith("best/")}
-    return place, state, best
+    return state, variables, best

@@ -13,8 +13,8 @@ import tf2onnx.utils
 from onnx.numpy_helper import from_array, to_array
 
 from engine.layers.recurrent import Recurrent
-from engine.onnx_graph import OPSET, Builder, chain
-from engine.tensor_names import FEATURES, LAST_LAYER, layer_output
+from engine.onnx_tools.builder import OPSET, Builder, chain
+from engine.onnx_tools.tensor_names import FEATURES, LAST_LAYER, layer_output
 from engine.training.network import Network
 
 logging.getLogger("tf2onnx").setLevel(logging.CRITICAL)

@@ -6,9 +6,9 @@ import keras
 import numpy as np
 from keras import ops
 
-from engine.devices import Device
-from engine.errors import InputError
+from engine.base.errors import InputError
 from engine.project.graph import Graph
+from engine.system.devices import Device
 from engine.training.backends import backend
 
 TRIAL_STEPS = 8

@@ -9,23 +9,23 @@ from keras import ops
 from engine.layers import BatchNormalization
 from engine.project.advice import HIGH_RATE, lower_rate, times_usual
 from engine.project.graph import Graph, Step
-from engine.results.stored import LayerHealth
+from engine.runs.records import LayerHealth
 from engine.training.backends import backend
-from engine.training.feed import Feed
+from engine.training.loader import Loader
 from engine.training.network import unpack
 from engine.training.steps import Steps
 
 SAMPLES = 64
 DEAD_SHARE = 0.5
 VANISHING, EXPLODING = 1e-3, 1e3
-Trouble = Literal["dead", "vanishing", "exploding"]
+Ailment = Literal["dead", "vanishing", "exploding"]
 
 
-def examine(steps: Steps, feed: Feed) -> tuple[LayerHealth, ...]:
+def examine(steps: Steps, loader: Loader) -> tuple[LayerHealth, ...]:
     """Changes no variable, so a run is the same however often it is examined."""
     if not _averages_have_settled(steps):
         return ()
-    network, (packed, targets) = steps.network, feed.sample(SAMPLES)
+    network, (packed, targets) = steps.network, loader.sample(SAMPLES)
     kernels = {
         node_id: max(weights, key=lambda each: np.prod(each.shape))
         for node_id, layers in network.layers.items()
@@ -69,7 +69,7 @@ def _troubles(
     last = [*gradients.values()][-1] if gradients else 0
     for step in graph.path:
         size = gradients.get(step.id)
-        trouble: Trouble
+        trouble: Ailment
         if step.id in dead:
             trouble, symptom = "dead", f"{silent[step.id]:.0%} of its units never fire."
         elif size is not None and not size < EXPLODING:
@@ -88,7 +88,7 @@ def _troubles(
         yield LayerHealth(node=step.id, trouble=trouble, message=f"{symptom} {cure}")
 
 
-def _cure(graph: Graph, step: Step, trouble: Trouble, rate: float) -> str:
+def _cure(graph: Graph, step: Step, trouble: Ailment, rate: float) -> str:
     """Names only what the network or its settings could be guilty of."""
     above = graph.document.upstream(step.id)
     layers = [each.layer for each in graph.path if each.id in above]

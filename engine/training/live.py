@@ -7,13 +7,13 @@ from pathlib import Path
 import keras
 import onnx
 
+from engine.base.storage import write_file
 from engine.data.dataset import Dataset
-from engine.devices import CPU
 from engine.export.answers import answers
 from engine.export.familiarity import by_confidence
-from engine.onnx_graph import chain
-from engine.results.runs import Run
-from engine.storage import write_file
+from engine.onnx_tools.builder import chain
+from engine.runs.run import Run
+from engine.system.devices import CPU
 from engine.training.backends import backend
 from engine.training.network import Network
 
@@ -25,7 +25,7 @@ class LiveModel:
     """It is converted once. After that a snapshot only fills the weights in."""
 
     def __init__(self, network: Network, dataset: Dataset, run: Run) -> None:
-        self.network, self.dataset, self.folder = network, dataset, run.folder / "live"
+        self.network, self.dataset, self.folder = network, dataset, run.live_folder
         signature = network.graph.document.signature
         # Behind a frozen base the network takes features, not the image that the pad has.
         possible = signature.task == "classification" and len(signature.shape) == 3

@@ -9,17 +9,16 @@ import keras
 import numpy as np
 from keras import ops
 
+from engine.base.errors import InputError
 from engine.data.preparation import Preparation
-from engine.errors import InputError
 from engine.layers.calls import Call
 from engine.project.graph import Graph, Step
+from engine.runs.records import Weights
 from engine.training import backbones
 from engine.training.backends.base import Tensor
 
 Operation = Callable[[list[Tensor], bool], Tensor]
 """A step's work: takes its inputs, and whether this is training."""
-Weights = dict[str, np.ndarray]
-"""By `node id/index`, in the order that Keras gives them."""
 
 
 class Network:

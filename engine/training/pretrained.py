@@ -8,20 +8,21 @@ import numpy as np
 import safetensors.numpy
 from keras import ops
 
+from engine.base.downloads import fetch
+from engine.base.errors import InputError
+from engine.base.progress import Progress
+from engine.base.settings import label_of
+from engine.base.storage import replacing
 from engine.data import cache
 from engine.data.dataset import Dataset
-from engine.downloads import fetch
-from engine.errors import InputError
 from engine.layers.pretrained import BACKBONES, Pretrained
-from engine.progress import Progress
 from engine.project import edits
 from engine.project.document import INPUT
 from engine.project.graph import Graph, Step, trace
-from engine.settings import label_of
-from engine.storage import replacing
+from engine.runs.records import Weights
 from engine.training.backbones import load_timm_weights
 from engine.training.backends import backend
-from engine.training.network import Weights, make, unpack
+from engine.training.network import make, unpack
 
 BATCH = 16
 

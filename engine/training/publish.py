@@ -8,21 +8,19 @@ import numpy as np
 import onnx
 from keras import ops
 
+from engine.base.errors import InputError
+from engine.base.storage import write_file
 from engine.data.dataset import Dataset
-from engine.data.interface import Interface
-from engine.devices import CPU
-from engine.errors import InputError
 from engine.export.assemble import assemble, with_threshold
 from engine.export.proof import prove
-from engine.onnx_runner import Feed
-from engine.processes import worker_command
+from engine.onnx_tools.runner import Feed
 from engine.project.checks import checked
 from engine.results.baselines import fit_linear, keep_trivial_answer
 from engine.results.evaluation import evaluate
-from engine.results.model_files import NAMES, write_model_files
-from engine.results.runs import Run
-from engine.storage import write_file
-from engine.system import versions
+from engine.runs.run import MODEL_FILES, Run
+from engine.system.devices import CPU
+from engine.system.installation import versions
+from engine.system.processes import worker_command
 from engine.training.backends import backend
 from engine.training.network import Network, unpack
 
@@ -39,7 +37,7 @@ def restore(run: Run) -> Network:
     """On the CPU and in float32, wherever it was trained."""
     with backend().placement(CPU):
         network = Network(checked(run.document(), to_train=False))
-        network.set_weights(run.read_arrays("weights"))
+        network.set_weights(run.weights.read())
     return network
 
 
@@ -60,12 +58,12 @@ def publish(run: Run, dataset: Dataset) -> None:
     interface = interface.changed(run=run.id)
     if (chosen := _chosen_threshold(run)) is not None and interface.threshold is not None:
         interface = interface.changed(threshold=chosen)
-    run.write("interface", interface)
+    run.interface.write(interface)
     if linear := fit_linear(dataset):
-        run.write_arrays("linear", linear)
+        run.linear.write(linear)
     models = (converted, dataset.preparation.model, with_threshold(model, interface))
-    write_model_files(
-        run, proof, {n: m.SerializeToString() for n, m in zip(NAMES, models, strict=True)}
+    run.keep_models(
+        proof, {n: m.SerializeToString() for n, m in zip(MODEL_FILES, models, strict=True)}
     )
     if dataset.data.source:
         keep_trivial_answer(run, dataset)
@@ -76,8 +74,8 @@ def publish(run: Run, dataset: Dataset) -> None:
 def _chosen_threshold(run: Run) -> float | None:
     """Format 1 kept a classifier's in its interface alone."""
     document = run.document()
-    stored = run.has("interface.json") and document.signature.task == "classification"
-    earlier = run.read("interface", Interface).threshold if stored else None
+    stored = run.interface.exists and document.signature.task == "classification"
+    earlier = run.interface.read().threshold if stored else None
     return earlier if document.data.threshold is None else document.data.threshold
 
 

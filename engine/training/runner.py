@@ -8,32 +8,25 @@ from contextlib import contextmanager
 import keras
 import numpy as np
 
+from engine.base.progress import Cancelled
 from engine.data.dataset import Dataset
-from engine.events import Controls, Event, Halted, HealthSeen, Started, reporter
-from engine.progress import Cancelled
 from engine.project import edits
 from engine.project.checks import checked
 from engine.project.document import Document
 from engine.project.graph import Graph
-from engine.results.runs import Run, Runs
-from engine.system import versions
+from engine.runs.events import Controls, Event, Halted, HealthSeen, Started, reporter
+from engine.runs.records import Weights
+from engine.runs.run import Run
+from engine.runs.runs import Runs
+from engine.system.installation import versions
 from engine.training import devices
 from engine.training.backends import backend
+from engine.training.callbacks import CALLBACKS
 from engine.training.health import examine
-from engine.training.network import Weights
 from engine.training.pretrained import starting_weights, without_frozen_base
 from engine.training.trainer import Trainer
 
 Emit = Callable[[Event], None]
-_DERIVED = (
-    "model.onnx",
-    "network.onnx",
-    "proof.json",
-    "importance.json",
-    "training.*",
-    "validation.*",
-    "test.*",
-)
 
 
 def begin(runs: Runs, document: Document, dataset: Dataset, name: str = "") -> Run:
@@ -47,8 +40,8 @@ def begin(runs: Runs, document: Document, dataset: Dataset, name: str = "") -> R
         chance_loss=_chance_loss(graph, dataset),
         versions=versions() | {"backend": keras.backend.backend()},
     )
-    run.write("interface", dataset.interface)  # by which its data is read again
-    run.write("encoding", dataset.encoding)
+    run.interface.write(dataset.interface)  # by which its data is read again
+    run.encoding.write(dataset.encoding)
     return run
 
 
@@ -95,31 +88,27 @@ def train(
     graph = checked(document)
     device = devices.choose(wanted_device, graph)
     with run.claimed(), backend().placement(device):
-        for unfinished in run.folder.glob(".*.part.*"):
-            unfinished.unlink()
         progress = reporter(emit, controls)
         start = starting_weights(graph, start_from, progress)
         trained, seen, frozen = without_frozen_base(graph, dataset, start, progress)
-        trainer = Trainer(trained, seen, run, device, emit, controls)
-        if not run.has("checkpoint.npz"):
+        trainer = Trainer(trained, seen, run, device, emit, controls, CALLBACKS)
+        if not run.checkpoint.exists:
             trainer.steps.network.take_matching(start)
         run.save_document(document)
         run.update(status="running", device=device.label)
-        history = trainer.place.history
+        history = trainer.state.history
         emit(
             Started(
                 run=run.id, device=device.label, epochs=document.training.epochs, history=history
             )
         )
         ended = trainer.train()
-        if ended.status == "stopped" and not (trainer.place.epoch or trainer.place.step):
+        if ended.status == "stopped" and not (trainer.state.epoch or trainer.state.step):
             raise Cancelled
         if ended.status != "failed":
-            for outdated in (file for pattern in _DERIVED for file in run.folder.glob(pattern)):
-                outdated.unlink()
-            run.write_arrays("weights", frozen | trainer.steps.network.weights())
-        run.write("history", history)
-        shutil.rmtree(trainer.live.folder, ignore_errors=True)
+            run.keep_weights(frozen | trainer.steps.network.weights())
+        run.save_history(history)
+        shutil.rmtree(run.live_folder, ignore_errors=True)
         seconds = sum(epoch.seconds for epoch in history.epochs)
         run.update(
             status=ended.status,
@@ -132,7 +121,7 @@ def train(
         )
         emit(Halted(trouble=ended.trouble))
         if ended.status != "failed" and examines:
-            emit(HealthSeen(layers=examine(trainer.steps, trainer.feed)))
+            emit(HealthSeen(layers=examine(trainer.steps, trainer.loader)))
     Runs(run.folder.parent).clean_up()
     return trainer
 

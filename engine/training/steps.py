@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 import keras
 import numpy as np
@@ -69,9 +70,19 @@ class Steps:
         return ops.sum(losses), ops.sum(self.objective.right(targets, outputs)), outputs
 
 
-def no_sums() -> np.ndarray:
-    """The summed loss, right answers and samples, before any step."""
-    return np.zeros(3, np.float32)
+class Sums(NamedTuple):
+    """What the steps add up, in the order that they give it."""
+
+    loss: float = 0
+    right: float = 0
+    samples: float = 0
+
+    def array(self) -> np.ndarray:
+        return np.array(self, np.float32)
+
+    def means(self, classifies: bool) -> tuple[float, float | None]:
+        """The loss and the accuracy."""
+        return self.loss / self.samples, self.right / self.samples if classifies else None
 
 
 @contextmanager

@@ -4,12 +4,12 @@ import os
 
 import keras
 
-from engine.devices import Device
-from engine.errors import InputError
+from engine.base.errors import InputError
+from engine.base.settings import Settings
 from engine.layers import Conv2D, Family
 from engine.layers.recurrent import Recurrent
 from engine.project.graph import Graph
-from engine.settings import Settings
+from engine.system.devices import Device
 from engine.training.backends import backend
 
 BFLOAT16_FROM = {"cpu": 7.5e8, "gpu": 1e10}

@@ -10,17 +10,17 @@ from keras import ops
 
 from engine.data.dataset import Dataset
 from engine.export.answers import answers
-from engine.onnx_runner import run, session
+from engine.onnx_tools.runner import run, session
+from engine.onnx_tools.tensor_names import LAST_LAYER
 from engine.project.graph import Graph
 from engine.results.metrics import Scored
-from engine.tensor_names import LAST_LAYER
-from engine.training.feed import Feed
+from engine.training.loader import Loader
 from engine.training.steps import Steps
 
 
 class Validation:
-    def __init__(self, graph: Graph, dataset: Dataset, steps: Steps, feed: Feed) -> None:
-        self.dataset, self.steps, self.feed = dataset, steps, feed
+    def __init__(self, graph: Graph, dataset: Dataset, steps: Steps, loader: Loader) -> None:
+        self.dataset, self.steps, self.loader = dataset, steps, loader
         self.graph = graph
 
     @cached_property
@@ -37,11 +37,11 @@ class Validation:
         if not len(rows):
             return {}
         loss, right, outputs = 0.0, 0.0, []
-        for packed, targets in self.feed.validation():
+        for packed, targets in self.loader.validation():
             between_batches()
-            sums = self.steps.measure(packed, targets)
-            loss, right = loss + float(sums[0]), right + float(sums[1])
-            outputs += [ops.convert_to_numpy(sums[2])] if chosen else []
+            summed, correct, last = self.steps.measure(packed, targets)
+            loss, right = loss + float(summed), right + float(correct)
+            outputs += [ops.convert_to_numpy(last)] if chosen else []
         scores: dict[str, Any] = {"val_loss": loss / len(rows)}
         if self.steps.objective.classifies:
             scores["val_accuracy"] = right / len(rows)

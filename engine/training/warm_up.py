@@ -3,12 +3,12 @@
 from keras import ops
 
 from engine.data.dataset import load
-from engine.devices import CPU
 from engine.project.checks import checked
 from engine.project.templates import template
+from engine.system.devices import CPU
 from engine.training import devices
-from engine.training.feed import Feed
-from engine.training.steps import Steps, no_sums
+from engine.training.loader import Loader
+from engine.training.steps import Steps, Sums
 from engine.training.strategy import choose_strategy
 
 
@@ -16,6 +16,6 @@ def warm_up() -> None:
     document = template("digits")
     graph, dataset = checked(document), load(document.data)
     steps = Steps(graph, dataset, choose_strategy(graph, CPU))
-    x, y = Feed(graph, dataset, compiled=False).sample(8)
-    steps.train(x, y, ops.zeros((1, 8), "int32"), ops.zeros(1), 0, 1, no_sums())
+    x, y = Loader(graph, dataset, compiled=False).sample(8)
+    steps.train(x, y, ops.zeros((1, 8), "int32"), ops.zeros(1), 0, 1, Sums().array())
     devices.probe()

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, singledispatch
 
-from engine.events import Controls, Event, reporter
-from engine.progress import Progress
-from engine.worker.jobs import Job, Result
+from engine.base.progress import Progress
+from engine.runs.events import Controls, Event, reporter
+from engine.worker.jobs import Job
+from engine.worker.replies import Result
 
 
 @dataclass

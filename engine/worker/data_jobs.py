@@ -6,33 +6,35 @@ from pathlib import Path
 
 import numpy as np
 
+from engine.base.errors import InputError
 from engine.data import sources
+from engine.data.augment import augment
 from engine.data.carry_over import carried_over
 from engine.data.checksum import checksum
 from engine.data.dataset import divide, load
 from engine.data.describe import describe, for_the_window
 from engine.data.summary import Summary
-from engine.errors import InputError
+from engine.importing.model import import_model, keep_as_run
 from engine.layers import Shape, show_shape
 from engine.project import edits, file
 from engine.project.data import Data, Signature
-from engine.results.projects import create_project
-from engine.results.provenance import earlier_rosters
-from engine.results.runs import Runs
-from engine.worker import jobs
+from engine.runs.projects import create_project
+from engine.runs.provenance import earlier_rosters
+from engine.runs.runs import Runs
+from engine.worker import jobs, replies
 from engine.worker.context import Context, handle
 
 PREVIEWED_FROM_BYTES, PREVIEW_ROWS = 10_000_000, 5000
 
 
 @handle.register
-def _describe(job: jobs.Describe, context: Context) -> jobs.Described:
+def _describe(job: jobs.Describe, context: Context) -> replies.Described:
     path = Path(job.data.source)
     is_text = path.suffix.lower() in (".csv", ".tsv", ".txt")
     if is_text and path.is_file() and path.stat().st_size > PREVIEWED_FROM_BYTES:
         with suppress(InputError):  # the first rows alone may all be of one class
             first_rows = describe(load(job.data, most_rows=PREVIEW_ROWS))
-            context.emit(jobs.Previewed(summary=first_rows.changed(complete=False)))
+            context.emit(replies.Previewed(summary=first_rows.changed(complete=False)))
     runs = Runs.of(job.project) if job.project else None
 
     def read(data: Data) -> Summary:
@@ -41,21 +43,20 @@ def _describe(job: jobs.Describe, context: Context) -> jobs.Described:
 
     if job.before:
         data, summary, is_sequel = carried_over(job.data, job.before, read)
-        return jobs.Described(
+        return replies.Described(
             summary=summary, data=data, contents=checksum(data), is_sequel=is_sequel
         )
     contents = checksum(job.data)  # first, so that a change while it is read is not missed
-    return jobs.Described(summary=read(job.data), data=job.data, contents=contents)
+    return replies.Described(summary=read(job.data), data=job.data, contents=contents)
 
 
 @handle.register
-def _checksum(job: jobs.Checksum, context: Context) -> jobs.Summed:
-    return jobs.Summed(contents=checksum(job.data))
+def _checksum(job: jobs.Checksum, context: Context) -> replies.Summed:
+    return replies.Summed(contents=checksum(job.data))
 
 
 @handle.register
-def _import(job: jobs.Import, context: Context) -> jobs.Imported:
-    from engine.importing.model import import_model, keep_as_run
+def _import(job: jobs.Import, context: Context) -> replies.Imported:
 
     document, weights = import_model(job.model)
     own = document.signature
@@ -76,7 +77,7 @@ def _import(job: jobs.Import, context: Context) -> jobs.Imported:
     document, set_aside = create_project(document, job.project)
     document = keep_as_run(document, weights, Runs.of(job.project), job.model.name)
     file.save(document, job.project)
-    return jobs.Imported(document=document, set_aside=set_aside)
+    return replies.Imported(document=document, set_aside=set_aside)
 
 
 def _image_shape(job: jobs.Import, own: Signature, context: Context) -> Shape | None:
@@ -89,11 +90,10 @@ def _image_shape(job: jobs.Import, own: Signature, context: Context) -> Shape | 
 
 
 @handle.register
-def _preview_augmentation(job: jobs.PreviewAugmentation, context: Context) -> jobs.Augmented:
-    from engine.data.augment import augment  # onnx takes a while to import
+def _preview_augmentation(job: jobs.PreviewAugmentation, context: Context) -> replies.Augmented:
 
     images, rng = job.pixels.open(), np.random.default_rng(job.seed)
     few = np.repeat(images[np.linspace(0, len(images) - 1, 2, dtype=int)], 8, axis=0)
     changed = augment(few, job.augmentation, rng)
     changed[::8] = few[::8]
-    return jobs.Augmented(pixels=for_the_window(changed))
+    return replies.Augmented(pixels=for_the_window(changed))

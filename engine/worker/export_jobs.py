@@ -2,25 +2,26 @@
 
 from collections.abc import Callable
 
-from engine.data.interface import Interface
-from engine.errors import InputError
+from engine.base.errors import InputError
+from engine.base.spreadsheet import as_csv
+from engine.base.storage import replacing, write_file
 from engine.export import report, usage
 from engine.export.code import samples_beside
+from engine.export.script import write_script
+from engine.export.variants import network_only, quantised
 from engine.project.checks import checked
-from engine.results.guard import check_output, check_table_output
-from engine.results.stored import Proof
 from engine.results.tables import epoch_table
-from engine.spreadsheet import as_csv
-from engine.storage import replacing, write_file
-from engine.worker import jobs
+from engine.runs.guard import check_output, check_table_output
+from engine.worker import jobs, replies
 from engine.worker.context import Context, handle
 from engine.worker.opened import Opened
+from engine.worker.with_keras import publish
 
 Facts = dict[str, str]
 
 
 @handle.register
-def _export(job: jobs.Export, context: Context) -> jobs.Exported:
+def _export(job: jobs.Export, context: Context) -> replies.Exported:
     suffix, opened = job.path.suffix.lower(), Opened(job, context)
     if suffix not in _WRITERS:
         raise InputError(f"The name {job.path.name} must end in one of {', '.join(_WRITERS)}.")
@@ -29,21 +30,19 @@ def _export(job: jobs.Export, context: Context) -> jobs.Exported:
     for path in [job.path, *([samples_beside(job.path)] if suffix in (".py", ".ipynb") else [])]:
         check_output(path, job.project)
 
-    if suffix == ".csv" and opened.run.has("interface.json"):
-        check_table_output(job.path, opened.run.read("interface", Interface).table_columns)
+    if suffix == ".csv" and opened.run.interface.exists:
+        check_table_output(job.path, opened.run.interface.read().table_columns)
     facts = _WRITERS[suffix](job, opened)
     size = {"Size": f"{job.path.stat().st_size / 1000:,.0f} kB"}
-    return jobs.Exported(
+    return replies.Exported(
         run=opened.run.id, path=job.path, facts=size | facts, outdated=opened.outdated
     )
 
 
 def _onnx(job: jobs.Export, opened: Opened) -> Facts:
     run = opened.published
-    content, facts = run.model_file.read_bytes(), run.read("proof", Proof).facts()
+    content, facts = run.model_file.read_bytes(), run.proof.read().facts()
     if job.form != "whole":
-        from engine.export.variants import network_only, quantised  # onnx takes a while to import
-
         content, facts = (
             quantised(run, opened.dataset)
             if job.form == "int8"
@@ -55,16 +54,14 @@ def _onnx(job: jobs.Export, opened: Opened) -> Facts:
 
 def _keras(job: jobs.Export, opened: Opened) -> Facts:
     run = opened.run
-    from engine.training.publish import restore
 
     with replacing(job.path) as scratch:
-        restore(run).model.save(scratch.with_suffix(".keras"))
+        publish.restore(run).model.save(scratch.with_suffix(".keras"))
         scratch.with_suffix(".keras").replace(scratch)
     return {}
 
 
 def _script(job: jobs.Export, opened: Opened) -> Facts:
-    from engine.export.script import write_script
 
     graph = checked(opened.run.document(), to_train=False)
     samples = write_script(graph, opened.whole_dataset, job.path)
@@ -91,6 +88,6 @@ _WRITERS: dict[str, Callable[[jobs.Export, Opened], Facts]] = {
 
 
 @handle.register
-def _publish(job: jobs.Publish, context: Context) -> jobs.Published:
+def _publish(job: jobs.Publish, context: Context) -> replies.Published:
     opened = Opened(job, context)
-    return jobs.Published(run=opened.published.id, outdated=opened.outdated)
+    return replies.Published(run=opened.published.id, outdated=opened.outdated)

@@ -1,34 +1,40 @@
-"""What the window and the command line can ask of the engine, and what they get back."""
+"""What the window and the command line can ask of the engine."""
 
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Generic, Literal, TypeVar
 
 from engine.data.summary import Pixels, Summary
-from engine.devices import Device
-from engine.events import Event, Message
 from engine.project.data import Data, Part
 from engine.project.document import Document
 from engine.project.training import Augmentation
-from engine.results.runs import Status
-from engine.results.stored import Evaluation
-from engine.studies.plan import Findings, Plan
+from engine.runs.events import Message
+from engine.studies.plan import Plan
+from engine.worker.replies import (
+    Adapted,
+    Augmented,
+    Described,
+    DevicesProbed,
+    Evaluated,
+    EvaluatedOn,
+    Exported,
+    Illustrated,
+    Imported,
+    Predicted,
+    Published,
+    RateFound,
+    Result,
+    Studied,
+    Summed,
+    ThresholdSet,
+    Trained,
+)
 
 ExportForm = Literal["whole", "network", "int8"]
-GONE = "No longer in the data"
+R = TypeVar("R", bound=Result)
 
 
-class Job(Message):
-    handlers: ClassVar[str] = "training_jobs"
-    """The module that does it."""
-
-
-class Result(Event):
-    """The last event of a job."""
-
-
-class Failed(Result):
-    message: str
-    kind: Literal["input", "missing_data", "cancelled", "crash"]
+class Job(Message, Generic[R]):
+    """Its parameter is the type of its result."""
 
 
 class Steer(Message):
@@ -41,8 +47,7 @@ class Steer(Message):
     """Whether somebody wants to try the model while it learns."""
 
 
-class Describe(Job):
-    handlers = "data_jobs"
+class Describe(Job[Described]):
     data: Data
     project: Path | None = None
     """Whose runs' samples stay in their sets."""
@@ -50,52 +55,23 @@ class Describe(Job):
     """Of the data that this replaces. Only the settings that still apply are then kept."""
 
 
-class Checksum(Job):
-    handlers = "data_jobs"
+class Checksum(Job[Summed]):
     data: Data
 
 
-class Summed(Result):
-    contents: str
-
-
-class Previewed(Event):
-    summary: Summary
-
-
-class Described(Result):
-    summary: Summary
-    data: Data
-    contents: str
-    """The checksum of its files."""
-    is_sequel: bool = False
-    """It is more of the same as the data before, such as next month's file."""
-
-
-class PreviewAugmentation(Job):
-    handlers = "data_jobs"
+class PreviewAugmentation(Job[Augmented]):
     pixels: Pixels
     augmentation: Augmentation
     seed: int = 0
 
 
-class Augmented(Result):
-    pixels: Pixels
-
-
-class Survey(Job):
+class ProbeDevices(Job[DevicesProbed]):
     """Loads Keras, and finds the devices that work."""
 
     warm_up: bool = False
 
 
-class Surveyed(Result):
-    backend: str
-    devices: list[Device]
-    why_no_gpu: str
-
-
-class Train(Job):
+class Train(Job[Trained]):
     project: Path
     document: Document
     device: str = "auto"
@@ -103,7 +79,7 @@ class Train(Job):
     name: str = ""
 
 
-class Resume(Job):
+class Resume(Job[Trained]):
     project: Path
     run: str
     document: Document
@@ -111,25 +87,13 @@ class Resume(Job):
     device: str = "auto"
 
 
-class Trained(Result):
-    run: str
-    status: Status
-    message: str
-
-
-class FindRate(Job):
+class FindRate(Job[RateFound]):
     project: Path
     document: Document
     device: str = "auto"
 
 
-class RateFound(Result):
-    rates: list[float]
-    losses: list[float]
-    suggested: float
-
-
-class Study(Job):
+class Study(Job[Studied]):
     project: Path
     document: Document
     plan: Plan | None
@@ -138,17 +102,7 @@ class Study(Job):
     cluster: str | None = None
 
 
-class StudyAdvanced(Event):
-    findings: Findings
-
-
-class Studied(Result):
-    study: str
-    findings: Findings
-
-
-class RunJob(Job):
-    handlers = "run_jobs"
+class RunJob(Job[R], Generic[R]):
     project: Path
     run: str | None = None
     """None is the latest run that kept a model."""
@@ -156,91 +110,51 @@ class RunJob(Job):
     """The project as it is now."""
 
 
-class Publish(RunJob):
+class Publish(RunJob[Published]):
     """Makes the run's ONNX model, if it has none."""
 
-    handlers = "export_jobs"
 
-
-class Published(Result):
-    run: str
-    outdated: str = ""
-    """How the project has moved on since that run."""
-
-
-class Evaluate(RunJob):
+class Evaluate(RunJob[Evaluated]):
     parts: tuple[Part, ...] = ()
     """None means the test part, or validation if there is none."""
 
 
-class Evaluated(Published):
-    evaluations: list[Evaluation]
-
-
-class EvaluateOn(RunJob):
+class EvaluateOn(RunJob[EvaluatedOn]):
     """Scores the run, and any others beside it, on a labelled file or folder."""
 
     source: str
     others: list[str] = []
 
 
-class EvaluatedOn(Result):
-    runs: list[Evaluated]
-
-
-class Weigh(RunJob):
+class PermutationImportance(RunJob[Published]):
     """Stores each column's importance in the run."""
 
 
-class SetThreshold(RunJob):
+class SetThreshold(RunJob[ThresholdSet]):
     threshold: float
 
 
-class ThresholdSet(Published):
-    settings: dict[str, Any]
-    """What makes it the project's choice. Empty if the project now predicts something else."""
-
-
-class Illustrate(RunJob):
+class Illustrate(RunJob[Illustrated]):
     """Shows some of the samples that a run was scored on, by their places among its answers."""
 
     part: Part
     places: list[int]
 
 
-class Illustrated(Result):
-    pixels: Pixels | None = None
-    """A black image for each sample that the data no longer has."""
-    texts: list[str] = []
-
-
-class Export(RunJob):
-    handlers = "export_jobs"
+class Export(RunJob[Exported]):
     path: Path
     form: ExportForm = "whole"
     batch: int | None = None
 
 
-class Exported(Published):
-    path: Path
-    facts: dict[str, str]
-
-
-class Import(Job):
-    handlers = "data_jobs"
+class Import(Job[Imported]):
     model: Path
     project: Path
     source: str = ""
     target: str | None = None
 
 
-class Imported(Result):
-    document: Document
-    set_aside: Path | None
-
-
-class Predict(Job):
-    handlers = "prediction_jobs"
+class Predict(Job[Predicted]):
     model: Path
     inputs: list[Path]
     output: Path | None = None
@@ -249,26 +163,12 @@ class Predict(Job):
     """Only so many predictions come back. The output file gets them all."""
 
 
-class PredictRow(Job):
-    handlers = "prediction_jobs"
+class PredictRow(Job[Predicted]):
     model: Path
     texts: dict[str, str]
 
 
-class Adapt(Job):
+class Adapt(Job[Adapted]):
     """Makes a folder that the Try panel can open, from any ONNX file."""
 
-    handlers = "prediction_jobs"
     model: Path
-
-
-class Adapted(Result):
-    folder: Path
-
-
-class Predicted(Result):
-    predictions: list[dict[str, Any]]
-    total: int = 1
-    failed: int = 0
-    doubted: int = 0
-    """Those with a note, such as for a category that training never saw."""

@@ -2,18 +2,17 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from engine.data.checksum import checksum
+from engine.data.dataset import Dataset
 from engine.project.data import Data
 from engine.results.differences import outdated
-from engine.results.model_files import has_whole_model
-from engine.results.runs import Run, Runs
+from engine.runs.run import Run
+from engine.runs.runs import Runs
+from engine.runs.samples import changed, dataset_of, is_whole
 from engine.worker import jobs
 from engine.worker.context import Context
-
-if TYPE_CHECKING:
-    from engine.data.dataset import Dataset
+from engine.worker.with_keras import publish
 
 
 @dataclass
@@ -37,15 +36,13 @@ class Opened:
         return outdated(self.run, now, checksum(now.data)) if now else ""
 
     @cached_property
-    def dataset(self) -> "Dataset":
+    def dataset(self) -> Dataset:
         """Those of its samples that the data still has."""
-        from engine.results.run_data import dataset_of  # most exports do without its readers
 
         return dataset_of(self.run, self.now, self.context.progress)
 
     @cached_property
-    def whole_dataset(self) -> "Dataset":
-        from engine.results.run_data import changed, is_whole
+    def whole_dataset(self) -> Dataset:
 
         if not is_whole(self.run, self.dataset):
             raise changed(self.run)
@@ -54,10 +51,9 @@ class Opened:
     @cached_property
     def published(self) -> Run:
         """A model that is missing or damaged is made from the weights."""
-        if not has_whole_model(self.run):
+        if not self.run.has_whole_model():
             dataset = self.whole_dataset
             self.context.progress("Making the ONNX model", 0)
-            from engine.training.publish import publish
 
-            publish(self.run, dataset)
+            publish.publish(self.run, dataset)
         return self.run

@@ -1,12 +1,17 @@
-"""Doing a job. Only its own handlers are imported, and they import Keras only after their input
-has passed, so that quick commands stay quick and bad input is refused at once."""
+"""Doing a job."""
 
-from importlib import import_module
+from typing import cast
 
+from engine.worker import (  # noqa: F401 (each registers its handlers)
+    data_jobs,
+    export_jobs,
+    prediction_jobs,
+    run_jobs,
+    training_jobs,
+)
 from engine.worker.context import Context, handle
-from engine.worker.jobs import Job, Result
+from engine.worker.jobs import Job, R
 
 
-def perform(job: Job, context: Context) -> Result:
-    import_module(f"engine.worker.{job.handlers}")
-    return handle(job, context)
+def perform(job: Job[R], context: Context) -> R:
+    return cast(R, handle(job, context))

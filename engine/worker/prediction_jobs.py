@@ -4,19 +4,22 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterator
 
+from engine.base.errors import InputError
+from engine.base.lazy import onnx
+from engine.base.storage import cache_folder, write_file
 from engine.data.decoding.unclear import UnclearError
-from engine.errors import InputError
 from engine.inference import bulk
 from engine.inference.model import Answered, Model, Prediction
-from engine.results.guard import check_output, check_table_output
-from engine.storage import cache_folder, write_file
-from engine.tensor_names import FEATURES
-from engine.worker import jobs
+from engine.inference.tables import predict_row
+from engine.onnx_tools.builder import opened_at
+from engine.onnx_tools.tensor_names import FEATURES
+from engine.runs.guard import check_output, check_table_output
+from engine.worker import jobs, replies
 from engine.worker.context import Context, handle
 
 
 @handle.register
-def _predict(job: jobs.Predict, context: Context) -> jobs.Predicted:
+def _predict(job: jobs.Predict, context: Context) -> replies.Predicted:
     if job.output:
         check_output(
             job.output, job.project or job.model, *job.inputs, data=[*job.inputs, job.model]
@@ -33,7 +36,7 @@ def _predict(job: jobs.Predict, context: Context) -> jobs.Predicted:
         counts.update(["total", *prediction.keys() & {"error", "note"}])
         if job.most_kept is None or len(kept) < job.most_kept:
             kept.append(prediction | given if given.keys() == {"file"} else prediction)
-    return jobs.Predicted.model_construct(
+    return replies.Predicted.model_construct(
         predictions=kept, total=counts["total"], failed=counts["error"], doubted=counts["note"]
     )
 
@@ -53,17 +56,13 @@ def _at_least_one(answers: Iterator[Answered]) -> Iterator[Answered]:
 
 
 @handle.register
-def _predict_row(job: jobs.PredictRow, context: Context) -> jobs.Predicted:
-    from engine.inference.tables import predict_row
+def _predict_row(job: jobs.PredictRow, context: Context) -> replies.Predicted:
 
-    return jobs.Predicted(predictions=[predict_row(Model(job.model), job.texts)])
+    return replies.Predicted(predictions=[predict_row(Model(job.model), job.texts)])
 
 
 @handle.register
-def _adapt(job: jobs.Adapt, context: Context) -> jobs.Adapted:
-    import onnx  # takes a while to import
-
-    from engine.onnx_graph import opened_at
+def _adapt(job: jobs.Adapt, context: Context) -> replies.Adapted:
 
     model = Model(job.model)
     folder = cache_folder(f"models/{hashlib.sha256(model.content).hexdigest()[:16]}")
@@ -72,4 +71,4 @@ def _adapt(job: jobs.Adapt, context: Context) -> jobs.Adapted:
         folder / "preparation.onnx",
         opened_at(onnx.load_from_string(model.content), FEATURES).SerializeToString(),
     )
-    return jobs.Adapted(folder=folder)
+    return replies.Adapted(folder=folder)

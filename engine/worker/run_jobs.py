@@ -4,29 +4,30 @@ from contextlib import suppress
 
 import numpy as np
 
+from engine.base.errors import ChangedDataError, InputError
+from engine.base.lazy import onnx
 from engine.data.checksum import checksum
 from engine.data.describe import for_the_window
 from engine.data.images import ImageInputs
-from engine.data.interface import Interface
 from engine.data.keys import locate, own_keys
 from engine.data.splits import Parts
-from engine.errors import ChangedDataError, InputError
+from engine.export.assemble import with_threshold
 from engine.project import edits
 from engine.project.data import Data, Part
 from engine.results.differences import as_trained
 from engine.results.evaluation import evaluate, evaluate_on
 from engine.results.importance import importance
-from engine.results.model_files import write_model_files
-from engine.results.run_data import changed, read_like, stored_rosters
-from engine.results.runs import Run
-from engine.results.stored import Evaluation, Proof, stored_answers, stored_evaluations, summarised
-from engine.worker import jobs
+from engine.results.stored import stored_answers, stored_evaluations, summarised
+from engine.runs.records import Evaluation
+from engine.runs.run import Run
+from engine.runs.samples import changed, read_like, stored_rosters
+from engine.worker import jobs, replies
 from engine.worker.context import Context, handle
 from engine.worker.opened import Opened
 
 
 @handle.register
-def _evaluate(job: jobs.Evaluate, context: Context) -> jobs.Evaluated:
+def _evaluate(job: jobs.Evaluate, context: Context) -> replies.Evaluated:
     opened, done = Opened(job, context), list[Evaluation]()
     run = opened.published
     for part in job.parts[:-1]:  # what is asked for last is what counts
@@ -36,7 +37,7 @@ def _evaluate(job: jobs.Evaluate, context: Context) -> jobs.Evaluated:
     if not done:
         part = job.parts[-1] if job.parts else "validation"
         done = [_scored(opened, part) or evaluate(run, opened.dataset, part)]  # which says why not
-    return jobs.Evaluated(run=run.id, evaluations=done, outdated=opened.outdated)
+    return replies.Evaluated(run=run.id, evaluations=done, outdated=opened.outdated)
 
 
 def _scored(opened: Opened, part: Part) -> Evaluation | None:
@@ -65,13 +66,13 @@ def _is_other_test_data(run: Run, now: Data) -> bool:
 
 
 @handle.register
-def _evaluate_on(job: jobs.EvaluateOn, context: Context) -> jobs.EvaluatedOn:
+def _evaluate_on(job: jobs.EvaluateOn, context: Context) -> replies.EvaluatedOn:
     opened = [Opened(job.changed(run=run), context) for run in [job.run, *job.others]]
     runs = [each.published for each in opened]
     scorings = evaluate_on(runs, job.source, opened[0].now, context.progress)
-    return jobs.EvaluatedOn(
+    return replies.EvaluatedOn(
         runs=[
-            jobs.Evaluated(
+            replies.Evaluated(
                 run=each.run.id, evaluations=[scoring.evaluation], outdated=each.outdated
             )
             for each, scoring in zip(opened, scorings, strict=True)
@@ -80,23 +81,20 @@ def _evaluate_on(job: jobs.EvaluateOn, context: Context) -> jobs.EvaluatedOn:
 
 
 @handle.register
-def _weigh(job: jobs.Weigh, context: Context) -> jobs.Published:
+def _permutation_importance(job: jobs.PermutationImportance, context: Context) -> replies.Published:
     opened = Opened(job, context)
     if opened.dataset.interface.kind != "table" or not len(opened.dataset.parts.validation):
         raise InputError("Column importance needs a table with a validation part.")
     importance(opened.published, opened.dataset, context.progress)
-    return jobs.Published(run=opened.run.id)
+    return replies.Published(run=opened.run.id)
 
 
 @handle.register
-def _set_threshold(job: jobs.SetThreshold, context: Context) -> jobs.ThresholdSet:
-    import onnx  # takes a while to import
-
-    from engine.export.assemble import with_threshold
+def _set_threshold(job: jobs.SetThreshold, context: Context) -> replies.ThresholdSet:
 
     opened = Opened(job, context)
     run = opened.published
-    interface = run.read("interface", Interface)
+    interface = run.interface.read()
     if interface.threshold is None:
         raise InputError(
             "Only a model with two classes, or one that finds anomalies, has a threshold."
@@ -105,13 +103,13 @@ def _set_threshold(job: jobs.SetThreshold, context: Context) -> jobs.ThresholdSe
         raise InputError("The threshold of a classifier must lie between 0 and 1.")
     interface = interface.changed(threshold=job.threshold)
     model = with_threshold(onnx.load_from_string(run.model_file.read_bytes()), interface)
-    write_model_files(run, run.read("proof", Proof), {"model.onnx": model.SerializeToString()})
-    run.write("interface", interface)
+    run.keep_models(run.proof.read(), {"model.onnx": model.SerializeToString()})
+    run.interface.write(interface)
     run.save_document(edits.set_data(run.document(), threshold=job.threshold))
     for stored in stored_evaluations(run):
         scored = stored_answers(run, stored.part)
         if "keys" in scored.answers:
-            run.write(stored.part, stored := summarised(stored, scored))
+            run.evaluation(stored.part).write(stored := summarised(stored, scored))
         else:  # format 1 did not store the baselines' answers
             stored = evaluate(run, opened.dataset, stored.part)
         if stored.part == "validation":
@@ -120,14 +118,14 @@ def _set_threshold(job: jobs.SetThreshold, context: Context) -> jobs.ThresholdSe
     settings = {name: getattr(then, name) for name in ("target", "positive", "threshold")}
     applies = now and now.data.target in (None, then.target) and now.signature.task == then.task
     applies = applies and now and now.signature.classes == interface.labels
-    return jobs.ThresholdSet(run=run.id, settings=settings if applies else {})
+    return replies.ThresholdSet(run=run.id, settings=settings if applies else {})
 
 
 @handle.register
-def _illustrate(job: jobs.Illustrate, context: Context) -> jobs.Illustrated:
+def _illustrate(job: jobs.Illustrate, context: Context) -> replies.Illustrated:
     opened = Opened(job, context)
-    run, answers = opened.run, opened.run.read_arrays(job.part)
-    if run.read(job.part, Evaluation).source and opened.now and opened.now.test_source:
+    run, answers = opened.run, opened.run.answers(job.part).read()
+    if run.evaluation(job.part).read().source and opened.now and opened.now.test_source:
         data = run.document().data.changed(
             source=opened.now.test_source, test_source="", drawings=""
         )
@@ -141,13 +139,13 @@ def _illustrate(job: jobs.Illustrate, context: Context) -> jobs.Illustrated:
     if isinstance(samples.inputs, ImageInputs):
         images = samples.inputs.packed(samples.inputs.preparation)[rows]
         images[rows < 0] = 0
-        return jobs.Illustrated(pixels=for_the_window(images))
+        return replies.Illustrated(pixels=for_the_window(images))
     texts = []
     for row in rows:
         feed = next(samples.inputs.raw(np.array([row])))
         values = [(each.name, each.type, feed[each.input][0]) for each in samples.interface.inputs]
-        texts.append(", ".join(_shown(*each) for each in values[:30]) if row >= 0 else jobs.GONE)
-    return jobs.Illustrated(texts=texts)
+        texts.append(", ".join(_shown(*each) for each in values[:30]) if row >= 0 else replies.GONE)
+    return replies.Illustrated(texts=texts)
 
 
 def _shown(name: str, kind: str, value: np.ndarray) -> str:

@@ -8,12 +8,15 @@ import threading
 import traceback
 from pathlib import Path
 
-from engine.errors import InputError, MissingDataError, explain
-from engine.events import Controls, Event, Message
-from engine.progress import Cancelled
+from engine.base.errors import InputError, MissingDataError, explain
+from engine.base.progress import Cancelled
+from engine.runs.events import Controls, Event, Message
+from engine.runs.run import Run
 from engine.worker.context import Context
-from engine.worker.jobs import Failed, Job, Result, Steer
+from engine.worker.jobs import Job, Steer
 from engine.worker.perform import perform
+from engine.worker.replies import Failed, Result
+from engine.worker.with_keras import publish
 
 GRACE_SECONDS = 5
 """How long a run has to save itself once the window is gone."""
@@ -21,10 +24,7 @@ GRACE_SECONDS = 5
 
 def main() -> None:
     if "--convert" in sys.argv:
-        from engine.results.runs import Run
-        from engine.training.publish import write_network
-
-        write_network(Run(Path(sys.argv[-1])))
+        publish.write_network(Run(Path(sys.argv[-1])))
         return
     # Ctrl+C in the window's terminal is the window's to handle.
     signal.signal(signal.SIGINT, signal.SIG_IGN)

@@ -5,28 +5,32 @@ from contextlib import suppress
 
 import psutil
 
+from engine.base.errors import InputError
 from engine.data import sources
 from engine.data.dataset import Dataset
-from engine.devices import CPU
-from engine.errors import InputError
-from engine.events import Halted, Working
 from engine.project import edits, file
 from engine.project.checks import checked
 from engine.project.document import Document
 from engine.project.paths import differences
 from engine.results.differences import as_trained
-from engine.results.inheritance import inherited_weights
-from engine.results.provenance import Origin, divided
-from engine.results.run_data import changed, dataset_of, is_whole
-from engine.results.runs import Run, Runs
-from engine.system import nvidia_gpus, why_no_gpu
-from engine.worker import jobs
+from engine.runs.events import Halted, Working
+from engine.runs.inheritance import inherited_weights
+from engine.runs.provenance import Origin, divided
+from engine.runs.run import Run
+from engine.runs.runs import Runs
+from engine.runs.samples import changed, dataset_of, is_whole
+from engine.studies import study_runner
+from engine.studies.pools import open_pool
+from engine.studies.study_runner import train_elsewhere
+from engine.system.devices import CPU
+from engine.system.installation import nvidia_gpus, why_no_gpu
+from engine.worker import jobs, replies
 from engine.worker.context import Context, handle
+from engine.worker.with_keras import devices, publish, rate_finder, runner, warm_up
 
 
 @handle.register
-def _survey(job: jobs.Survey, context: Context) -> jobs.Surveyed:
-    from engine.training import devices, warm_up
+def _probe_devices(job: jobs.ProbeDevices, context: Context) -> replies.DevicesProbed:
 
     if job.warm_up:
         warm_up.warm_up()
@@ -35,24 +39,20 @@ def _survey(job: jobs.Survey, context: Context) -> jobs.Surveyed:
     gpus = [each.changed(memory=each.memory or memories.get(each.name)) for each in gpus]
     reason = " ".join(failures) or ("" if gpus else why_no_gpu(backend))
     cpu = CPU.changed(memory=psutil.virtual_memory().total)
-    return jobs.Surveyed(backend=backend, devices=[cpu, *gpus], why_no_gpu=reason)
+    return replies.DevicesProbed(backend=backend, devices=[cpu, *gpus], why_no_gpu=reason)
 
 
 @handle.register
-def _train(job: jobs.Train, context: Context) -> jobs.Trained:
+def _train(job: jobs.Train, context: Context) -> replies.Trained:
     runs, (document, dataset, origin) = Runs.of(job.project), _ready(job, context)
     origin.record["overrides"] = _overrides(job)
     if job.cluster:
-        from engine.studies.conductor import train_elsewhere
-        from engine.studies.pools import open_pool
-
         with open_pool(job.cluster, job.device) as pool:
             run = train_elsewhere(
                 pool, runs, document, dataset, origin, job.device, context.emit, context.controls
             )
         context.emit(Halted(trouble=run.record().trouble))
         return _finish(run, dataset, context)
-    from engine.training import runner
 
     run = runner.begin(runs, document, dataset, job.name)
     with runner.discarded_if_it_never_starts(run):
@@ -62,7 +62,7 @@ def _train(job: jobs.Train, context: Context) -> jobs.Trained:
 
 
 @handle.register
-def _resume(job: jobs.Resume, context: Context) -> jobs.Trained:
+def _resume(job: jobs.Resume, context: Context) -> replies.Trained:
     runs = Runs.of(job.project)
     run = runs.get(job.run)
     run.check_resumable(job.epochs)
@@ -70,9 +70,9 @@ def _resume(job: jobs.Resume, context: Context) -> jobs.Trained:
     if not is_whole(run, dataset):
         raise changed(run)
     # A checkpoint has its weights, so the run that they came from may be gone by now.
-    start_from = run.read_arrays("weights") if run.has("weights.npz") else {}
+    start_from = run.weights.get()
     parent = run.document().training.start_from
-    if parent and not start_from and not run.has("checkpoint.npz"):
+    if parent and not start_from and not run.checkpoint.exists:
         start_from, _ = inherited_weights(runs.with_model(parent), run.document(), dataset)
     then, now = as_trained(run).data, job.document.data
     if (
@@ -82,8 +82,6 @@ def _resume(job: jobs.Resume, context: Context) -> jobs.Trained:
     ):
         run.save_document(edits.set_data(run.document(), threshold=now.threshold))
 
-    from engine.training import runner
-
     runner.train(
         run, dataset, start_from, job.device, context.emit, context.controls, epochs=job.epochs
     )
@@ -91,38 +89,35 @@ def _resume(job: jobs.Resume, context: Context) -> jobs.Trained:
 
 
 @handle.register
-def _find_rate(job: jobs.FindRate, context: Context) -> jobs.RateFound:
+def _find_rate(job: jobs.FindRate, context: Context) -> replies.RateFound:
     document, dataset, origin = _ready(job, context)
-    from engine.training.rate_finder import find_rate
 
-    rates, losses, suggested = find_rate(
+    rates, losses, suggested = rate_finder.find_rate(
         checked(document), dataset, origin.weights, job.device, context.progress
     )
-    return jobs.RateFound(rates=rates, losses=losses, suggested=suggested)
+    return replies.RateFound(rates=rates, losses=losses, suggested=suggested)
 
 
 @handle.register
-def _study(job: jobs.Study, context: Context) -> jobs.Studied:
-    from engine.studies import conductor
-    from engine.studies.pools import open_pool
+def _study(job: jobs.Study, context: Context) -> replies.Studied:
 
     runs = Runs.of(job.project)
     if not job.plan and not runs.studies.all():
         raise InputError("The project has no study to resume.")
     with open_pool(job.cluster, job.device) as pool:
         study = (
-            conductor.begin(runs, job.document, job.plan, context.emit, context.controls)
+            study_runner.begin(runs, job.document, job.plan, context.emit, context.controls)
             if job.plan
             else runs.studies.all()[-1]
         )
         with study.claimed():
-            leader = conductor.Conductor(
+            study_run = study_runner.StudyRunner(
                 study, runs, pool, job.device, context.emit, context.controls
             )
-            findings = leader.conduct(
-                lambda found: context.emit(jobs.StudyAdvanced(findings=found))
+            findings = study_run.run(
+                lambda found: context.emit(replies.StudyAdvanced(findings=found))
             )
-    return jobs.Studied(study=study.id, findings=findings)
+    return replies.Studied(study=study.id, findings=findings)
 
 
 def _ready(job: jobs.Train | jobs.FindRate, context: Context) -> tuple[Document, Dataset, Origin]:
@@ -137,16 +132,14 @@ def _overrides(job: jobs.Train) -> list[str]:
     return []
 
 
-def _finish(run: Run, dataset: Dataset, context: Context) -> jobs.Trained:
-    from engine.training.publish import NEEDS_TENSORFLOW, can_convert, publish
-    from engine.training.runner import release_memory
+def _finish(run: Run, dataset: Dataset, context: Context) -> replies.Trained:
 
-    release_memory()
+    runner.release_memory()
     record = run.record()
-    if record.status != "failed" and can_convert():
+    if record.status != "failed" and publish.can_convert():
         context.emit(Working(doing="Making the ONNX model", share=0))
-        publish(run, dataset)
-        release_memory()
+        publish.publish(run, dataset)
+        runner.release_memory()
     elif record.status != "failed":
-        run.update(message=f"{record.message} {NEEDS_TENSORFLOW}".strip())
-    return jobs.Trained(run=run.id, status=record.status, message=run.record().message)
+        run.update(message=f"{record.message} {publish.NEEDS_TENSORFLOW}".strip())
+    return replies.Trained(run=run.id, status=record.status, message=run.record().message)

@@ -6,15 +6,14 @@ from math import log10
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
 
+from engine.base.settings import label_of
 from engine.project import edits
 from engine.project.training import Training
 from engine.results.verdict import Verdict
-from engine.settings import label_of
-from engine.worker import jobs
+from engine.worker import jobs, replies
 from gui.state.notice import Notice, Tone
 from gui.state.project import Project
 from gui.state.training import TrainingState
-from gui.state.worker import Errand
 from gui.widgets.basics import STRETCH, Choice, button, column, holder, label, row
 from gui.widgets.callout import Callout
 from gui.widgets.curves import Curves
@@ -95,9 +94,9 @@ class TrainingPanel(QWidget):
         )
         if self.training.busy:
             self.workspace.tell(Notice("The learning rate finder starts when this run has ended."))
-        self.workspace.trainer.submit(Errand(job, self._show_rates, self.workspace.report))
+        self.workspace.trainer.submit(job).then(self._show_rates)
 
-    def _show_rates(self, found: jobs.RateFound) -> None:
+    def _show_rates(self, found: replies.RateFound) -> None:
         dialog, plot = QDialog(self), Plot("Learning rate", "Loss", 260)
         plot.setLogMode(x=True)
         plot.draw([Series("loss", found.rates, found.losses, "accent")])
@@ -131,9 +130,9 @@ class TrainingPanel(QWidget):
             self._draw_soon()
 
     def _show_settings(self) -> None:
-        settings, survey = self.project.document.training, self.training.survey
+        settings, probe = self.project.document.training, self.training.probe
         runs = (
-            [run.id for run in self.project.runs.all()[-30:] if run.has("weights.npz")]
+            [run.id for run in self.project.runs.all()[-30:] if run.weights.exists]
             if self.form.unfolded
             else []
         )
@@ -144,13 +143,13 @@ class TrainingPanel(QWidget):
         devices = (
             [
                 (f"{each.label}, {(each.memory or 0) / 2**30:.0f} GB", each.id)
-                for each in survey.devices
+                for each in probe.devices
             ]
-            if survey
+            if probe
             else []
         )
         self.device.offer([("Auto", "auto"), *devices], self.training.wanted_device)
-        self.why.setText(survey.why_no_gpu if survey else "Looking for devices…")
+        self.why.setText(probe.why_no_gpu if probe else "Looking for devices…")
         self.elsewhere.setVisible(self.form.unfolded)
 
     def _edit(self, settings: Training) -> None:

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
+from engine.base.settings import label_of
 from engine.layers import Dense
 from engine.layers.base import count, joined
 from engine.project.data import Signature, source_title
 from engine.project.document import INPUT, OUTPUT, Node
 from engine.project.graph import Graph
 from engine.project.problem import Problem
-from engine.results.stored import LayerHealth
-from engine.settings import label_of
+from engine.runs.records import LayerHealth
 from gui.canvas.card import Face
 from gui.theme import FAMILY_COLOURS
 

@@ -1,7 +1,6 @@
 """One class for each thing that a mouse drag on the canvas can be."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPen
@@ -10,18 +9,25 @@ from engine.project import edits
 from engine.project.document import Document, Wire
 from gui.canvas.card import HEIGHT
 from gui.canvas.popups import ask_for_layer
+from gui.canvas.scene import Scene
+from gui.canvas.zooming import ZoomingView
+from gui.state.selection import Selection
 from gui.theme import theme
 
-if TYPE_CHECKING:
-    from gui.canvas.view import Canvas
+Modifiers = Qt.KeyboardModifier
 
-Keys = Qt.KeyboardModifier
+
+class Stage(ZoomingView):
+    """What a gesture needs of the canvas."""
+
+    drawing: Scene
+    selection: Selection
 
 
 class Gesture:
     hint = ""
 
-    def __init__(self, canvas: "Canvas", start: QPointF) -> None:
+    def __init__(self, canvas: Stage, start: QPointF) -> None:
         self.canvas, self.scene, self.selection, self.start = (
             canvas,
             canvas.drawing,
@@ -32,7 +38,7 @@ class Gesture:
     def move(self, place: QPointF) -> None:
         pass
 
-    def finish(self, place: QPointF, keys: Keys) -> None:
+    def finish(self, place: QPointF, keys: Modifiers) -> None:
         pass
 
     def tidy_up(self) -> None:
@@ -42,7 +48,7 @@ class Gesture:
 class MoveCards(Gesture):
     """Onto another wire to reorder, or aside to rearrange the picture."""
 
-    def __init__(self, canvas: "Canvas", start: QPointF) -> None:
+    def __init__(self, canvas: Stage, start: QPointF) -> None:
         super().__init__(canvas, start)
         self.origins = {name: self.scene.cards[name].pos() for name in self.selection.layers}
 
@@ -52,7 +58,7 @@ class MoveCards(Gesture):
             self.scene.cards[name].setZValue(2)
         self.scene.light(self.selection.ids, None, self._wire(place))
 
-    def finish(self, place: QPointF, keys: Keys) -> None:
+    def finish(self, place: QPointF, keys: Modifiers) -> None:
         shift, project = place - self.start, self.selection.project
         if wire := self._wire(place):
             project.edit(partial(edits.move, node_id=self.selection.layers[0], wire=wire))
@@ -92,7 +98,7 @@ class DrawWire(Gesture):
         "or on empty space to start a branch."
     )
 
-    def __init__(self, canvas: "Canvas", start: QPointF, source: str) -> None:
+    def __init__(self, canvas: Stage, start: QPointF, source: str) -> None:
         super().__init__(canvas, start)
         self.source = source
         self.line = self.scene.addLine(
@@ -104,10 +110,12 @@ class DrawWire(Gesture):
         self.line.setLine(QLineF(self.scene.cards[self.source].port(), place))
         self.scene.light([self.source], self.scene.card_at(place)[0], None)
 
-    def finish(self, place: QPointF, keys: Keys) -> None:
+    def finish(self, place: QPointF, keys: Modifiers) -> None:
         target, _ = self.scene.card_at(place)
         if target and target != self.source:
-            self.selection.connect_to(self.source, target, replace=bool(keys & Keys.ShiftModifier))
+            self.selection.connect_to(
+                self.source, target, replace=bool(keys & Modifiers.ShiftModifier)
+            )
         elif not target and (place - self.start).manhattanLength() > 30:
             ask_for_layer(self.canvas, partial(self.selection.branch, source=self.source), place)
 
@@ -116,7 +124,7 @@ class DrawWire(Gesture):
 
 
 class SelectArea(Gesture):
-    def __init__(self, canvas: "Canvas", start: QPointF) -> None:
+    def __init__(self, canvas: Stage, start: QPointF) -> None:
         super().__init__(canvas, start)
         wash = QColor(theme.colours.accent)
         wash.setAlpha(30)

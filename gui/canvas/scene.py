@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QPainterPath, QPen
 from PySide6.QtWidgets import QGraphicsPathItem, QGraphicsScene, QGraphicsSimpleTextItem
 
 from engine.layers import show_shape
-from engine.onnx_runner import Feed
+from engine.onnx_tools.runner import Feed
 from engine.project.document import INPUT, OUTPUT, Wire
 from engine.project.graph import Graph
 from engine.project.layout import arrange

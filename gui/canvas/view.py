@@ -16,22 +16,22 @@ from PySide6.QtGui import (
     QPainter,
 )
 
-from engine.onnx_runner import Feed
+from engine.onnx_tools.runner import Feed
 from gui.canvas import gestures
 from gui.canvas.faces import faces
+from gui.canvas.gestures import Stage
 from gui.canvas.palette import LAYER_MIME
 from gui.canvas.popups import ask_for_layer, card_menu
 from gui.canvas.scene import Scene
-from gui.canvas.zooming import ZoomingView
 from gui.state.selection import Selection
 from gui.state.training import TrainingState
 from gui.theme import font, theme
 from gui.widgets.pictures import save_picture
 
-Key, Keys = Qt.Key, Qt.KeyboardModifier
+Key, Modifiers = Qt.Key, Qt.KeyboardModifier
 
 
-class Canvas(ZoomingView):
+class Canvas(Stage):
     opened = Signal(str)
     """A card was double-clicked, or its feature maps were clicked."""
 
@@ -85,7 +85,7 @@ class Canvas(ZoomingView):
         self.setFocus()
         place, selection = self.mapToScene(event.position().toPoint()), self.selection
         name, part = self.drawing.card_at(place)
-        adds = bool(event.modifiers() & (Keys.ControlModifier | Keys.ShiftModifier))
+        adds = bool(event.modifiers() & (Modifiers.ControlModifier | Modifiers.ShiftModifier))
         if event.button() == Qt.MouseButton.MiddleButton:
             self.gesture = gestures.Pan(self, place)
         elif event.button() != Qt.MouseButton.LeftButton:
@@ -141,14 +141,14 @@ class Canvas(ZoomingView):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         by = {Key.Key_Up: -1, Key.Key_Down: 1}.get(Key(event.key()))
         if by:
-            self.selection.step(by, extend=bool(event.modifiers() & Keys.ShiftModifier))
+            self.selection.step(by, extend=bool(event.modifiers() & Modifiers.ShiftModifier))
         elif event.key() in (Key.Key_Return, Key.Key_Enter):
             self.selection.apply_fix()
         elif event.key() == Key.Key_Escape:
             self._end_gesture()
             self.selection.select([])
         elif event.text().isalpha() and not event.modifiers() & (
-            Keys.ControlModifier | Keys.AltModifier
+            Modifiers.ControlModifier | Modifiers.AltModifier
         ):
             ask_for_layer(self, self.selection.add, typed=event.text())
         else:

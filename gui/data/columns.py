@@ -8,10 +8,10 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QLineEdit, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
+from engine.base.settings import label_of
 from engine.data.summary import ColumnSummary, Summary
 from engine.project import edits
 from engine.project.data import ColumnChoice, ColumnType
-from engine.settings import label_of
 from gui.state.notice import Notice
 from gui.state.project import Project
 from gui.theme import theme

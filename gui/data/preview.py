@@ -121,6 +121,6 @@ class Preview(QWidget):
             job = jobs.PreviewAugmentation(
                 pixels=summary.pixels, augmentation=settings, seed=self.previews
             )
-            self.data.workspace.ask(
-                job, lambda result: self.augmented.show_images(np.array(result.pixels.open()))
+            self.data.workspace.helper.submit(job).then(
+                lambda result: self.augmented.show_images(np.array(result.pixels.open()))
             )

@@ -5,12 +5,10 @@ from typing import NamedTuple
 from PySide6.QtGui import QGuiApplication, QIntValidator, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from engine.data.interface import Interface
-from engine.errors import InputError
+from engine.base.errors import InputError
 from engine.export.usage import ports, snippet
-from engine.results.runs import Run
-from engine.results.stored import Proof
-from engine.worker import jobs
+from engine.runs.run import Run
+from engine.worker import jobs, replies
 from gui.state.notice import Notice, Tone
 from gui.state.workspace import Workspace
 from gui.trying.bulk import predict_to_csv
@@ -150,7 +148,7 @@ class ExportPage(QWidget):
     def refresh(self) -> None:
         if not self.isVisible():
             return
-        runs = [run for run in self.project.runs.all()[::-1] if run.has("weights.npz")]
+        runs = [run for run in self.project.runs.all()[::-1] if run.weights.exists]
         self.content.setVisible(bool(runs))
         self.empty.setVisible(not runs)
         self.runs.offer_newest_first([(f"Run {run.id}", run) for run in runs])
@@ -173,22 +171,20 @@ class ExportPage(QWidget):
             if form is ONNX:
                 self.written[self.run.folder] = path.name
             self.workspace.tell(Notice(f"Writing {path.name}…"))
-            self.workspace.ask(
+            self.workspace.helper.submit(
                 jobs.Export(
                     **self.workspace.about(self.run), path=path, form=form.form, batch=batch
-                ),
-                self._saved,
-            )
+                )
+            ).then(self._saved)
 
     def predict(self, kinds: str | None = "") -> None:
         """Without kinds, it asks for a folder."""
         if (run := self.run) and (source := ask_to_open(self, "Choose what to predict", kinds)):
-            self.workspace.ask(
-                jobs.Publish(**self.workspace.about(run)),
-                lambda _: predict_to_csv(self, self.workspace, run, source),
+            self.workspace.helper.submit(jobs.Publish(**self.workspace.about(run))).then(
+                lambda _: predict_to_csv(self, self.workspace, run, source)
             )
 
-    def _saved(self, done: jobs.Exported) -> None:
+    def _saved(self, done: replies.Exported) -> None:
         facts = " ".join(f"{name}: {value}." for name, value in done.facts.items())
         tone: Tone = "advice" if done.outdated else "good"
         title = f"Wrote {done.path.name} from run {done.run}."
@@ -200,7 +196,7 @@ class ExportPage(QWidget):
         try:
             if text := self.workspace.outdated(run):
                 self.outdated.say(Notice(text, "advice"))
-            proof, interface = run.read("proof", Proof), run.read("interface", Interface)
+            proof, interface = run.proof.read(), run.interface.read()
         except InputError:
             self.proof.say(
                 Notice(

@@ -7,9 +7,10 @@ from PySide6.QtWidgets import QWidget
 
 from engine.project.data import Part
 from engine.results.metrics import Scored
-from engine.results.runs import Run
 from engine.results.tables import class_table
-from engine.worker import jobs
+from engine.runs.run import Run
+from engine.worker import jobs, replies
+from gui.state.worker import Handle
 from gui.state.workspace import Workspace
 from gui.theme import font, theme
 from gui.widgets.basics import column, label, row
@@ -115,7 +116,7 @@ class ClassesView(QWidget):
         )
         self.rows.fill_width()
         self.confusion.picked.connect(self._ask_for_samples)
-        self.asked: object = None
+        self.asked: Handle[replies.Illustrated] | None = None
         layout = column(
             row(self.confusion, self.table, spacing=20), self.heading, self.images, self.rows
         )
@@ -135,32 +136,32 @@ class ClassesView(QWidget):
     def _ask_for_samples(self) -> None:
         scored, cell, names = self.scored, self.confusion.cell, self.scored.labels
         true, predicted = scored.true, scored.predicted
-        chances = scored.answers.get("probabilities")
-        sure = scored.evidence if chances is None else chances[np.arange(len(true)), predicted]
+        probabilities = scored.answers.get("probabilities")
+        sure = (
+            scored.scores
+            if probabilities is None
+            else probabilities[np.arange(len(true)), predicted]
+        )
         order = np.lexsort((-sure, true == predicted))
         order = (
             order[(true[order] == cell[0]) & (predicted[order] == cell[1])] if cell else order
         )[:MOST_SAMPLES]
-        part: Part = "validation" if self.run.has("validation.json") else "test"
+        part: Part = self.run.shown_part
         heading = f"{part.capitalize()} samples, the most confident mistakes first"
         if cell:
             outcome = "answered rightly" if cell[0] == cell[1] else f"taken for {names[cell[1]]}"
             heading = f"{names[cell[0]]}, {outcome}{'' if len(order) else ': none'}"
         self.heading.setText(heading)
         marks = [f"{'✓' if true[i] == predicted[i] else '✗'} {names[predicted[i]]}" for i in order]
-        how_sure = [f"{sure[i]:.3g}" if chances is None else f"{sure[i]:.0%}" for i in order]
+        how_sure = [f"{sure[i]:.3g}" if probabilities is None else f"{sure[i]:.0%}" for i in order]
         listed = list(zip(marks, how_sure, (names[true[i]] for i in order), strict=True))
-        self.asked = asked = jobs.Illustrate(
-            **self.workspace.about(self.run), part=part, places=order.tolist()
-        )
+        job = jobs.Illustrate(**self.workspace.about(self.run), part=part, places=order.tolist())
         # What is there is another run's, or another cell's, until the answer comes.
         self.images.show_images(np.zeros((0, 1, 1, 1), np.uint8))
         self.rows.show_table([HEADINGS])
 
-        def show(result: jobs.Illustrated | jobs.Failed) -> None:
-            if asked is not self.asked:
-                return
-            pixels = result.pixels if isinstance(result, jobs.Illustrated) else None
+        def show(result: replies.Illustrated | replies.Failed) -> None:
+            pixels = result.pixels if isinstance(result, replies.Illustrated) else None
             self.images.setVisible(bool(pixels))
             self.rows.setVisible(not pixels)
             if pixels:
@@ -172,8 +173,10 @@ class ClassesView(QWidget):
                 return
 
             texts = (
-                result.texts if isinstance(result, jobs.Illustrated) else [jobs.GONE] * len(listed)
+                result.texts
+                if isinstance(result, replies.Illustrated)
+                else [replies.GONE] * len(listed)
             )
             self.rows.show_table([HEADINGS, *((*a, b) for a, b in zip(listed, texts, strict=True))])
 
-        self.workspace.ask(asked, show, show)
+        self.asked = self.workspace.helper.submit(job, instead_of=self.asked).then(show, show)

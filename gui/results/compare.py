@@ -5,8 +5,8 @@ from PySide6.QtWidgets import QWidget
 
 from engine.results.comparison import have_the_same_rows, verdict
 from engine.results.differences import difference_table
-from engine.results.runs import Run
 from engine.results.stored import stored_answers
+from engine.runs.run import Run
 from gui.results.overview import short_score
 from gui.state.notice import Notice
 from gui.state.training import TrainingState
@@ -62,7 +62,9 @@ class Comparison(QWidget):
         self.table.show_table(difference_table(runs, names))
 
     def _compare_answers(self, runs: list[Run], names: list[str]) -> None:
-        scored = [stored_answers(run, "validation") for run in runs if run.has("validation.npz")]
+        scored = [
+            stored_answers(run, "validation") for run in runs if run.answers("validation").exists
+        ]
         whole = len(scored) == len(runs)
         same_rows = have_the_same_rows(runs[0], runs[-1])
         self.verdict.say(

@@ -4,8 +4,7 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from engine.results.metrics import Scored
-from engine.results.runs import Run
-from engine.results.stored import Importance
+from engine.runs.run import Run
 from engine.worker import jobs
 from gui.state.workspace import Workspace
 from gui.widgets.bars import Bars
@@ -87,7 +86,7 @@ class AnomalyView(QWidget):
         self.setLayout(column(self.legend, self.plot))
 
     def show_run(self, run: Run, scored: Scored) -> None:
-        scores = np.log10(np.maximum(scored.evidence, 1e-12))
+        scores = np.log10(np.maximum(scored.scores, 1e-12))
         edges = np.histogram_bin_edges(scores, 40)
         groups = (
             {name: scores[scored.true == i] for i, name in enumerate(scored.labels)}
@@ -122,13 +121,12 @@ class ImportanceView(QWidget):
 
     def show_run(self, run: Run, scored: Scored) -> None:
         self.run, rises = run, {}
-        if run.has("importance.json"):
-            rises = run.read("importance", Importance).rises
+        if run.importance.exists:
+            rises = run.importance.read().rises
         else:
-            self.workspace.ask(
-                jobs.Weigh(**self.workspace.about(run)),
-                lambda _: self.show_run(run, scored) if self.run == run else None,
-            )
+            self.workspace.helper.submit(
+                jobs.PermutationImportance(**self.workspace.about(run))
+            ).then(lambda _: self.show_run(run, scored) if self.run == run else None)
         largest = max([*rises.values(), 1e-12])
         self.bars.show_bars(
             [

@@ -5,10 +5,10 @@ from functools import partial
 from PySide6.QtWidgets import QLineEdit, QStackedWidget, QWidget
 
 from engine.project.data import PARTS, Part
-from engine.results.runs import Run
 from engine.results.stored import stored_answers
 from engine.results.tables import epoch_table
-from engine.worker import jobs
+from engine.runs.run import Run
+from engine.worker import jobs, replies
 from gui.results import details
 from gui.results.classes import ClassesView
 from gui.results.overview import Overview
@@ -38,7 +38,9 @@ class RunView(QWidget):
             line.setAccessibleName(f"The run's {field}")
             line.editingFinished.connect(partial(self._annotate, line, field))
         self.name.setMaximumWidth(200)
-        self.more = button("Train on", self._train_on, tip="Go on from where this run ended")
+        self.more = button(
+            "Continue training", self._continue, tip="Go on from where this run ended"
+        )
         self.test = button(
             "Test",
             self._test,
@@ -66,7 +68,7 @@ class RunView(QWidget):
             if line.isModified() and runs[0] != self.run:
                 line.setModified(False)
                 if self.run.folder.exists():  # what was typed belongs to the run it was typed for
-                    self.run.update(**{field: line.text()})
+                    self.workspace.annotate(self.run, **{field: line.text()})
         self.run: Run = runs[0]
         run = self.run
         record, signature = run.record(), run.document().signature
@@ -74,11 +76,10 @@ class RunView(QWidget):
         for line, text in ((self.name, record.name), (self.notes, record.notes)):
             if not line.isModified():
                 line.setText(text)
-        self.more.setVisible(run.has("checkpoint.npz") and not self.training.busy)
-        self.more.setText("Train on" if record.status == "finished" else "Resume")
-        self.test.setVisible(run.has("weights.npz"))
-        # A run on all training data, such as a study's winner, has only its test to show.
-        self.part: Part = "validation" if run.has("validation.json") else "test"
+        self.more.setVisible(run.checkpoint.exists and not self.training.busy)
+        self.more.setText("Continue training" if record.status == "finished" else "Resume")
+        self.test.setVisible(run.weights.exists)
+        self.part: Part = run.shown_part
         validated, anomaly = self.part == "validation", signature.task == "anomaly"
         suits = {
             "Classes": bool(signature.classes),
@@ -92,7 +93,7 @@ class RunView(QWidget):
         self.tabs.offer(
             [
                 "Overview",
-                *(name for name in suits if suits[name] and run.has(f"{self.part}.json")),
+                *(name for name in suits if suits[name] and run.evaluation(self.part).exists),
                 *["Epochs"] * (record.status != "imported"),
             ]
         )
@@ -124,11 +125,11 @@ class RunView(QWidget):
     def _annotate(self, line: QLineEdit, field: str) -> None:
         if line.isModified():
             line.setModified(False)
-            self.run.update(**{field: line.text()})
+            self.workspace.annotate(self.run, **{field: line.text()})
             self.workspace.runs_changed.emit()
 
     def _test(self) -> None:
-        def tested(result: jobs.Evaluated) -> None:
+        def tested(result: replies.Evaluated) -> None:
             if result.evaluations[-1].part != "test":
                 self.workspace.tell(
                     Notice(
@@ -139,9 +140,11 @@ class RunView(QWidget):
             self.workspace.runs_changed.emit()
 
         self.tabs.switch("Overview")
-        self.workspace.ask(jobs.Evaluate(**self.workspace.about(self.run), parts=PARTS), tested)
+        self.workspace.helper.submit(
+            jobs.Evaluate(**self.workspace.about(self.run), parts=PARTS)
+        ).then(tested)
 
-    def _train_on(self) -> None:
+    def _continue(self) -> None:
         record = self.run.record()
         more = record.epochs + self.workspace.project.document.training.epochs
         self.training.resume(self.run, more if record.status == "finished" else None)

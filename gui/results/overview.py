@@ -3,15 +3,16 @@
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QWidget
 
+from engine.base.settings import label_of
 from engine.layers.base import count
 from engine.results.diagnosis import diagnose
-from engine.results.history import History
 from engine.results.metrics import headline
-from engine.results.runs import Run
-from engine.results.stored import Evaluation, stored_evaluations
+from engine.results.stored import stored_evaluations
 from engine.results.tables import notes_on, score_table
 from engine.results.verdict import Verdict, figure, standing
-from engine.settings import label_of
+from engine.runs.history import History
+from engine.runs.records import Evaluation
+from engine.runs.run import Run
 from gui.build.training_panel import as_notice
 from gui.state.training import TrainingState
 from gui.widgets.basics import STRETCH, column, label, row, scrolled
@@ -54,7 +55,7 @@ class Overview(QWidget):
             tiles.append(("Training time", f"{record.seconds:.0f} s", spent))
         layers = count(sum(node.enabled for node in self.document.nodes), "layer")
         self.tiles.show_tiles([*tiles, ("Parameters", f"{record.parameters:,}", layers)])
-        unscored = not parts and run.has("weights.npz") and not run.has("training.json")
+        unscored = not parts and run.weights.exists and not run.evaluation("training").exists
         notes = [
             self.training.workspace.outdated(run),
             record.message or ("Press Test to score this run." if unscored else ""),

@@ -7,12 +7,11 @@ from typing import Any
 from PySide6.QtCore import QItemSelection, QItemSelectionModel
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
-from send2trash import send2trash
 
-from engine.errors import InputError
+from engine.base.errors import InputError
 from engine.project import edits
-from engine.results.runs import Run
-from engine.worker import jobs
+from engine.runs.run import Run
+from engine.worker import jobs, replies
 from gui.results.compare import Comparison
 from gui.results.one_run import RunView
 from gui.results.overview import short_score
@@ -99,7 +98,7 @@ class ResultsPage(QWidget):
     def score_on(self, kinds: str | None = "") -> None:
         """Without kinds, it asks for a folder."""
 
-        def show(result: jobs.EvaluatedOn) -> None:
+        def show(result: replies.EvaluatedOn) -> None:
             self.workspace.tell(None)
             self.view(SideBySide).show_scores(result)
 
@@ -107,10 +106,9 @@ class ResultsPage(QWidget):
         if runs and (path := ask_to_open(self, "Choose labelled data", kinds)):
             others = [run.id for run in runs[1:]]
             self.workspace.tell(Notice(f"Scoring {path.name}…"))
-            self.workspace.ask(
-                jobs.EvaluateOn(**self.workspace.about(runs[0]), others=others, source=str(path)),
-                show,
-            )
+            self.workspace.helper.submit(
+                jobs.EvaluateOn(**self.workspace.about(runs[0]), others=others, source=str(path))
+            ).then(show)
 
     def restore(self) -> None:
         if (chosen := self.chosen) and self.project.edit(
@@ -126,9 +124,7 @@ class ResultsPage(QWidget):
                     Notice(f"Run {run.id} is still training. Stop it first.", "advice")
                 )
             else:
-                send2trash(run.folder)
-                self.workspace.tell(Notice(f"Run {run.id} is in the trash."))
-        self.workspace.runs_changed.emit()
+                self.workspace.discard(run)
 
     def _select(self, rows: list[int]) -> None:
         selection, flags = QItemSelection(), QItemSelectionModel.SelectionFlag

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QWidget
 
 from engine.results.tables import evaluation_table, notes_on
 from engine.results.verdict import Verdict
-from engine.worker import jobs
+from engine.worker import replies
 from gui.build.training_panel import as_notice
 from gui.results.overview import score_tile
 from gui.state.training import TrainingState
@@ -25,7 +25,7 @@ class SideBySide(QWidget):
         parts = (self.title, self.verdict, self.tiles, self.notes, self.table, STRETCH)
         self.setLayout(column(scrolled(column(*parts, margin=16, spacing=12))))
 
-    def show_scores(self, result: jobs.EvaluatedOn) -> None:
+    def show_scores(self, result: replies.EvaluatedOn) -> None:
         runs = [self.project.runs.get(each.run) for each in result.runs]
         scores = [each.evaluations[0] for each in result.runs]
         verdict = Verdict(None, None if runs[1:] else scores[0])

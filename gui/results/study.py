@@ -7,17 +7,16 @@ from functools import partial
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from engine.errors import InputError
-from engine.events import Event
+from engine.base.errors import InputError
 from engine.project.data import PARTS
-from engine.results.runs import Run
 from engine.results.verdict import Verdict
-from engine.studies.plan import Findings, Plan
-from engine.worker import jobs
+from engine.runs.events import Event
+from engine.runs.run import Run
+from engine.studies.plan import Findings, Plan, findings_file
+from engine.worker import jobs, replies
 from gui.build.training_panel import as_notice
 from gui.state.notice import Notice
 from gui.state.training import TrainingState
-from gui.state.worker import Errand
 from gui.widgets.basics import STRETCH, Choice, button, column, holder, label, row
 from gui.widgets.plot import Legend, Plot, Series
 from gui.widgets.table import ROW_HEIGHT, TableView
@@ -52,7 +51,7 @@ class StudyView(QWidget):
         training.finished.connect(self._test_winner)
 
     def refresh(self) -> None:
-        studies = [s for s in self.project.runs.studies.all()[::-1] if s.has("findings.json")]
+        studies = [s for s in self.project.runs.studies.all()[::-1] if findings_file(s).exists]
         self.studies.offer_newest_first([(f"Study {each.id}", each) for each in studies])
         self._show_study()
 
@@ -66,26 +65,24 @@ class StudyView(QWidget):
             device=self.training.wanted_device,
             cluster=self.training.cluster or None,
         )
-        if self.workspace.trainer.has(jobs.Train, jobs.Resume, jobs.Study):
+        if self.workspace.trainer.handles(jobs.Train, jobs.Resume, jobs.Study):
             self.workspace.tell(Notice("The study waits for its turn."))
-        self.workspace.trainer.submit(
-            Errand(job, lambda _: self.refresh(), self._failed, self._heard)
-        )
+        self.workspace.trainer.submit(job).then(lambda _: self.refresh(), self._failed, self._heard)
         self.refresh()
 
-    def _failed(self, failure: jobs.Failed) -> None:
+    def _failed(self, failure: replies.Failed) -> None:
         self.workspace.report(failure)
         self.refresh()
 
     def _heard(self, event: Event) -> None:
-        if isinstance(event, jobs.StudyAdvanced):
+        if isinstance(event, replies.StudyAdvanced):
             self.refresh()
 
     def _show_study(self) -> None:
-        running, findings = self.workspace.trainer.has(jobs.Study), None
+        running, findings = self.workspace.trainer.handles(jobs.Study), None
         if isinstance(study := self.studies.current, Run):
             with suppress(InputError):
-                findings = study.read("findings", Findings)
+                findings = findings_file(study).read()
         self.found.setVisible(bool(study))
         self.empty.setVisible(not study)
         self.empty.setText(
@@ -131,11 +128,11 @@ class StudyView(QWidget):
             self.workspace.tell(Notice("Let the run in progress end first.", "advice"))
         elif isinstance(study := self.studies.current, Run):
             self.awaited = f"Winner of study {study.id}"
-            winner = study.read("findings", Findings).winner(study.document())
+            winner = findings_file(study).read().winner(study.document())
             self.training.train(winner, self.awaited)
 
     def _test_winner(self, run: Run) -> None:
-        def tested(result: jobs.Evaluated) -> None:
+        def tested(result: replies.Evaluated) -> None:
             verdict = Verdict(None, result.evaluations[-1])
             notice = as_notice(verdict, self.project)
             self.workspace.tell(
@@ -144,6 +141,8 @@ class StudyView(QWidget):
 
             self.workspace.runs_changed.emit()
 
-        if self.awaited and run.record().name == self.awaited and run.has("weights.npz"):
+        if self.awaited and run.record().name == self.awaited and run.weights.exists:
             self.awaited = ""
-            self.workspace.ask(jobs.Evaluate(**self.workspace.about(run), parts=PARTS), tested)
+            self.workspace.helper.submit(
+                jobs.Evaluate(**self.workspace.about(run), parts=PARTS)
+            ).then(tested)

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from engine.base.settings import Settings, choices_of, label_of
 from engine.layers.base import count
 from engine.project.graph import Graph
 from engine.project.paths import parse_values
-from engine.settings import Settings, choices_of, label_of
 from engine.studies.plan import Plan
 from gui.state.notice import Notice
 from gui.state.workspace import Workspace

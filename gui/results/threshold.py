@@ -8,9 +8,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSlider, QWidget
 
 from engine.project import edits
-from engine.results.metrics import Scored, tradeoff
-from engine.results.runs import Run
-from engine.worker import jobs
+from engine.results.metrics import Scored, roc
+from engine.runs.run import Run
+from engine.worker import jobs, replies
 from gui.state.notice import Notice
 from gui.state.workspace import Workspace
 from gui.widgets.basics import button, column, label, row
@@ -47,30 +47,31 @@ class ThresholdView(QWidget):
         self.run, self.scored = run, scored
         shares = np.linspace(0, 1, NOTCHES + 1)
         self.notches = (
-            np.quantile(scored.evidence, shares**0.5)
+            np.quantile(scored.scores, shares**0.5)
             if "score" in scored.answers
             else shares.round(3)
         )
         self.positive = scored.true == scored.positive
-        _, self.hits, self.alarms = tradeoff(self.positive, scored.evidence)
+        _, self.true_positives, self.false_positives = roc(self.positive, scored.scores)
         self.slider.setValue(int(np.abs(self.notches - (scored.interface.threshold or 0)).argmin()))
         self._move(scored.interface.threshold or 0)
 
     def _move(self, threshold: float) -> None:
         self.threshold = threshold
         moved = replace(self.scored, interface=self.scored.interface.changed(threshold=threshold))
-        scores, few = moved.metrics(), slice(None, None, len(self.hits) // 500 + 1)
+        scores, few = moved.metrics(), slice(None, None, len(self.true_positives) // 500 + 1)
         positives, negatives = max(self.positive.sum(), 1), max((~self.positive).sum(), 1)
         false_alarms = (moved.predicted[~self.positive] == moved.positive).sum() / negatives
-        recall = self.hits[few] / positives
-        alarms = np.append(0, self.alarms[few] / negatives)
+        recall = self.true_positives[few] / positives
+        false_positives = np.append(0, self.false_positives[few] / negatives)
         self.roc.draw([
             Series("chance", [0, 1], [0, 1], "faint", "dashed"),
-            Series("ROC", alarms, np.append(0, recall), "accent"),
+            Series("ROC", false_positives, np.append(0, recall), "accent"),
             Series("threshold", [false_alarms], [scores["recall"]], "second", "marked"),
         ])  # fmt: skip
+        precision = self.true_positives / (self.true_positives + self.false_positives)
         self.precision.draw([
-            Series("curve", recall, (self.hits / (self.hits + self.alarms))[few], "accent"),
+            Series("curve", recall, precision[few], "accent"),
             Series("threshold", [scores["recall"]], [scores["precision"]], "second", "marked"),
         ])  # fmt: skip
         self.precision.setRange(xRange=(0, 1), yRange=(0, 1))
@@ -81,13 +82,13 @@ class ThresholdView(QWidget):
         )
 
     def _keep(self) -> None:
-        def kept(result: jobs.ThresholdSet) -> None:
+        def kept(result: replies.ThresholdSet) -> None:
             self.workspace.project.edit(partial(edits.set_data, **result.settings))
             later = ", and so will the project's later runs" if result.settings else ""
             text = f"Run {result.run} now has this threshold{later}. Export it again to take that along."
             self.workspace.tell(Notice(text, "good"))
             self.workspace.runs_changed.emit()
 
-        self.workspace.ask(
-            jobs.SetThreshold(**self.workspace.about(self.run), threshold=self.threshold), kept
-        )
+        self.workspace.helper.submit(
+            jobs.SetThreshold(**self.workspace.about(self.run), threshold=self.threshold)
+        ).then(kept)

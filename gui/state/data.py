@@ -7,15 +7,16 @@ from PySide6.QtCore import QObject, Signal
 
 from engine.data.suggest import suggest, suits_pretrained
 from engine.data.summary import Summary
-from engine.events import Event
 from engine.layers.base import count
 from engine.project import edits
 from engine.project.data import BUILT_IN_TITLES, Data, source_title
 from engine.project.document import Document
 from engine.project.templates import template
-from engine.worker import jobs
+from engine.runs.events import Event
+from engine.worker import jobs, replies
 from gui.state.data_watcher import DataWatcher
 from gui.state.notice import Notice
+from gui.state.worker import Handle
 from gui.state.workspace import Workspace
 
 
@@ -37,13 +38,13 @@ class DataState(QObject):
         super().__init__(workspace)
         self.workspace, self.project = workspace, workspace.project
         self.summary: Summary | None = None
-        self.failure: jobs.Failed | None = None
+        self.failure: replies.Failed | None = None
         self.reading = False
         self.described = Data()
         self.watcher = DataWatcher(workspace)
         self._suggested: Document | None = None
         self._chosen: Chosen | None = None
-        self._job: jobs.Describe | None = None
+        self._asked: Handle[replies.Described] | None = None
         self.project.changed.connect(self._follow)
         self.project.replaced.connect(self._forget_suggestion)
         self.watcher.changed.connect(self.read)
@@ -86,11 +87,11 @@ class DataState(QObject):
             self._chosen = None
         self.described, self.failure, self.reading = data, None, bool(data.source)
         before = self._chosen.before if self._chosen else None
-        self._job = job = jobs.Describe(data=data, project=self.project.path, before=before)
-        self.workspace.helper.cancel(jobs.Describe)
+        if self._asked:
+            self._asked.cancel()
         if data.source:
-            heard = partial(self._heard, job)
-            self.workspace.ask(job, heard, heard, heard)
+            job = jobs.Describe(data=data, project=self.project.path, before=before)
+            self._asked = self.workspace.helper.submit(job).then(*[self._heard] * 3)
         self.watcher.watch()
         self.changed.emit()
 
@@ -122,23 +123,21 @@ class DataState(QObject):
             self.described = data.changed(target=target)
             self.project.edit(partial(edits.set_data, target=target), undoable=False)
 
-    def _heard(self, job: jobs.Describe, event: Event) -> None:
-        if job is not self._job:
-            return
-        if isinstance(event, jobs.Failed):
+    def _heard(self, event: Event) -> None:
+        if isinstance(event, replies.Failed):
             self.failure, self.reading = event, False
             if event.kind == "missing_data":
                 self.workspace.report(event)
-        elif isinstance(event, jobs.Previewed):
+        elif isinstance(event, replies.Previewed):
             self.summary = event.summary
-        elif isinstance(event, jobs.Described):
+        elif isinstance(event, replies.Described):
             self.reading = False
             self._take(event)
         else:
             return
         self.changed.emit()
 
-    def _take(self, read: jobs.Described) -> None:
+    def _take(self, read: replies.Described) -> None:
         """As part of the edit that changed the data, so that one undo takes both back."""
         document, summary, chosen = self.project.document, read.summary, self._chosen
         old, new = document.signature, summary.signature

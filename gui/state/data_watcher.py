@@ -7,7 +7,7 @@ from itertools import islice
 from PySide6.QtCore import QFileSystemWatcher, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QGuiApplication
 
-from engine.worker import jobs
+from engine.worker import jobs, replies
 from gui.state.workspace import Workspace
 
 SETTLING_MS = 500
@@ -49,13 +49,13 @@ class DataWatcher(QObject):
     def _check(self) -> None:
         workspace, data = self.workspace, self.workspace.project.document.data
 
-        def summed(result: jobs.Summed) -> None:
+        def summed(result: replies.Summed) -> None:
             self.watch()
-            current = data == workspace.project.document.data and not workspace.helper.has(
+            current = data == workspace.project.document.data and not workspace.helper.handles(
                 jobs.Describe
             )
             if current and result.contents not in ("", workspace.contents):
                 self.changed.emit()
 
-        if data.paths() and not workspace.helper.has(jobs.Checksum, jobs.Describe):
-            workspace.ask(jobs.Checksum(data=data), summed)
+        if data.paths() and not workspace.helper.handles(jobs.Checksum, jobs.Describe):
+            workspace.helper.submit(jobs.Checksum(data=data)).then(summed)

@@ -9,17 +9,16 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from engine.base.errors import InputError
 from engine.data.interface import Interface
-from engine.errors import InputError
-from engine.events import Snapshot
 from engine.inference.inside import OpenModel
 from engine.inference.model import BUILT_IN, Prediction
 from engine.project.data import DIGITS
 from engine.project.document import Document
 from engine.project.graph import Graph, trace
-from engine.results.model_files import has_whole_model
-from engine.results.runs import Run
-from engine.worker import jobs
+from engine.runs.events import Snapshot
+from engine.runs.run import Run
+from engine.worker import jobs, replies
 from gui.state.notice import Notice
 from gui.state.training import TrainingState
 
@@ -47,8 +46,8 @@ class Tried:
     def ask(self, name: str, sample: np.ndarray) -> tuple[Prediction, np.ndarray]:
         """The answer to one image or series, and the probability of each class."""
         answers = self.opened.model.run({name: sample[None]})
-        chances = answers.get("probabilities", np.zeros((1, 0)))[0]
-        return self.opened.model.predictions(answers)[0], chances
+        probabilities = answers.get("probabilities", np.zeros((1, 0)))[0]
+        return self.opened.model.predictions(answers)[0], probabilities
 
 
 class ModelSlot(QObject):
@@ -66,9 +65,7 @@ class ModelSlot(QObject):
         training.snapshot.connect(self._take_snapshot)
 
     def options(self) -> list[tuple[str, Source]]:
-        runs = [
-            run for run in self.workspace.project.runs.all()[::-1][:40] if run.has("weights.npz")
-        ]
+        runs = [run for run in self.workspace.project.runs.all()[::-1][:40] if run.weights.exists]
         live = [("This run", IN_PROGRESS)] * (
             self.training.busy and self.training.document.signature.kind == "images"
         )
@@ -85,9 +82,9 @@ class ModelSlot(QObject):
         shown = self.tried and self.tried.source
         if isinstance(shown, Run) and shown.folder.parent != self.workspace.project.runs.folder:
             self.tried = None  # it is another project's, or has moved with this one
-        if isinstance(source, Run) and not has_whole_model(source):
-            self.workspace.ask(
-                jobs.Publish(**self.workspace.about(source)), lambda _: self._open(source)
+        if isinstance(source, Run) and not source.has_whole_model():
+            self.workspace.helper.submit(jobs.Publish(**self.workspace.about(source))).then(
+                lambda _: self._open(source)
             )
             self.tried = None
         elif isinstance(source, Run | Path):
@@ -97,11 +94,11 @@ class ModelSlot(QObject):
         return self.changed.emit()
 
     def open_file(self, path: Path) -> None:
-        def adapted(result: jobs.Adapted) -> None:
+        def adapted(result: replies.Adapted) -> None:
             self.outside[result.folder] = path.name
             self.choose(result.folder)
 
-        self.workspace.ask(jobs.Adapt(model=path), adapted)
+        self.workspace.helper.submit(jobs.Adapt(model=path)).then(adapted)
 
     def _open(self, source: Run | Path) -> None:
         if source == self.wanted and isinstance(source, Run):

@@ -1,6 +1,6 @@
 from PySide6.QtCore import QSettings
 
-from engine.storage import user_folder
+from engine.base.storage import user_folder
 
 
 def preferences() -> QSettings:

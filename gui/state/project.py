@@ -13,16 +13,16 @@ from filelock import FileLock, Timeout
 from pydantic import ValidationError
 from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
 
-from engine.errors import InputError, explain
+from engine.base.errors import InputError, explain
+from engine.base.storage import user_folder
 from engine.project import edits, file
 from engine.project.checks import problems
 from engine.project.document import Document
 from engine.project.graph import Graph, trace
 from engine.project.problem import Problem
-from engine.results import projects
-from engine.results.projects import open_project, with_new_id
-from engine.results.runs import Runs
-from engine.storage import user_folder
+from engine.runs import projects
+from engine.runs.projects import open_project, with_new_id
+from engine.runs.runs import Runs
 from gui.state.notice import Notice
 
 SAVE_DELAY_MS = 150

@@ -6,19 +6,18 @@ from typing import Literal
 
 from PySide6.QtCore import QObject, Signal
 
-from engine import events
-from engine.errors import InputError
+from engine.base.errors import InputError
 from engine.project import edits
 from engine.project.document import Document
 from engine.results.diagnosis import Reading, diagnose
 from engine.results.differences import KEEPS_ITS_SAMPLES
-from engine.results.history import History
-from engine.results.runs import Run, Trouble
-from engine.results.stored import Evaluation, LayerHealth
 from engine.results.verdict import Verdict, last_held_out
-from engine.worker import jobs
+from engine.runs import events
+from engine.runs.history import History
+from engine.runs.records import Evaluation, LayerHealth, Trouble
+from engine.runs.run import Run
+from engine.worker import jobs, replies
 from gui.state.notice import Notice
-from gui.state.worker import Errand
 from gui.state.workspace import Workspace
 
 RUNS_PER_WORKER = 10
@@ -48,7 +47,7 @@ class TrainingState(QObject):
         self.runs_done = 0
         self.seconds_left: float | None = None
         self.health: tuple[LayerHealth, ...] = ()
-        self.survey: jobs.Surveyed | None = None
+        self.probe: replies.DevicesProbed | None = None
         self.wanted_device, self.cluster, self.device = "auto", "", ""
         self.project.replaced.connect(self._show_last_run)
         workspace.runs_changed.connect(self._read_scores)
@@ -74,9 +73,7 @@ class TrainingState(QObject):
         return Verdict(self.reading, None if self.busy else self.scored)
 
     def warm_up(self) -> None:
-        self.workspace.trainer.submit(
-            Errand(jobs.Survey(warm_up=True), self._surveyed, self.workspace.report)
-        )
+        self.workspace.trainer.submit(jobs.ProbeDevices(warm_up=True)).then(self._take_devices)
 
     def train(self, document: Document | None = None, name: str = "") -> None:
         errors = [each for each in self.project.problems if each.severity == "error"]
@@ -113,7 +110,8 @@ class TrainingState(QObject):
     def stop(self) -> None:
         if self.phase in ("starting", "training", "paused"):
             self._enter("stopping")
-            self.workspace.trainer.cancel(jobs.Train, jobs.Resume)
+            for handle in self.workspace.trainer.handles(jobs.Train, jobs.Resume):
+                handle.stop()
 
     def pause(self) -> None:
         if self.phase in ("training", "paused"):
@@ -127,7 +125,7 @@ class TrainingState(QObject):
         self.workspace.tell(None)
         self.seconds_left, self.health = None, ()
         self._enter("starting")
-        self.workspace.trainer.submit(Errand(job, self._done, self._failed, self._heard))
+        self.workspace.trainer.submit(job).then(self._done, self._failed, self._heard)
 
     def _enter(self, phase: Phase) -> None:
         self.phase = phase
@@ -179,7 +177,7 @@ class TrainingState(QObject):
             self.scored = last_held_out(self.run) if self.run else None
         self.advanced.emit()
 
-    def _done(self, result: jobs.Trained) -> None:
+    def _done(self, result: replies.Trained) -> None:
         self._take(self.project.runs.get(result.run))
         self._enter("idle")
         remarks = self.run.record().remarks if self.run else ()
@@ -212,7 +210,7 @@ class TrainingState(QObject):
             }
         return {fix.label: partial(self.project.edit, fix.apply)} if fix else {}
 
-    def _failed(self, failure: jobs.Failed) -> None:
+    def _failed(self, failure: replies.Failed) -> None:
         was_running = self.phase != "starting"
         self._enter("idle")
         self.workspace.report(failure)
@@ -222,8 +220,8 @@ class TrainingState(QObject):
         if failure.kind == "crash":
             self.warm_up()
 
-    def _surveyed(self, survey: jobs.Surveyed) -> None:
-        self.survey = survey
+    def _take_devices(self, probe: replies.DevicesProbed) -> None:
+        self.probe = probe
         self.changed.emit()
 
     def _show_last_run(self) -> None:

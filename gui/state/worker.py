@@ -1,62 +1,102 @@
-"""A worker process, as the window sees it: jobs go in one at a time, and callbacks hear of them."""
+"""A worker process, as the window sees it: jobs go in one at a time, and each has a handle."""
 
 import signal
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from itertools import count
+from typing import Any, Generic, Self, cast
 
 import psutil
-from PySide6.QtCore import QIODevice, QObject, QProcess, Signal
+from PySide6.QtCore import QIODevice, QObject, QProcess, Qt, Signal
 
-from engine.events import Event, Message, Working
-from engine.processes import log_file, worker_command
-from engine.worker.jobs import Failed, Job, Result, Steer
+from engine.runs.events import Event, Message, Working
+from engine.system.processes import log_file, worker_command
+from engine.worker.jobs import Job, R, Steer
+from engine.worker.replies import Failed, Result
+
+_IDS = count(1)
 
 
-@dataclass
-class Errand:
-    job: Job
-    done: Callable[[Any], object]
-    failed: Callable[[Failed], object]
-    heard: Callable[[Event], object] | None = None
+class Handle(Generic[R]):
+    """A job that has been submitted, and who is to hear of it."""
+
+    def __init__(self, worker: "Worker", job: Job[R], failed: Callable[[Failed], object]) -> None:
+        self.id, self.worker, self.job = next(_IDS), worker, job
+        self.is_stale = False
+        self._done: Callable[[R], object] | None = None
+        self._failed = failed
+        self._heard: Callable[[Event], object] | None = None
+
+    def then(
+        self,
+        done: Callable[[R], object],
+        failed: Callable[[Failed], object] | None = None,
+        heard: Callable[[Event], object] | None = None,
+    ) -> Self:
+        self._done, self._failed, self._heard = done, failed or self._failed, heard
+        return self
+
+    def stop(self) -> None:
+        """Ends it early. It still replies."""
+        if self in self.worker.waiting:
+            self.worker.waiting.remove(self)
+            self.tell(Failed(message="Cancelled.", kind="cancelled"))
+        elif self is self.worker.current:
+            self.worker.steer(stop=True)
+
+    def cancel(self) -> None:
+        """Ends it, and nobody hears of it again."""
+        self.is_stale = True
+        self.stop()
+
+    def tell(self, event: Event) -> None:
+        if self.is_stale:
+            return
+        if isinstance(event, Failed):
+            self._failed(event)
+        elif isinstance(event, Result) and self._done:
+            self._done(cast(R, event))
+        elif self._heard and not isinstance(event, Result):
+            self._heard(event)
 
 
 class Worker(QObject):
-    working = Signal(object)
-    """Gives a Working event, or None when there is nothing to show."""
+    working = Signal(object, object)
+    """Gives a handle and its Working event, or None when it has nothing to show."""
+    failed = Signal(object)
+    """Gives a failure that nobody has asked to hear of."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.waiting: deque[Errand] = deque()
-        self.current: Errand | None = None
+        self.waiting: deque[Handle[Any]] = deque()
+        self.current: Handle[Any] | None = None
         self.process = QProcess(self)
         self.process.setStandardErrorFile(str(log_file()), QIODevice.OpenModeFlag.Append)
         self.process.readyReadStandardOutput.connect(self._read)
         self.process.started.connect(self._yield_to_the_window)
         self.process.finished.connect(self._died)
-        self.process.errorOccurred.connect(self._could_not_start)
+        # Queued, since it can come before `submit` has returned its handle.
+        self.process.errorOccurred.connect(
+            self._could_not_start, Qt.ConnectionType.QueuedConnection
+        )
 
-    def submit(self, errand: Errand) -> None:
-        self.waiting.append(errand)
+    def submit(self, job: Job[R], instead_of: Handle[Any] | None = None) -> Handle[R]:
+        if instead_of:
+            instead_of.cancel()
+        self.waiting.append(handle := Handle(self, job, self.failed.emit))
         self._next()
+        return handle
 
-    def has(self, *kinds: type[Job]) -> bool:
-        """Whether a job of those kinds runs or waits."""
-        return any(each and isinstance(each.job, kinds) for each in (self.current, *self.waiting))
+    def handles(self, *kinds: type[Job[Any]]) -> list[Handle[Any]]:
+        """Of the jobs of those kinds that run or wait."""
+        return [
+            each for each in (self.current, *self.waiting) if each and isinstance(each.job, kinds)
+        ]
 
     def steer(self, **order: Any) -> None:
         if self.current:
             self.process.write(Steer(**order).line())
-
-    def cancel(self, *kinds: type[Job]) -> None:
-        """Ends the jobs of those kinds, whether they run or wait."""
-        for errand in [each for each in self.waiting if isinstance(each.job, kinds)]:
-            self.waiting.remove(errand)
-            errand.failed(Failed(message="Cancelled.", kind="cancelled"))
-        if self.current and isinstance(self.current.job, kinds):
-            self.steer(stop=True)
 
     def close(self, patience_ms: int = 0) -> None:
         """A worker whose input closes stops its job, saves it and exits."""
@@ -73,11 +113,11 @@ class Worker(QObject):
     def _next(self) -> None:
         if self.current or not self.waiting:
             return
-        self.current = errand = self.waiting.popleft()
+        self.current = handle = self.waiting.popleft()
         if self.process.state() == QProcess.ProcessState.NotRunning:
             program, *arguments = worker_command()
             self.process.start(program, arguments)
-        self.process.write(errand.job.line())
+        self.process.write(handle.job.line())
 
     def _read(self) -> None:
         while self.current and self.process.canReadLine():
@@ -85,16 +125,15 @@ class Worker(QObject):
             if isinstance(event, Result):
                 self._finish(event)
             elif isinstance(event, Event):
-                self.working.emit(event if isinstance(event, Working) else None)
-                if self.current.heard:
-                    self.current.heard(event)
+                self.working.emit(self.current, event if isinstance(event, Working) else None)
+                self.current.tell(event)
 
     def _finish(self, result: Result) -> None:
-        errand, self.current = self.current, None
-        self.working.emit(None)
+        handle, self.current = self.current, None
+        self.working.emit(handle, None)
         self._next()
-        if errand:
-            errand.failed(result) if isinstance(result, Failed) else errand.done(result)
+        if handle:
+            handle.tell(result)
 
     def _died(self, code: int, status: QProcess.ExitStatus) -> None:
         self._read()

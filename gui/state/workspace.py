@@ -1,17 +1,16 @@
 """One window's project and workers."""
 
-from collections.abc import Callable
 from typing import Any
 
 from PySide6.QtCore import QObject, Signal
+from send2trash import send2trash
 
-from engine.events import Event
 from engine.results.differences import outdated
-from engine.results.runs import Run
-from engine.worker import jobs
+from engine.runs.run import Run
+from engine.worker import jobs, replies
 from gui.state.notice import Notice
 from gui.state.project import Project
-from gui.state.worker import Errand, Worker
+from gui.state.worker import Worker
 
 
 class Workspace(QObject):
@@ -31,27 +30,21 @@ class Workspace(QObject):
         self.contents = ""
         """The checksum of the data's files, as they were last read."""
         self.project.noticed.connect(self.noticed)
-        self.project.replaced.connect(self.runs_changed)
+        self.project.replaced.connect(self._forget_runs)
+        for worker in (self.trainer, self.helper):
+            worker.failed.connect(self.report)
 
     def tell(self, notice: Notice | None) -> None:
         self.noticed.emit(notice)
 
-    def ask(
-        self,
-        job: jobs.Job,
-        done: Callable[[Any], object],
-        failed: Callable[[jobs.Failed], object] | None = None,
-        heard: Callable[[Event], object] | None = None,
-    ) -> None:
-        """An answer about a run is dropped if the window has another project by then."""
-        path, of_a_run = self.project.path, isinstance(job, jobs.RunJob | jobs.PredictRow)
+    def annotate(self, run: Run, **texts: str) -> None:
+        """Its name or its notes."""
+        run.update(**texts)
 
-        def unless_stale(tell: Callable[[Any], object]) -> Callable[[Any], object]:
-            return lambda result: None if of_a_run and self.project.path != path else tell(result)
-
-        self.helper.submit(
-            Errand(job, unless_stale(done), unless_stale(failed or self.report), heard)
-        )
+    def discard(self, run: Run) -> None:
+        send2trash(run.folder)
+        self.tell(Notice(f"Run {run.id} is in the trash."))
+        self.runs_changed.emit()
 
     def outdated(self, run: Run) -> str:
         return outdated(run, self.project.document, self.contents)
@@ -60,8 +53,14 @@ class Workspace(QObject):
         """What every job on a run needs."""
         return {"project": self.project.path, "run": run.id, "document": self.project.document}
 
-    def report(self, failure: jobs.Failed) -> None:
+    def report(self, failure: replies.Failed) -> None:
         if failure.kind == "missing_data":
             self.data_missing.emit(failure.message)
         elif failure.kind != "cancelled":
             self.tell(Notice(failure.message, "error"))
+
+    def _forget_runs(self) -> None:
+        """Work on the last project's runs goes on, but its answers are about other runs."""
+        for handle in self.helper.handles(jobs.RunJob, jobs.PredictRow):
+            handle.is_stale = True
+        self.runs_changed.emit()

@@ -41,7 +41,7 @@ class Answer(QWidget):
         self,
         tried: Tried,
         prediction: Prediction | None = None,
-        chances: np.ndarray | None = None,
+        probabilities: np.ndarray | None = None,
         seen: np.ndarray | None = None,
     ) -> None:
         interface = tried.interface
@@ -86,7 +86,11 @@ class Answer(QWidget):
             if interface.task == "classification" and interface.kind != "table"
             else ()
         )
-        shares = chances if chances is not None and len(chances) else np.zeros(len(labels))
+        shares = (
+            probabilities
+            if probabilities is not None and len(probabilities)
+            else np.zeros(len(labels))
+        )
         likeliest = sorted(
             np.argsort(-shares, kind="stable")[: BRIEF_BARS if self.brief else MOST_BARS]
         )

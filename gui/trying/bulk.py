@@ -4,8 +4,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from engine.results.runs import Run
-from engine.worker import jobs
+from engine.runs.run import Run
+from engine.worker import jobs, replies
 from gui.state.notice import Notice
 from gui.state.workspace import Workspace
 from gui.widgets.basics import ask_to_save
@@ -16,7 +16,7 @@ def predict_to_csv(parent: QWidget, workspace: Workspace, model: Run | Path, sou
     if isinstance(model, Run):
         by, outdated = f" by run {model.id}", workspace.outdated(model)
 
-    def done(result: jobs.Predicted) -> None:
+    def done(result: replies.Predicted) -> None:
         text = f"Wrote {result.total:,} predictions{by} to {output}."
         if result.failed:
             text += f" {result.failed:,} could not be read; the column error says why."
@@ -28,7 +28,6 @@ def predict_to_csv(parent: QWidget, workspace: Workspace, model: Run | Path, sou
     suggested = source.with_name(f"{source.stem} predictions.csv")
     if output := ask_to_save(parent, "Save the predictions", suggested, "CSV (*.csv)"):
         project = workspace.project.path
-        workspace.ask(
-            jobs.Predict(model=file, inputs=[source], output=output, project=project, most_kept=0),
-            done,
-        )
+        workspace.helper.submit(
+            jobs.Predict(model=file, inputs=[source], output=output, project=project, most_kept=0)
+        ).then(done)

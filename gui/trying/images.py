@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLayout, QWidget
 
 from engine.data.decoding.images import decode_image
 from engine.inference import writing
-from engine.onnx_runner import Feed
+from engine.onnx_tools.runner import Feed
 from engine.project.data import DIGITS
 from engine.project.document import INPUT
 from gui.state.data import DataState
@@ -93,14 +93,14 @@ class ImageTrial(QWidget):
         model = tried.opened.model
         if self.pad.strokes:
             characters = writing.read(model, self.pad.strokes)
-            image, chances = characters[-1].image, characters[-1].probabilities
+            image, probabilities = characters[-1].image, characters[-1].probabilities
             prediction = writing.joined(characters)
             self.pad.boxes = self.pad.boxes or [
                 (each.box, str(each.prediction.get("label"))) for each in characters
             ]
         elif self.pad.image is not None:
             image = self.pad.image
-            prediction, chances = tried.ask("image", image)
+            prediction, probabilities = tried.ask("image", image)
         else:
             answer.show_answer(tried)
             return {}
@@ -108,5 +108,5 @@ class ImageTrial(QWidget):
         seen = maps[INPUT] * (255 if maps[INPUT].max() <= 1 else 1)
         if tried.interface.task == "denoising":
             seen = np.array(prediction["value"])
-        answer.show_answer(tried, prediction, chances, np.clip(seen, 0, 255))
+        answer.show_answer(tried, prediction, probabilities, np.clip(seen, 0, 255))
         return maps

@@ -7,12 +7,12 @@ from PySide6.QtCore import QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QIcon, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap
 from PySide6.QtWidgets import QDialog, QListWidget, QListWidgetItem, QWidget
 
+from engine.base.settings import label_of
 from engine.inference.inside import Arithmetic, can_explain, explain
 from engine.layers import show_shape
-from engine.onnx_runner import Feed
+from engine.onnx_tools.runner import Feed
 from engine.project.document import INPUT
-from engine.results.runs import Run
-from engine.settings import label_of
+from engine.runs.run import Run
 from gui.state.models import Tried
 from gui.widgets.basics import STRETCH, column, label, row
 from gui.widgets.code import CodeView
@@ -55,7 +55,7 @@ class LayerWindow(QDialog):
         assert tried.graph is not None
         self.step = step = tried.graph.steps[node_id]
         self.given, self.result_maps = _as_maps(maps[step.inputs[0]]), _as_maps(maps[node_id])
-        self.weights = tried.source.read_arrays("weights") if isinstance(tried.source, Run) else {}
+        self.weights = tried.source.weights.read() if isinstance(tried.source, Run) else {}
         self.explains = can_explain(step) and bool(self.weights)
         self.before, self.after, heat = (
             Magnified("Input"),

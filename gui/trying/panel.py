@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
-from engine.results.runs import Run
+from engine.runs.run import Run
 from gui.state.data import DataState
 from gui.state.models import ModelPair, Tried
 from gui.state.training import TrainingState

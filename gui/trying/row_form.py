@@ -2,11 +2,12 @@ from contextlib import suppress
 
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QWidget
 
+from engine.base.errors import InputError
 from engine.data.interface import Interface
-from engine.errors import InputError
-from engine.results.runs import Run
-from engine.worker import jobs
+from engine.runs.run import Run
+from engine.worker import jobs, replies
 from gui.state.models import Tried
+from gui.state.worker import Handle
 from gui.state.workspace import Workspace
 from gui.trying.answer import Answer
 from gui.widgets.basics import Choice, label, tooltip
@@ -24,13 +25,14 @@ class RowForm(QWidget):
         self.rows.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         self.texts: dict[str, str] = {}
         self.fields: object = None
+        self.asked: Handle[replies.Predicted] | None = None
         self.editors: dict[str, QLineEdit | QComboBox] = {}
 
     def use(self, tried: Tried) -> None:
         self.tried, interface = tried, tried.interface
         if isinstance(tried.source, Run):  # which has the typical values that an export leaves out
             with suppress(InputError):  # it has just been moved or deleted
-                interface = tried.source.read("interface", Interface)
+                interface = tried.source.interface.read()
         self.answer.show_answer(tried)
         self.show_fields(interface)
         self._ask()
@@ -66,14 +68,13 @@ class RowForm(QWidget):
         self._ask()
 
     def _ask(self) -> None:
-        def show(result: jobs.Predicted | jobs.Failed) -> None:
+        def show(result: replies.Predicted | replies.Failed) -> None:
             if self.isHidden():  # another model has the panel
                 return
-            if isinstance(result, jobs.Predicted):
+            if isinstance(result, replies.Predicted):
                 self.answer.show_answer(self.tried, result.predictions[0])
             elif result.kind != "cancelled":
                 self.answer.show_answer(self.tried, {"error": result.message})
 
-        self.workspace.helper.cancel(jobs.PredictRow)
         job = jobs.PredictRow(model=self.tried.model_file, texts=dict(self.texts))
-        self.workspace.ask(job, show, show)
+        self.asked = self.workspace.helper.submit(job, instead_of=self.asked).then(show, show)

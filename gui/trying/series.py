@@ -7,7 +7,7 @@ from math import prod
 import numpy as np
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
-from engine.errors import InputError
+from engine.base.errors import InputError
 from engine.layers.base import count
 from gui.state.data import DataState
 from gui.state.models import Tried
@@ -64,8 +64,8 @@ class SeriesTrial(QWidget):
         except InputError as error:
             self.answer.show_answer(tried, {"error": str(error)} if text.strip() else None)
         else:
-            prediction, chances = tried.ask("series", values)
-            self.answer.show_answer(tried, prediction, chances)
+            prediction, probabilities = tried.ask("series", values)
+            self.answer.show_answer(tried, prediction, probabilities)
             steps = range(len(values))
             lines = [Series("given", steps, each, "accent") for each in values.T[:MOST_LINES]]
             if tried.interface.task == "forecast":

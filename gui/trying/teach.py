@@ -6,12 +6,12 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from engine.base.storage import user_folder
 from engine.data.decoding.strokes import Drawing, append_drawing, read_drawings
 from engine.layers.base import count
 from engine.project import edits
-from engine.results.projects import keep_drawings
-from engine.results.runs import Run
-from engine.storage import user_folder
+from engine.runs.projects import keep_drawings
+from engine.runs.run import Run
 from gui.state.models import ModelSlot
 from gui.state.notice import Notice
 from gui.state.training import TrainingState

@@ -22,7 +22,7 @@ from PySide6.QtWidgets import (
 )
 
 from engine.project.file import SUFFIX
-from engine.results.guard import check_output
+from engine.runs.guard import check_output
 
 STRETCH = None
 Item = QWidget | QLayout | None

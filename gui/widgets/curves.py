@@ -4,12 +4,12 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from engine.results.diagnosis import FEWEST_EPOCHS, Reading
-from engine.results.history import Epoch, History
+from engine.runs.history import Epoch, History
 from gui.widgets.basics import column
 from gui.widgets.plot import Legend, Plot, Series
 
 MOST_POINTS = 120
-Curve = tuple[np.ndarray, np.ndarray]
+Points = tuple[np.ndarray, np.ndarray]
 
 
 class Curves(QWidget):
@@ -52,7 +52,7 @@ class Curves(QWidget):
         )
 
 
-def training_curve(history: History, name: str, named: Sequence[float] = ()) -> Curve:
+def training_curve(history: History, name: str, named: Sequence[float] = ()) -> Points:
     """Once the curves are read, each epoch's mean, as the reading names it. Before that, finer."""
     done = len(history.epochs) if len(history.epochs) >= FEWEST_EPOCHS else 0
     points = [(each.epoch, getattr(each, name)) for each in history.points if each.epoch > done]
@@ -65,11 +65,11 @@ def training_curve(history: History, name: str, named: Sequence[float] = ()) -> 
     return np.append(x, fine[:, 0]), np.append(y, fine[:, 1])
 
 
-def validation_curve(history: History, name: str, named: Sequence[float] = ()) -> Curve:
+def validation_curve(history: History, name: str, named: Sequence[float] = ()) -> Points:
     return _by_epoch(history.epochs, f"val_{name}", named)
 
 
-def _by_epoch(epochs: list[Epoch], field: str, named: Sequence[float]) -> Curve:
+def _by_epoch(epochs: list[Epoch], field: str, named: Sequence[float]) -> Points:
     """A long run keeps its ends, the `named` epochs, and the extremes of each stretch."""
     values = np.array([getattr(each, field) for each in epochs], float)
     x, y = np.flatnonzero(~np.isnan(values)) + 1, values[~np.isnan(values)]

@@ -10,7 +10,7 @@ from pydantic.fields import FieldInfo
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QGridLayout, QLineEdit, QWidget
 
-from engine.settings import MORE, Settings, Unset, choices_of, label_of
+from engine.base.settings import MORE, Settings, Unset, choices_of, label_of
 from gui.widgets.basics import Choice, button, column, holder, label, restyle, tooltip
 
 Options = Mapping[str, Sequence[tuple[str, object]]]

@@ -8,8 +8,8 @@ from PySide6.QtCore import QRectF, QSize
 from PySide6.QtGui import QColor, QImage, QPainter
 from PySide6.QtSvg import QSvgGenerator
 
-from engine.errors import InputError
-from engine.storage import replacing
+from engine.base.errors import InputError
+from engine.base.storage import replacing
 
 _GLOW = np.array([[21, 27, 45], [47, 111, 223], [120, 220, 220], [255, 255, 255]])
 _SIGNED = np.array([[217, 130, 43], [21, 27, 45], [106, 165, 255]])

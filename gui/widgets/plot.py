@@ -10,8 +10,8 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QContextMenuEvent, QCursor
 from PySide6.QtWidgets import QLabel, QMenu, QToolTip
 
-from engine.spreadsheet import as_csv
-from engine.storage import write_file
+from engine.base.spreadsheet import as_csv
+from engine.base.storage import write_file
 from gui.theme import font, theme
 from gui.widgets.basics import ask_to_save, tooltip
 from gui.widgets.pictures import save_picture

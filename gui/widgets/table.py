@@ -4,9 +4,9 @@ from typing import Any
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QPoint, Qt
 from PySide6.QtWidgets import QHeaderView, QMenu, QTableView
 
-from engine.results.tables import Table, shown
-from engine.spreadsheet import as_csv
-from engine.storage import write_file
+from engine.base.spreadsheet import as_csv
+from engine.base.storage import write_file
+from engine.results.tables import Grid, shown
 from gui.widgets.basics import ask_to_save, tooltip
 
 Index = QModelIndex | QPersistentModelIndex
@@ -24,8 +24,8 @@ def _text(cell: object) -> str:
     return f"{cell:.4f}" if is_score else shown(cell)
 
 
-class Rows(QAbstractTableModel):
-    table: Table = [()]
+class GridModel(QAbstractTableModel):
+    table: Grid = [()]
 
     def rowCount(self, parent: Index = TOP) -> int:
         return len(self.table) - 1
@@ -64,7 +64,7 @@ class TableView(QTableView):
     def __init__(self, name: str, fitted: bool = False) -> None:
         """A fitted table is as tall as its rows."""
         super().__init__()
-        self.rows, self.fitted = Rows(self), fitted
+        self.rows, self.fitted = GridModel(self), fitted
         self.filling: int | None = None
         self.setModel(self.rows)
         self.setAccessibleName(name)
@@ -82,7 +82,7 @@ class TableView(QTableView):
         """That column takes the room that is left, and shortens its text to fit."""
         self.filling = column
 
-    def show_table(self, table: Table) -> None:
+    def show_table(self, table: Grid) -> None:
         self.rows.beginResetModel()
         self.rows.table = table
         self.rows.endResetModel()

@@ -20,13 +20,13 @@ from scribbles import TRAINED_ON
 from styles import STYLES, Strokes, generated_digit, varied
 
 from engine.data.decoding.strokes import PEN, read_drawings, render
-from engine.data.interface import Interface
 from engine.data.preparation.images import prepare_images
 from engine.inference.model import BUILT_IN
-from engine.onnx_graph import Builder, chain
-from engine.onnx_runner import run, session
-from engine.results.runs import Run, Runs
-from engine.tensor_names import FEATURES, PACKED
+from engine.onnx_tools.builder import Builder, chain
+from engine.onnx_tools.runner import run, session
+from engine.onnx_tools.tensor_names import FEATURES, PACKED
+from engine.runs.run import Run
+from engine.runs.runs import Runs
 
 PROJECT = Path(__file__).with_name("digits.convas")
 THIRD_PROJECT = PROJECT.with_name("capitals.convas")
@@ -124,7 +124,7 @@ def paired(first: Run, second: Run) -> onnx.ModelProto:
         "probabilities", g.Div(digits, g.ReduceSum(digits, [1])), np.float32, ["batch", SCRIBBLE]
     )
     pair = chain([*models, g.model()], ["probabilities"])
-    interface = first.read("interface", Interface)
+    interface = first.interface.read()
     onnx.helper.set_model_props(
         pair, interface.changed(labels=interface.labels[:SCRIBBLE]).metadata()
     )

@@ -7,8 +7,8 @@ import sys
 
 import pytest
 
-from engine.results.runs import Runs
-from engine.system import versions
+from engine.runs.runs import Runs
+from engine.system.installation import versions
 from tests.helpers import ROOT, convas, on_tensorflow
 
 pytestmark = [

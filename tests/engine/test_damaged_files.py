@@ -7,15 +7,15 @@ import struct
 
 import pytest
 
+from engine.base.errors import InputError
 from engine.data.dataset import load
-from engine.errors import InputError
 from engine.project import file
 from engine.project.checks import problems
 from engine.project.data import Data
 from engine.project.graph import trace
 from engine.project.templates import template
-from engine.results.runs import Runs
 from engine.results.stored import stored_answers
+from engine.runs.runs import Runs
 from tests import samples
 
 
@@ -95,7 +95,7 @@ def test_runs(table_project):
                 run.record(),
                 run.history(),
                 stored_answers(run, "validation"),
-                run.read_arrays("weights"),
+                run.weights.read(),
             ),
             40,
         )

@@ -10,12 +10,12 @@ import engine.training, tensorflow as tf
 (cpu,) = tf.config.list_physical_devices("CPU")
 tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
 from engine.data.dataset import load
-from engine.devices import Device
+from engine.system.devices import Device
 from engine.project.checks import checked
 from engine.project.templates import template
 from engine.training import devices
 from engine.training.backends import backend
-from engine.training.feed import Feed
+from engine.training.loader import Loader
 from engine.training.steps import Steps, no_sums
 from engine.training.strategy import choose_strategy
 
@@ -24,9 +24,9 @@ graph = checked(template("dense-baseline"))
 device, dataset = devices.choose("auto", graph), load(graph.document.data)
 with backend().placement(device):
     steps = Steps(graph, dataset, choose_strategy(graph, device))
-    block = next(Feed(graph, dataset, True).blocks(0))
+    block = next(Loader(graph, dataset, True).blocks(0))
     rates = tf.fill([len(block.batches)], 0.001)
-    sums = steps.train(block.x, block.y, tf.constant(block.batches), rates, 0, 3, no_sums())
+    sums = steps.train(block.x, block.y, tf.constant(block.batches), rates, 0, 3, Sums().array())
 print({each.device[-5:] for each in [block.x, block.y, *(variable.value for variable in steps.state)]}, sums[2])
 print(devices.choose("auto", checked(template("small-table"))).id, devices.probe()[1])
 """

@@ -5,22 +5,22 @@ from typing import get_args
 import numpy as np
 import pytest
 
+from engine.base.errors import InputError
 from engine.data.dataset import load
-from engine.devices import CPU
-from engine.errors import InputError
-from engine.events import Controls, HealthSeen
 from engine.layers import LAYERS, Activation, Concatenate, Conv2D, Dense, Dropout, Flatten
 from engine.project import edits, file
 from engine.project.checks import checked, problems
 from engine.project.data import Signature, Split
 from engine.project.document import INPUT, Document, Node
 from engine.project.graph import trace
+from engine.project.schedules import SCHEDULES
 from engine.project.templates import template
-from engine.results.diagnosis import Kind, diagnose
-from engine.results.history import Epoch, History, RateChange
-from engine.results.runs import Runs
+from engine.results.diagnosis import Diagnosis, diagnose
+from engine.runs.events import Controls, HealthSeen
+from engine.runs.history import Epoch, History, RateChange
+from engine.runs.runs import Runs
+from engine.system.devices import CPU
 from engine.training import runner
-from engine.training.schedule import rate_factors
 from engine.training.trainer import Trainer
 from tests.helpers import convas, design, refusal
 
@@ -37,7 +37,7 @@ def read(loss, held_out, ended=True, chance=CHANCE, validation=0.05, accuracy=No
     document = edits.set_training(document, **{"epochs": len(loss)} | training)
     settings = document.training
     done = (np.arange(len(loss)) + 0.99) / settings.epochs
-    rates = settings.learning_rate * rate_factors(settings.schedule, done)
+    rates = settings.learning_rate * SCHEDULES[settings.schedule].factors(done)
     held_out = [None] * len(loss) if held_out is None else held_out
     epochs = [
         Epoch(loss=a, accuracy=accuracy, val_loss=b, learning_rate=rate, seconds=1)
@@ -228,7 +228,7 @@ def test_every_sentence_is_true_of_its_curves():
             assert reading.evidence[0] == held_out.argmin() + 1
         if reading.kind == "stopped_early":
             assert reading.sentence.count("falls") == len(curves)
-    assert set(kinds) == set(get_args(Kind))
+    assert set(kinds) == set(get_args(Diagnosis))
     assert len(claims) == 20 and min(claims.values()) >= 5, claims
 
 
@@ -485,8 +485,8 @@ def test_a_stored_run_that_could_not_learn_still_opens(people_file, tmp_path):
     run.save_document(document.changed(signature=dataset.signature))
     trainer = Trainer(trace(run.document()), dataset, run, CPU, lambda event: None, Controls())
     run.update(status=trainer.train().status, device=CPU.label, epochs=8)
-    run.write_arrays("weights", trainer.steps.network.weights())
-    run.write("history", trainer.place.history)
+    run.weights.write(trainer.steps.network.weights())
+    run.save_history(trainer.state.history)
 
     for name in ("a.onnx", "a.keras", "a.py", "a.html"):
         convas("export", project, tmp_path / name)

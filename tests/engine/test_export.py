@@ -14,12 +14,11 @@ import pytest
 from PIL import Image
 
 from engine.data.dataset import load
-from engine.data.interface import Interface
 from engine.export.usage import snippet
-from engine.onnx_runner import run as run_onnx
-from engine.onnx_runner import session
-from engine.results.runs import Runs
-from engine.tensor_names import FEATURES
+from engine.onnx_tools.runner import run as run_onnx
+from engine.onnx_tools.runner import session
+from engine.onnx_tools.tensor_names import FEATURES
+from engine.runs.runs import Runs
 from tests import samples
 from tests.helpers import ROOT, convas, plain_onnx, refusal
 
@@ -44,14 +43,14 @@ def features(project):
 def test_digits_at_any_size_and_in_either_ink(digit_project):
     model, metadata = plain_onnx(exported(digit_project, "a.onnx"))
     x, y = samples.starter(100)
-    chances, familiar = model.run(None, {"image": x[..., None]})
+    probabilities, familiar = model.run(None, {"image": x[..., None]})
     large = np.repeat(255 - np.kron(x, np.ones((3, 3), np.uint8))[..., None], 3, axis=3)
     assert (
         metadata["labels"] == [*"0123456789"]
-        and (chances.argmax(1) == y).mean() > 0.85
+        and (probabilities.argmax(1) == y).mean() > 0.85
         and familiar.mean() > 0.9
     )
-    assert (model.run(None, {"image": large})[0].argmax(1) == chances.argmax(1)).mean() > 0.95
+    assert (model.run(None, {"image": large})[0].argmax(1) == probabilities.argmax(1)).mean() > 0.95
     noise = np.random.default_rng(0).integers(0, 256, (20, 28, 28, 1), np.uint8)
     assert not model.run(["familiar"], {"image": noise})[0].any()
 
@@ -65,13 +64,17 @@ def test_a_table_model_takes_raw_columns(table_project, people_file):
         "age": frame.age.to_numpy("float32"),
         "income": frame.income.to_numpy("float32"),
     }
-    chances, ours = (
+    probabilities, ours = (
         model.run(None, feed)[0],
         convas("predict", table_project, people_file)["predictions"],
     )
     assert [each["input"] for each in metadata["inputs"]] == ["joined", "age", "income", "city"]
-    assert [metadata["labels"][i] for i in chances.argmax(1)] == [each["label"] for each in ours]
-    np.testing.assert_allclose(chances.max(1), [each["confidence"] for each in ours], rtol=1e-5)
+    assert [metadata["labels"][i] for i in probabilities.argmax(1)] == [
+        each["label"] for each in ours
+    ]
+    np.testing.assert_allclose(
+        probabilities.max(1), [each["confidence"] for each in ours], rtol=1e-5
+    )
     assert np.isfinite(
         model.run(None, feed | {"city": np.array(["Atlantis", ""] * 200, object)})[0]
     ).all()
@@ -85,11 +88,15 @@ def test_a_photo_model_agrees_on_files_of_any_size(tmp_path):
     project = trained(tmp_path, folder, "--from-scratch", "--set", "data.images.size=16", epochs=25)
     model, metadata = plain_onnx(exported(project, "a.onnx"))
     for each in convas("predict", project, folder)["predictions"]:
-        chances = model.run(None, {"image": np.asarray(Image.open(folder / each["file"]))[None]})[
-            0
-        ][0]
-        assert metadata["labels"][chances.argmax()] == each["label"] == each["file"].split("/")[0]
-        assert chances.max() == pytest.approx(each["confidence"], abs=1e-5)
+        probabilities = model.run(
+            None, {"image": np.asarray(Image.open(folder / each["file"]))[None]}
+        )[0][0]
+        assert (
+            metadata["labels"][probabilities.argmax()]
+            == each["label"]
+            == each["file"].split("/")[0]
+        )
+        assert probabilities.max() == pytest.approx(each["confidence"], abs=1e-5)
 
 
 def test_a_series_model(tmp_path):
@@ -236,7 +243,7 @@ def test_the_lines_to_copy_run(name, request, monkeypatch, capsys):
     project = request.getfixturevalue(name)
     monkeypatch.chdir(project.parent)
     Image.fromarray(samples.starter(1)[0][0]).save("image.png")
-    interface = Runs.of(project).with_model().read("interface", Interface)
+    interface = Runs.of(project).with_model().interface.read()
     exec(snippet(interface, exported(project, "it's.onnx").name), {})
     assert capsys.readouterr().out.split()[0] in interface.labels
 

@@ -10,12 +10,11 @@ from keras import ops
 from PIL import Image
 
 from engine.data.dataset import load
-from engine.data.interface import Interface
 from engine.export.assemble import assemble
 from engine.export.proof import MismatchError, prove
 from engine.export.usage import snippet
 from engine.layers import Dense, Flatten, Pretrained
-from engine.results.runs import Runs
+from engine.runs.runs import Runs
 from engine.training import backbones
 from engine.training.network import unpack
 from engine.training.publish import publish, restore
@@ -32,12 +31,12 @@ def trained(folder, source, *options, epochs=1):
 
 def with_weights(run, **changes):
     """Publishes the run again, with those layers' kernels and biases changed."""
-    weights = run.read_arrays("weights")
+    weights = run.weights.read()
     for layer, change in changes.items():
         names = [f"{layer}/0", f"{layer}/1"]
         changed = change(*(weights[name].copy() for name in names))
         weights |= {name: np.float32(each) for name, each in zip(names, changed, strict=True)}
-    run.write_arrays("weights", weights)
+    run.weights.write(weights)
     publish(run, load(run.document().data))
 
 
@@ -126,7 +125,7 @@ def test_int8_is_not_written_if_every_form_loses_too_much(dense_digits, tmp_path
 def run_snippet(project, capsys, *replacements):
     """What the Export page's lines print, with the user's own values put in."""
     run = Runs.of(project).with_model()
-    code = snippet(run.read("interface", Interface), str(run.model_file))
+    code = snippet(run.interface.read(), str(run.model_file))
     for old, new in replacements:
         assert old in code
         code = code.replace(old, new)
@@ -181,7 +180,7 @@ def test_the_snippet_answers_its_example_row_as_predict_does(tmp_path, capsys):
     frame["frequency"] = (1e10 + rng.normal(0, 1, 200)).round(2)  # it needs twelve digits
     frame.to_csv(tmp_path / "a.csv", index=False)
     project = trained(tmp_path, tmp_path / "a.csv", "--target", "bought", epochs=3)
-    inputs = Runs.of(project).with_model().read("interface", Interface).inputs
+    inputs = Runs.of(project).with_model().interface.read().inputs
     assert len(inputs) == 6
     row = pd.DataFrame({each.name: [each.example] for each in inputs})
     row.to_csv(tmp_path / "row.csv", index=False)
@@ -196,7 +195,7 @@ def test_the_snippet_forecasts_as_predict_does_from_the_columns_that_it_names(tm
     frame.insert(1, "visits", np.random.default_rng(0).normal(500, 50, 200).round(1))
     frame.to_csv(path, index=False)
     project = trained(tmp_path, path, "--target", "sales", "--task", "forecast")
-    interface = Runs.of(project).with_model().read("interface", Interface)
+    interface = Runs.of(project).with_model().interface.read()
     assert "['sales', 'visits']" in snippet(interface, "a.onnx")
     window = frame[["sales", "visits"]].to_numpy()[-interface.shape[0] :].tolist()
     [value] = run_snippet(project, capsys, (f"np.zeros({interface.shape}", f"np.array({window}"))
@@ -208,7 +207,7 @@ def test_the_snippet_forecasts_as_predict_does_from_the_columns_that_it_names(tm
 def test_the_snippet_gives_an_anomalys_score_and_verdict(people_file, tmp_path, capsys):
     pd.read_csv(people_file)[["age", "income", "city"]].to_csv(tmp_path / "a.csv", index=False)
     project = trained(tmp_path, tmp_path / "a.csv", "--task", "anomaly")
-    inputs = Runs.of(project).with_model().read("interface", Interface).inputs
+    inputs = Runs.of(project).with_model().interface.read().inputs
     row = pd.DataFrame({each.name: [each.example] for each in inputs})
     row.to_csv(tmp_path / "row.csv", index=False)
     [prediction] = convas("predict", project, tmp_path / "row.csv")["predictions"]
@@ -276,7 +275,7 @@ def test_no_mix_of_centres_gives_one_photos_features():
     features[1:] += 1
     features /= np.linalg.norm(features, axis=1, keepdims=True)
     training = {prototypes.VIEW: np.concatenate([features, features[[5, 5, 5]]])}
-    graph = prototypes.strangeness(training, np.array([0] * 20 + [1] * 19 + [2, 0, 0, 0])).graph
+    graph = prototypes.ood_score(training, np.array([0] * 20 + [1] * 19 + [2, 0, 0, 0])).graph
     centres = onnx.numpy_helper.to_array(graph.initializer[0]).astype(float)
     shares = np.linalg.lstsq(features.T, centres, rcond=None)[0]
     within = np.abs(shares) > 0.01

@@ -14,18 +14,18 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from engine.base.downloads import Download
+from engine.base.errors import InputError
 from engine.data import cache, dataset
 from engine.data.augment import augment
 from engine.data.dataset import load
 from engine.data.decoding.images import decode_image
 from engine.data.preparation.images import prepare_images
 from engine.data.sources import builtin
-from engine.downloads import Download
-from engine.errors import InputError
-from engine.onnx_runner import run, session
+from engine.onnx_tools.runner import run, session
+from engine.onnx_tools.tensor_names import PACKED
 from engine.project.data import Data
 from engine.project.training import Augmentation
-from engine.tensor_names import PACKED
 from tests import samples
 from tests.helpers import SHARED, convas, needs_shared, refusal
 

@@ -8,7 +8,7 @@ import pytest
 from keras import layers
 
 from engine.project import file
-from engine.results.runs import Runs
+from engine.runs.runs import Runs
 from tests import samples
 from tests.helpers import convas, plain_onnx, refusal
 
@@ -86,7 +86,7 @@ def test_a_model_of_flat_digits_takes_images(shape, with_data, digits_file, tmp_
 
 def test_a_keras_2_file_scores_and_trains_on(digit_project, digits_file, tmp_path):
     """Laid out as Keras 2 wrote it: no input layer, and weights named with their device."""
-    weights = Runs.of(digit_project).with_model().read_arrays("weights")
+    weights = Runs.of(digit_project).with_model().weights.read()
     convolution = {
         "kernel_size": [3, 3],
         "strides": [1, 1],

@@ -10,10 +10,10 @@ from engine.inference import writing
 from engine.inference.inside import OpenModel, explain
 from engine.inference.model import BUILT_IN, Model
 from engine.layers import LAYERS, Conv2D, Dense, Flatten, MaxPooling2D
-from engine.onnx_graph import Builder, chain
+from engine.onnx_tools.builder import Builder, chain
+from engine.onnx_tools.tensor_names import FEATURES, LAST_LAYER
 from engine.project.checks import checked
-from engine.results.runs import Runs
-from engine.tensor_names import FEATURES, LAST_LAYER
+from engine.runs.runs import Runs
 from engine.training.publish import restore
 from tests import samples
 from tests.helpers import convas, design, refusal, train
@@ -141,7 +141,7 @@ def test_the_explainers_numbers_equal_keras(digits_file, tmp_path):
     by_keras = restore(run).forward(maps["input"][None], training=False)
     for step in checked(run.document()).path[:4]:
         ours = [
-            explain(step, maps[step.inputs[0]], run.read_arrays("weights"), place).total
+            explain(step, maps[step.inputs[0]], run.weights.read(), place).total
             for place in np.ndindex(step.shape)
         ]
         np.testing.assert_allclose(ours, np.ravel(by_keras[step.id]), atol=1e-5)

@@ -9,7 +9,6 @@ import pytest
 from pydantic import ValidationError
 
 from engine.data.dataset import load
-from engine.devices import CPU
 from engine.layers import LAYERS, Activation, Conv2D, Dense, Flatten, Pretrained
 from engine.layers.fields import ActivationName
 from engine.project import edits
@@ -17,6 +16,7 @@ from engine.project.checks import checked
 from engine.project.data import Signature
 from engine.project.document import INPUT, Document, Node
 from engine.project.graph import trace
+from engine.system.devices import CPU
 from engine.training.network import Network
 from engine.training.strategy import choose_strategy
 from tests.helpers import on_pytorch, train

@@ -8,11 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from engine.errors import InputError
+from engine.base.errors import InputError
+from engine.base.storage import write_file
 from engine.project import file
-from engine.results.guard import check_output
-from engine.results.runs import Runs
-from engine.storage import write_file
+from engine.runs.guard import check_output
+from engine.runs.runs import Runs
 from tests import samples
 from tests.helpers import convas, plain_onnx, refusal
 

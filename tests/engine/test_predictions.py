@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from engine.results.runs import Runs
+from engine.runs.runs import Runs
 from tests import samples
 from tests.helpers import convas, refusal
 

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 import safetensors.numpy
 
-from engine.events import Working
 from engine.layers import Dense, Pretrained
 from engine.layers.pretrained import BACKBONES
 from engine.project import edits
+from engine.runs.events import Working
 from engine.training import backbones
 from tests import samples
 from tests.helpers import convas, design, train
@@ -50,7 +50,7 @@ def test_frozen_features_are_computed_once_and_the_whole_model_exports(tmp_path)
     first = train(document, project := tmp_path / "a.convas")
     assert convas("evaluate", project, "--part", "training")["metrics"]["accuracy"] == 1
     np.testing.assert_array_equal(
-        first.read_arrays("weights")["pretrained_1/0"],
+        first.weights.read()["pretrained_1/0"],
         tensors["conv1.weight"].transpose(2, 3, 1, 0),
     )
 

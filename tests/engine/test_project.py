@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 
-from engine.errors import InputError
+from engine.base.errors import InputError
 from engine.export.code import IMPORTS, model_lines
 from engine.layers import LAYERS, Activation, Conv2D, Dense, Dropout, Flatten, MaxPooling2D
 from engine.project import edits, file, wiring

@@ -5,8 +5,8 @@ from sklearn import metrics
 
 from engine.data.interface import Interface
 from engine.results.metrics import Scored, accuracy_interval
-from engine.results.runs import Runs
 from engine.results.significance import mcnemar
+from engine.runs.runs import Runs
 from tests.helpers import convas, duplicate_runs, refusal
 
 
@@ -19,25 +19,25 @@ def test_classification_metrics_agree_with_scikit_learn(classes):
     rng = np.random.default_rng(classes)
     true = rng.integers(0, classes, 300)
     votes = rng.integers(1, 6, (300, classes)) + 2 * np.eye(classes)[true]  # with many ties
-    chances = votes / votes.sum(1, keepdims=True)
+    probabilities = votes / votes.sum(1, keepdims=True)
     scored, best = (
         Scored(
             interface("classification", [*map(str, range(classes))]),
-            {"probabilities": chances},
+            {"probabilities": probabilities},
             true,
         ),
-        chances.argmax(1),
+        probabilities.argmax(1),
     )
     three = metrics.precision_recall_fscore_support(
         true, best, average="binary" if classes == 2 else "macro"
     )[:3]
     assert scored.metrics() == pytest.approx(
         {
-            "loss": metrics.log_loss(true, chances),
+            "loss": metrics.log_loss(true, probabilities),
             "accuracy": metrics.accuracy_score(true, best),
             **dict(zip(("precision", "recall", "f1"), three, strict=True)),
             "auc": metrics.roc_auc_score(
-                true, chances[:, 1] if classes == 2 else chances, multi_class="ovr"
+                true, probabilities[:, 1] if classes == 2 else probabilities, multi_class="ovr"
             ),
         }
     )

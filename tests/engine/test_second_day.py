@@ -13,9 +13,10 @@ from engine.data.interface import Interface
 from engine.layers import Dense
 from engine.project import file
 from engine.results.metrics import Scored
-from engine.results.runs import Runs
-from engine.results.stored import Evaluation, summarised
+from engine.results.stored import summarised
 from engine.results.verdict import Verdict
+from engine.runs.records import Evaluation
+from engine.runs.runs import Runs
 from tests import samples
 from tests.helpers import convas, design, plain_onnx, refusal
 from tests.watch import Watch
@@ -96,7 +97,7 @@ def test_photos_stay_in_their_set_when_more_are_added(tmp_path):
         pixels = np.random.default_rng(index).integers(0, 255, (50, 50, 3), np.uint8)
         Image.fromarray(pixels).save(folder / "blå" / f"0 added {index}.png")
     convas("train", project, "--epochs", 1)
-    old, new = ({*run.read_arrays("validation")["keys"]} for run in Runs.of(project).all())
+    old, new = ({*run.answers("validation").read()["keys"]} for run in Runs.of(project).all())
     assert old < new
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from engine.results.runs import Runs
+from engine.runs.runs import Runs
 from tests import samples
 from tests.helpers import convas
 
@@ -43,6 +43,6 @@ def test_a_regression_keeps_its_answers_at_another_scale(tmp_path):
 def test_a_layer_that_starts_afresh_is_named(table_project):
     reply = start_on(table_project, samples.people().replace({"yes": "bought", "no": "declined"}))
     assert "No weights of run 0001 fit Dense (layer 5)," in reply["remarks"][-1]
-    first, second = (run.read_arrays("weights") for run in Runs.of(table_project).all())
+    first, second = (run.weights.read() for run in Runs.of(table_project).all())
     assert np.allclose(first["dense_2/0"], second["dense_2/0"], atol=1e-5)
     assert not np.allclose(first["dense_3/0"], second["dense_3/0"], atol=1e-2)

@@ -6,13 +6,13 @@ import pytest
 from keras import ops
 
 from engine.data.dataset import load
-from engine.devices import CPU, Device
 from engine.layers import LSTM, Conv2D, Dense, Dropout, Flatten, Reshape
 from engine.layers.regularise import SpatialDropout2D
 from engine.project import edits
 from engine.project.checks import checked
 from engine.project.templates import template
-from engine.training.feed import Feed
+from engine.system.devices import CPU, Device
+from engine.training.loader import Loader
 from engine.training.network import Network
 from engine.training.passes import rewritten
 from engine.training.steps import Steps
@@ -104,7 +104,7 @@ def test_the_traced_step_holds_nothing_that_a_cuda_graph_forbids(digits_file):
     for name in ("deep-cnn", "residual"):
         graph, dataset = ready(template(name), digits_file)
         steps = Steps(graph, dataset, choose_strategy(graph, GPU))
-        replay, (x, y) = Replay(steps._step), Feed(graph, dataset, True).sample(4)
+        replay, (x, y) = Replay(steps._step), Loader(graph, dataset, True).sample(4)
         replay(x, y, ops.arange(4), ops.ones(()) / 1000)
         called = {
             str(node.target).split(".")[1]

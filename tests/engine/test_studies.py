@@ -7,10 +7,10 @@ import psutil
 import pytest
 
 from engine.project import file
-from engine.results.runs import Runs
+from engine.runs.runs import Runs
 from engine.studies import pools
 from engine.studies.plan import Plan
-from engine.worker import jobs
+from engine.worker import jobs, replies
 from tests.helpers import ROOT, convas, do, refusal
 
 VARIED = ["--folds", 2, "--epochs", 3, "--vary", "training.learning_rate=1e-7,0.02"]
@@ -25,7 +25,7 @@ def test_variants_are_ranked_on_validation_and_the_winner_is_tested(table_projec
         and best["mean"] > worst["mean"] + 0.1
     )
     trials = Runs(Runs.of(table_project).studies.get("1").folder).all()
-    assert len(trials) == 4 and not any(run.has("test.json") for run in trials)
+    assert len(trials) == 4 and not any(run.evaluation("test").exists for run in trials)
     winner = Runs.of(table_project).get(facts["winner"]["run"]).document()
     assert (
         winner.data.split.validation,
@@ -36,7 +36,7 @@ def test_variants_are_ranked_on_validation_and_the_winner_is_tested(table_projec
 
 def test_a_stopped_study_goes_on_where_it_was(table_project):
     def stop_after_one(event, controls):
-        if isinstance(event, jobs.StudyAdvanced):
+        if isinstance(event, replies.StudyAdvanced):
             controls.stop()
 
     job = jobs.Study(project=table_project, document=file.load(table_project), plan=Plan(repeats=2))

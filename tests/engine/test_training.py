@@ -5,10 +5,9 @@ import keras
 import numpy as np
 import pytest
 
-from engine import events
+from engine.base.progress import Cancelled
 from engine.data import dataset as dataset_module
 from engine.data.dataset import load
-from engine.devices import CPU
 from engine.layers import (
     Activation,
     BatchNormalization,
@@ -18,16 +17,17 @@ from engine.layers import (
     Flatten,
     MaxPooling2D,
 )
-from engine.progress import Cancelled
 from engine.project.checks import checked
 from engine.project.keras_calls import loss_call, optimizer_call
+from engine.project.schedules import SCHEDULES
 from engine.project.training import Augmentation
-from engine.results.runs import Runs
-from engine.training import runner, trainer
-from engine.training.feed import Feed
+from engine.runs import events
+from engine.runs.runs import Runs
+from engine.system.devices import CPU
+from engine.training import callbacks, runner, trainer
 from engine.training.health import examine
+from engine.training.loader import Loader
 from engine.training.network import Network, make
-from engine.training.schedule import rate_factors
 from engine.training.strategy import Strategy
 from engine.worker import jobs
 from tests.helpers import convas, design, do, duplicate_runs, on_tensorflow, refusal, train
@@ -48,7 +48,7 @@ ALL = ("pool_first", "fuse_batch_norm")
 
 
 def weights_of(run):
-    return run.read_arrays("weights")
+    return run.weights.read()
 
 
 def assert_same_weights(first, second):
@@ -86,7 +86,7 @@ def test_weights_equal_plain_keras_after_an_epoch_with_a_short_last_batch(
     run = runner.begin(Runs(tmp_path), document, dataset)
     graph, strategy = checked(run.document()), Strategy(compiled=compiled, passes=passes)
     ours = trainer.Trainer(
-        graph, dataset, run, CPU, lambda event: None, events.Controls(), strategy
+        graph, dataset, run, CPU, lambda event: None, events.Controls(), strategy=strategy
     )
     plain = Network(graph)
     plain.set_weights(ours.steps.network.weights())
@@ -142,7 +142,7 @@ def test_a_resumed_run_equals_an_uninterrupted_one(
         each.loss for each in whole.history().epochs
     ]
     assert_same_weights(weights_of(stopped), weights_of(whole))
-    assert not stopped.has("test.json")
+    assert not stopped.evaluation("test").exists
 
 
 def test_training_from_disk_equals_training_from_memory(digits_file, tmp_path, monkeypatch):
@@ -186,9 +186,11 @@ def test_early_stop_restores_the_best_epoch(digits_file, tmp_path):
     dataset, network = load(run.document().data), Network(checked(run.document()))
     network.set_weights(weights_of(run))
     rows = dataset.parts.validation
-    chances = keras.ops.convert_to_numpy(network.model(dataset.packed[rows] / np.float32(255)))
+    probabilities = keras.ops.convert_to_numpy(
+        network.model(dataset.packed[rows] / np.float32(255))
+    )
     assert -np.log(
-        chances[np.arange(len(rows)), dataset.samples.targets[rows]]
+        probabilities[np.arange(len(rows)), dataset.samples.targets[rows]]
     ).mean() == pytest.approx(min(losses), rel=1e-4)
 
 
@@ -265,7 +267,9 @@ def test_schedules_agree_with_keras():
     }
     for name, twin in twins.items():
         np.testing.assert_allclose(
-            rate_factors(name, steps / 400), [float(twin(int(step))) for step in steps], atol=1e-5
+            SCHEDULES[name].factors(steps / 400),
+            [float(twin(int(step))) for step in steps],
+            atol=1e-5,
         )
 
 
@@ -305,7 +309,7 @@ def test_health_waits_for_batch_normalisation_s_averages(digits_file):
         dataset = load(document.data)
         graph = checked(document.changed(signature=dataset.signature))
         steps, _ = first_steps(graph, dataset, Strategy(compiled=False, passes=()), 5)
-        return [each.trouble for each in examine(steps, Feed(graph, dataset, False))]
+        return [each.trouble for each in examine(steps, Loader(graph, dataset, False))]
 
     assert (troubles(0.9), troubles(0.1)) == ([], ["dead"])
 
@@ -316,7 +320,7 @@ def test_the_rate_finder_suggests_a_rate_that_learns(digits_file, tmp_path):
 
 
 def test_a_full_disk_keeps_the_last_checkpoint(digits_file, tmp_path, monkeypatch):
-    monkeypatch.setattr(trainer, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(callbacks, "CHECKPOINT_SECONDS", 0)
 
     def no_room(*arguments, **keywords):
         raise OSError(28, "No space left on device")
@@ -335,7 +339,7 @@ def test_only_recent_runs_keep_a_checkpoint(table_project):
     for _ in range(3):
         duplicate_runs(runs)
     runs.clean_up()
-    assert [run.has("checkpoint.npz") for run in runs.all()] == [False] * 3 + [True] * 5
+    assert [run.checkpoint.exists for run in runs.all()] == [False] * 3 + [True] * 5
 
 
 def test_a_device_that_is_not_there_is_refused_and_leaves_no_run(table_project):
@@ -354,5 +358,5 @@ def test_another_thread_that_draws_random_numbers_changes_no_weights(table_proje
     threading.Thread(target=draw, daemon=True).start()
     convas("train", table_project)
     done.set()
-    first, second = (run.read_arrays("weights") for run in Runs.of(table_project).all())
+    first, second = (run.weights.read() for run in Runs.of(table_project).all())
     assert all(np.array_equal(first[name], second[name]) for name in first)

@@ -8,19 +8,19 @@ import time
 
 import numpy as np
 
-from engine import events
 from engine.layers import Dense, Dropout, Flatten
-from engine.processes import worker_command
 from engine.project import file
-from engine.results.runs import Runs
-from engine.worker import jobs
+from engine.runs import events
+from engine.runs.runs import Runs
+from engine.system.processes import worker_command
+from engine.worker import jobs, replies
 from tests.helpers import ROOT, convas, design, train
 
 KILLS = int(os.environ.get("CONVAS_KILLS", "2"))
 # A checkpoint after every step, so that many kills land in the middle of a write.
 EAGER = """
-from engine.training import trainer
-trainer.CHECKPOINT_SECONDS = trainer.CALL_SECONDS = 0
+from engine.training import callbacks, trainer
+callbacks.CHECKPOINT_SECONDS = trainer.CALL_SECONDS = 0
 from engine.worker.server import main
 main()
 """
@@ -31,7 +31,7 @@ def started(command, job):
     worker.stdin.write(job.line())
     worker.stdin.flush()
     while not isinstance(event := events.Message.parse(worker.stdout.readline()), events.Stepped):
-        assert not isinstance(event, jobs.Result), event
+        assert not isinstance(event, replies.Result), event
     return worker
 
 
@@ -52,10 +52,8 @@ def test_a_run_killed_at_random_moments_ends_as_if_it_never_was(digits_file, tmp
         job = jobs.Resume(project=project, run="1", document=document)
     print(f"{during_a_write} of {KILLS} kills came during a write")
     convas("train", project, "--resume")
-    whole = train(document, tmp_path / "whole.convas").read_arrays("weights")
-    assert all(
-        np.array_equal(value, whole[name]) for name, value in run.read_arrays("weights").items()
-    )
+    whole = train(document, tmp_path / "whole.convas").weights.read()
+    assert all(np.array_equal(value, whole[name]) for name, value in run.weights.read().items())
 
 
 def test_a_worker_whose_input_closes_keeps_its_model_and_exits(digits_file, tmp_path):

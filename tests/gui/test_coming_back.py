@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLabel
 from engine.layers import Dropout
 from engine.project import edits, file
 from engine.project.data import ColumnChoice
-from engine.results.runs import Runs
+from engine.runs.runs import Runs
 from gui.results import page as results_page
 from gui.results.compare import Comparison
 from gui.results.one_run import RunView

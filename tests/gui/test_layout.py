@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLineEdit
 
 from engine.project import edits
-from engine.results.runs import Runs
+from engine.runs.runs import Runs
 from gui.header import PAGES
 from gui.results.compare import Comparison
 from gui.widgets.table import TableView

@@ -14,8 +14,8 @@ from engine.export import pictures
 from engine.project import edits
 from engine.project.data import Data
 from engine.results.diagnosis import diagnose
-from engine.results.history import Epoch, History, Point
-from engine.results.runs import Runs
+from engine.runs.history import Epoch, History, Point
+from engine.runs.runs import Runs
 from gui import help
 from gui.export.page import ONNX
 from gui.header import PAGES
@@ -91,10 +91,14 @@ def test_maps_show_on_the_canvas_and_a_layer_opens(open_window, digit_project):
 def test_results_use_validation_until_test_is_pressed(open_window, table_project, qtbot):
     window, run = open_window(table_project), Runs.of(table_project).with_model()
     view = window.go_to("Results").view(RunView)
-    assert view.overview.scores.rows.table[0][1:3] == (
-        "Validation",
-        "Baseline: majority",
-    ) and not run.has("test.json")
+    assert (
+        view.overview.scores.rows.table[0][1:3]
+        == (
+            "Validation",
+            "Baseline: majority",
+        )
+        and not run.evaluation("test").exists
+    )
     mouse.press(view, "Test")
     mouse.settle(qtbot, window)
     assert view.overview.scores.rows.table[0][1:4] == ("Training", "Validation", "Test")

@@ -4,7 +4,7 @@ import shutil
 
 from engine.project import edits, file
 from engine.project.templates import template
-from engine.results.runs import Runs
+from engine.runs.runs import Runs
 from tests import mouse
 
 

@@ -2,7 +2,7 @@ import numpy as np
 
 from engine.inference.model import Model
 from engine.project import edits
-from engine.results.runs import Runs
+from engine.runs.runs import Runs
 from tests import mouse, samples
 from tests.helpers import convas
 

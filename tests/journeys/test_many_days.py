@@ -9,7 +9,7 @@ import shutil
 
 import pytest
 
-from engine.results.runs import Runs
+from engine.runs.runs import Runs
 from tests import samples
 from tests.helpers import convas, refusal
 from tests.watch import Watch
@@ -86,7 +86,7 @@ class Days:
 
     def trained(self, run):
         self.weights[run.record().created] = run.model_file.read_bytes()
-        if run.has("validation.json"):
+        if run.evaluation("validation").exists:
             scored, reply = self.watch.scored(self.project, "--part", "validation")
             assert scored and not scored & self.watch.learned_by(run)
             assert reply["metrics"] == run.record().scores

@@ -94,7 +94,8 @@ class Monkey:
     def stop(self):
         training, trainer = self.window.training, self.window.workspace.trainer
         training.stop()
-        trainer.cancel(jobs.Job)
+        for handle in trainer.handles(jobs.Job):
+            handle.stop()
         self.qtbot.waitUntil(
             lambda: not training.busy and not trainer.current, timeout=mouse.PATIENCE
         )

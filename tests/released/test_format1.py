@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from engine.results.runs import Runs
+from engine.runs.runs import Runs
 from gui.results.compare import Comparison
 from gui.results.one_run import RunView
 from tests import mouse, samples
@@ -49,10 +49,10 @@ def test_a_threshold_that_was_kept_is_the_projects():
 
 
 def test_held_out_samples_stay_held_out_when_rows_are_appended():
-    held_out = Runs.of(Path("table.convas")).get("1").read_arrays("validation")["rows"]
+    held_out = Runs.of(Path("table.convas")).get("1").answers("validation").read()["rows"]
     samples.readings(0, 200).to_csv("readings.csv", index=False)
     reply = convas("train", "table", "--epochs", 1, "--set", "training.start_from=2")
-    rows = Runs.of(Path("table.convas")).get(reply["run"]).read_arrays("validation")["rows"]
+    rows = Runs.of(Path("table.convas")).get(reply["run"]).answers("validation").read()["rows"]
     assert {*rows[rows < 120]} == {*held_out}
     assert convas("evaluate", "table", "--run", 2, "--on", "readings.csv")["samples"] == 200 - 96
 

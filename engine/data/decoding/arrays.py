@@ -4,7 +4,7 @@ from math import isqrt
 
 import numpy as np
 
-from engine.errors import InputError
+from engine.base.errors import InputError
 
 
 def as_pixels(x: np.ndarray, name: str) -> np.ndarray:

@@ -1,5 +1,7 @@
 """A table's column as values of one type, and the guess at that type."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable
 from contextlib import suppress
@@ -7,8 +9,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
+from engine.base.lazy import pd
 from engine.data.decoding import cells, date_numbers, dates
 from engine.data.decoding.images import is_image
 from engine.data.decoding.unclear import UnclearError
@@ -22,9 +24,9 @@ class Column:
     name: str
     type: ColumnType
     values: np.ndarray
-    """Numbers and days as floats with NaN for gaps; anything else as text with "" for gaps."""
+    """Numbers and days as floats with NaN for missing; anything else as text with "" for missing."""
     unreadable: dict[int, str]
-    """The rows whose text is not of the column's type. They count as gaps."""
+    """The rows whose text is not of the column's type. They count as missing."""
     date_order: str = "auto"
     percent: bool = False
     """The numbers have percent signs. 5% is read as 5."""
@@ -34,7 +36,7 @@ class Column:
         return self.type in ("number", "date")
 
     @cached_property
-    def gaps(self) -> np.ndarray:
+    def missing(self) -> np.ndarray:
         return np.isnan(self.values) if self.numeric else self.values == ""
 
     def holds(self, texts: tuple[str, ...]) -> np.ndarray:
@@ -43,7 +45,7 @@ class Column:
             return np.zeros(len(self.values), bool)
         return np.isin(self.values, [*map(cells.typed_number, texts)] if self.numeric else texts)
 
-    def rows(self, kept: np.ndarray) -> "Column":
+    def rows(self, kept: np.ndarray) -> Column:
         return replace(self, values=self.values[kept])
 
 

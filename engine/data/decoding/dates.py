@@ -5,9 +5,8 @@ import warnings
 from collections.abc import Callable
 
 import numpy as np
-import pandas as pd
-from pandas.tseries.api import guess_datetime_format
 
+from engine.base.lazy import pd
 from engine.data.decoding.cells import is_date
 from engine.data.decoding.unclear import UnclearError
 
@@ -67,7 +66,10 @@ def from_texts(texts: list[str], order: str) -> np.ndarray:
     with warnings.catch_warnings(action="ignore"):
         for first, group in series.dropna().groupby(day_first):
             # One known format is read a hundred times faster than mixed ones.
-            for layout in (guess_datetime_format(group.iloc[0], first) or "mixed", "mixed"):
+            for layout in (
+                pd.tseries.api.guess_datetime_format(group.iloc[0], first) or "mixed",
+                "mixed",
+            ):
                 left = group[parsed[group.index].isna()]
                 parsed[left.index] = pd.to_datetime(
                     left, format=layout, dayfirst=first, errors="coerce", utc=True

@@ -11,10 +11,10 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
+from engine.base.errors import InputError
 from engine.data import cache
 from engine.data.decoding.cells import natural_order
 from engine.data.decoding.images import Picture, decode_image, is_image
-from engine.errors import InputError
 
 MOST_IMAGES = 5_000_000
 LARGEST_MEMBER = 500_000_000

@@ -9,8 +9,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import zip_longest
 
+from engine.base.errors import InputError
 from engine.data.decoding import cells
-from engine.errors import InputError
 
 SPACES = r"\s+"
 SEPARATORS = ("\t", ";", "|", ",", SPACES)

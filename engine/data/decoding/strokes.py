@@ -11,8 +11,8 @@ import numpy as np
 from PIL import Image, ImageDraw
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from engine.errors import InputError, explain
-from engine.storage import write_file
+from engine.base.errors import InputError, explain
+from engine.base.storage import write_file
 
 SIDE = 96
 MARGIN = 12

@@ -14,8 +14,8 @@ from typing import IO, TextIO, cast
 import chardet
 import python_calamine
 
+from engine.base.errors import InputError
 from engine.data.decoding.image_files import is_hidden, open_zip
-from engine.errors import InputError
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"}
 _NO_TABLES = {".json", ".ndjson", ".html", ".htm", ".xml", ".parquet", ".convas"}

@@ -1,5 +1,7 @@
 """A CSV, text or Excel file as a frame of numbers and text, however it was saved."""
 
+from __future__ import annotations
+
 import re
 import sys
 from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
@@ -9,13 +11,13 @@ from pathlib import Path
 from typing import TextIO
 
 import numpy as np
-import pandas as pd
 
+from engine.base.errors import InputError
+from engine.base.lazy import pd
 from engine.data.decoding import cells
 from engine.data.decoding.layout import LOOKED_AT, SAMPLE_CELLS, Layout, find_layout, plain_name
 from engine.data.decoding.table_text import open_table
 from engine.data.decoding.unclear import UnclearError
-from engine.errors import InputError
 from engine.project.data import TableReading
 
 _SUMMARY_ROW = re.compile(
@@ -132,7 +134,7 @@ def _parse(
     numeric = {
         i for i, column in enumerate(layout.sample) if not as_text and all(map(is_plain, column))
     }
-    gaps = [spelt(each) for each in cells.MISSING for spelt in (str.lower, str.upper)] + ["NaN"]
+    missing = [spelt(each) for each in cells.MISSING for spelt in (str.lower, str.upper)] + ["NaN"]
     frames = pd.read_csv(
         file,
         sep=layout.separator,
@@ -142,7 +144,7 @@ def _parse(
         skipinitialspace=True,
         dtype={index: object for index in range(width) if index not in numeric},
         keep_default_na=False,
-        na_values={index: gaps if index in numeric else [""] for index in range(width)},
+        na_values={index: missing if index in numeric else [""] for index in range(width)},
         low_memory=False,
         chunksize=min(rows, 2**31 - 1),
     )

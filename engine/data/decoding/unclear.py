@@ -1,6 +1,6 @@
 """A cell that can be read in two ways."""
 
-from engine.errors import InputError
+from engine.base.errors import InputError
 
 _CHOICES = {
     "decimal": ("Decimal mark", "point or comma"),

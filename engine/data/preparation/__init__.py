@@ -1,16 +1,15 @@
 """Preparation is written once, as an ONNX graph: it makes the training tensors, and it stands in
 front of the exported network, so the two cannot disagree."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from engine.onnx_runner import Session, session
-from engine.settings import Settings
-from engine.tensor_names import PACKED
-
-if TYPE_CHECKING:
-    import onnx
-
+from engine.base.lazy import onnx
+from engine.base.settings import Settings
+from engine.onnx_tools.builder import chain
+from engine.onnx_tools.runner import Session, session
+from engine.onnx_tools.tensor_names import PACKED
 
 Feature = tuple[str, float, float]
 """A name, and the mean and deviation that the value is standardised with."""
@@ -27,7 +26,7 @@ class Encoding(Settings):
 
 @dataclass(frozen=True)
 class Preparation:
-    model: "onnx.ModelProto"
+    model: onnx.ModelProto
     shape: tuple[int, ...]
     scale: float = 1.0
     """From packed values to features: multiply by this."""
@@ -40,6 +39,5 @@ class Preparation:
 
     def packer(self, threads: int = 0) -> Session:
         """Runs the graph only as far as the packed values."""
-        from engine.onnx_graph import chain  # onnx takes a while to import
 
         return session(chain([self.model], [PACKED]), threads)

@@ -4,29 +4,31 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from engine.data.column_facts import CategoryFacts, Facts, NumberFacts
+from engine.data.column_facts import CategoryStatistics, ColumnStatistics, NumberStatistics
 from engine.data.interface import ModelInput
 from engine.data.preparation import Feature, Preparation
-from engine.onnx_graph import Builder
-from engine.tensor_names import FEATURES, PACKED
+from engine.onnx_tools.builder import Builder
+from engine.onnx_tools.tensor_names import FEATURES, PACKED
 
 
-def prepare_columns(columns: Mapping[ModelInput, Facts], scale: bool) -> Preparation:
+def prepare_columns(columns: Mapping[ModelInput, ColumnStatistics], scale: bool) -> Preparation:
     g = Builder("prepare")
     numbers, indices, sizes = [], [], []
     first, last = list[Feature](), list[Feature]()
-    for column, facts in columns.items():
+    for column, statistics in columns.items():
         raw = g.input(column.input, column.dtype, ["batch"])
-        if isinstance(facts, CategoryFacts):
-            indices.append(_category(g, raw, facts))
-            sizes.append(facts.width)
-            last += [(f"{column.name}={value}", 0, 1) for value in facts.values]
+        if isinstance(statistics, CategoryStatistics):
+            indices.append(_category(g, raw, statistics))
+            sizes.append(statistics.width)
+            last += [(f"{column.name}={value}", 0, 1) for value in statistics.values]
         else:
             scaled = scale or column.type == "date"
-            numbers += _number(g, raw, facts, scaled)
-            mean, deviation = (float(facts.mean), float(facts.deviation)) if scaled else (0, 1)
-            more = ["missing"] * facts.has_gaps
-            more += [f"{wave} {period}" for period in facts.periods for wave in ("sin", "cos")]
+            numbers += _number(g, raw, statistics, scaled)
+            mean, deviation = (
+                (float(statistics.mean), float(statistics.deviation)) if scaled else (0, 1)
+            )
+            more = ["missing"] * statistics.has_missing
+            more += [f"{wave} {period}" for period in statistics.periods for wave in ("sin", "cos")]
             first.append((column.name, mean, deviation))
             first += [(f"{column.name}: {each}", 0, 1) for each in more]
     plain = [g.Unsqueeze(each, [1]) for each in numbers]
@@ -38,27 +40,29 @@ def prepare_columns(columns: Mapping[ModelInput, Facts], scale: bool) -> Prepara
     return Preparation(g.model(), (width,), categories=tuple(sizes), features=(*first, *last))
 
 
-def _number(g: Builder, raw: str, facts: NumberFacts, scale: bool) -> list[str]:
-    exact = type(facts.mean)
+def _number(g: Builder, raw: str, statistics: NumberStatistics, scale: bool) -> list[str]:
+    exact = type(statistics.mean)
     present = g.Less(g.Abs(raw), exact(np.inf))
-    for mark in facts.marks:
+    for mark in statistics.marks:
         present = g.And(present, g.Not(g.Equal(raw, mark)))
-    filled = g.Where(present, raw, facts.median)
-    features = [g.cast(g.Div(g.Sub(filled, facts.mean), facts.deviation) if scale else filled)]
-    if facts.has_gaps:  # that a value is missing often tells something
+    filled = g.Where(present, raw, statistics.median)
+    features = [
+        g.cast(g.Div(g.Sub(filled, statistics.mean), statistics.deviation) if scale else filled)
+    ]
+    if statistics.has_missing:  # that a value is missing often tells something
         features.append(g.cast(g.Not(present)))
-    for period in facts.periods:
+    for period in statistics.periods:
         turns = g.Div(filled, exact(period))
         angle = g.Mul(g.cast(g.Sub(turns, g.Floor(turns))), 2 * np.pi)
         features += [g.Sin(angle), g.Cos(angle)]
     return features
 
 
-def _category(g: Builder, raw: str, facts: CategoryFacts) -> str:
+def _category(g: Builder, raw: str, statistics: CategoryStatistics) -> str:
     return g.LabelEncoder(
         raw,
         domain="ai.onnx.ml",
-        keys_strings=list(facts.index),
-        values_int64s=list(facts.index.values()),
+        keys_strings=list(statistics.index),
+        values_int64s=list(statistics.index.values()),
         default_int64=-1,
     )

@@ -3,8 +3,8 @@
 import numpy as np
 
 from engine.data.preparation import Preparation
-from engine.onnx_graph import Builder
-from engine.tensor_names import FEATURES, PACKED
+from engine.onnx_tools.builder import Builder
+from engine.onnx_tools.tensor_names import FEATURES, PACKED
 
 LUMA = [0.299, 0.587, 0.114]
 FRAME = 1.4

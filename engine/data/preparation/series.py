@@ -1,10 +1,10 @@
-"""From a series in the user's units to one with no gaps, at a standard scale."""
+"""From a series in the user's units to one with no missing, at a standard scale."""
 
 import numpy as np
 
 from engine.data.preparation import Preparation
-from engine.onnx_graph import Builder
-from engine.tensor_names import FEATURES, PACKED
+from engine.onnx_tools.builder import Builder
+from engine.onnx_tools.tensor_names import FEATURES, PACKED
 
 
 def prepare_series(training: np.ndarray, scale: bool) -> Preparation:

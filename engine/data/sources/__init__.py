@@ -4,14 +4,14 @@ from pathlib import Path
 
 import numpy as np
 
+from engine.base.errors import InputError, MissingDataError
+from engine.base.progress import Progress
 from engine.data.decoding.image_files import is_collection
 from engine.data.decoding.strokes import is_strokes
 from engine.data.images import ImageSet, image_samples
 from engine.data.interface import Interface
 from engine.data.samples import TEST, VALIDATION, Samples
-from engine.data.sources import arrays, builtin, drawings, photos
-from engine.errors import InputError, MissingDataError
-from engine.progress import Progress
+from engine.data.sources import arrays, builtin, drawings, photos, tables
 from engine.project.data import BUILT_IN_TITLES, Data, Task
 
 
@@ -38,7 +38,6 @@ def read(
         return image_samples(joined, data, progress)
     if images:
         raise InputError("The test data must be of the same kind as the training data.")
-    from engine.data.sources import tables  # pandas takes a while to import
 
     return tables.read([Path(source) for source in sources], data, progress, most_rows, like)
 

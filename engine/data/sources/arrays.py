@@ -12,11 +12,11 @@ from pathlib import Path
 import numpy as np
 import psutil
 
+from engine.base.errors import InputError
 from engine.data import cache
 from engine.data.decoding.arrays import are_images, as_pixels
 from engine.data.images import ImageSet
 from engine.data.samples import FREE, TEST, VALIDATION
-from engine.errors import InputError
 
 _INPUTS = r"x|images?|inputs?|data|features|arr0"
 _TARGETS = r"y|labels?|targets?|arr1"

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
+from engine.base.downloads import Download, fetch
+from engine.base.progress import Progress
 from engine.data import cache
 from engine.data.images import ImageSet
 from engine.data.samples import FREE, TEST
 from engine.data.sources import arrays
-from engine.downloads import Download, fetch
-from engine.progress import Progress
 from resources import RESOURCES
 
 _KERAS = "https://storage.googleapis.com/tensorflow/tf-keras-datasets/"

@@ -6,14 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
+from engine.base.errors import InputError
 from engine.data import cache
 from engine.data.decoding import strokes
 from engine.data.decoding.images import Picture
 from engine.data.images import ImageSet
+from engine.data.preparation.images import prepare_images
 from engine.data.samples import FREE, TRAINING
-from engine.errors import InputError
-from engine.onnx_runner import run
-from engine.tensor_names import PACKED
+from engine.onnx_tools.runner import run
+from engine.onnx_tools.tensor_names import PACKED
 
 TAUGHT_SHARE = 0.03
 
@@ -35,7 +36,6 @@ def read(path: Path) -> ImageSet:
 
 def taught(main: ImageSet, path: Path) -> ImageSet:
     """Adds a user's few drawings to the training part, repeated so that they are not drowned out."""
-    from engine.data.preparation.images import prepare_images  # onnx takes a while to import
 
     own = read(path)
     assert own.labels is not None

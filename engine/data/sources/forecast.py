@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from engine.base.errors import InputError
 from engine.data.decoding.arrays import in_time, windows
 from engine.data.decoding.columns import Column
 from engine.data.interface import SERIES_INPUT, Interface
 from engine.data.samples import Samples
 from engine.data.series import SeriesInputs
 from engine.data.summary import Finding
-from engine.errors import InputError
 from engine.layers.base import count
 from engine.project.data import Data
 

@@ -3,12 +3,12 @@
 import re
 
 import numpy as np
-import pandas as pd
 
+from engine.base.errors import InputError
+from engine.base.lazy import pd
 from engine.data.decoding import cells
 from engine.data.decoding.arrays import image_shape, in_pixel_range
 from engine.data.decoding.columns import Column
-from engine.errors import InputError
 from engine.project.data import Data, Task
 
 _TARGET_NAME = re.compile(r"target|labels?|class|y|outcome", re.IGNORECASE)
@@ -22,7 +22,7 @@ SHORTEST_SERIES = 24
 
 def target(columns: list[Column], needed: bool) -> Column | None:
     usable = [
-        each for each in columns if each.type in ("number", "category") and not each.gaps.all()
+        each for each in columns if each.type in ("number", "category") and not each.missing.all()
     ]
     # Beside an x and before further columns, y is a coordinate.
     is_point = "x" in (names := [each.name.lower() for each in usable]) and names[-1] != "y"
@@ -34,8 +34,8 @@ def target(columns: list[Column], needed: bool) -> Column | None:
         raise InputError("No column holds numbers or categories that could be predicted.")
     if leading_label(usable):
         return usable[0]
-    values = {each.name: len(pd.unique(each.values[~each.gaps])) for each in usable}
-    varied = [each for each in usable if values[each.name] > 1 or each.gaps.any()]
+    values = {each.name: len(pd.unique(each.values[~each.missing])) for each in usable}
+    varied = [each for each in usable if values[each.name] > 1 or each.missing.any()]
     if not varied or len(varied) + sum(each.type == "date" for each in columns) < 2:
         varied = usable  # so that a target of one class is refused as such
     first, last = varied[0].name, varied[-1].name
@@ -52,8 +52,8 @@ def _promise(column: Column) -> int:
     words = " ".join(cells.words(column.name))
     named = 3 * bool(_RESULT_NAME.search(words)) - 3 * bool(_CIRCUMSTANCE_NAME.search(words))
     # Beside a plus, a minus is a class and no gap.
-    has_gaps = column.gaps.any() and (column.numeric or "+" not in column.values)
-    return named - 2 * bool(has_gaps)
+    has_missing = column.missing.any() and (column.numeric or "+" not in column.values)
+    return named - 2 * bool(has_missing)
 
 
 def leading_label(columns: list[Column]) -> bool:
@@ -67,7 +67,7 @@ def leading_label(columns: list[Column]) -> bool:
 
 def task(target: Column | None, features: list[Column], rows: str) -> Task:
     assert target is not None
-    distinct = np.unique(target.values[~target.gaps]) if target.numeric else None
+    distinct = np.unique(target.values[~target.missing]) if target.numeric else None
     if distinct is None or len(distinct) <= 2:
         return "classification"
     telling = [each for each in features if each.type == "date" or _distinct(each) > 1]

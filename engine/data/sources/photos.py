@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from engine.base.errors import InputError
 from engine.data.decoding.image_files import find
 from engine.data.images import ImageSet
 from engine.data.samples import FREE, TEST, VALIDATION
-from engine.errors import InputError
 from engine.project.data import Data
 
 _PART_NAMES = {

@@ -4,15 +4,15 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
+from engine.base.errors import InputError
+from engine.base.lazy import pd
 from engine.data import labels
 from engine.data.decoding.table_text import open_table
 from engine.data.decoding.tables import Table, read_in_pieces, read_table
 from engine.data.interface import Interface
 from engine.data.samples import FREE, TEST
 from engine.data.sources import arrays
-from engine.errors import InputError
 from engine.project.data import Data
 
 

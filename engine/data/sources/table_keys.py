@@ -6,8 +6,8 @@ from itertools import islice
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
+from engine.base.lazy import pd
 from engine.data.decoding.cells import spelling
 from engine.data.decoding.columns import Column, read_column
 from engine.data.decoding.layout import plain_name

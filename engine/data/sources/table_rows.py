@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from engine.base.errors import InputError
+from engine.base.progress import Progress
 from engine.data import cache, labels
 from engine.data.decoding.arrays import as_pixels, image_shape
 from engine.data.decoding.columns import Column
@@ -16,8 +18,6 @@ from engine.data.interface import SERIES_INPUT, Interface
 from engine.data.records import RecordInputs
 from engine.data.samples import Samples
 from engine.data.series import SeriesInputs
-from engine.errors import InputError
-from engine.progress import Progress
 from engine.project.data import Data, Task
 
 

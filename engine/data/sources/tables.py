@@ -5,8 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
+from engine.base.errors import InputError
+from engine.base.lazy import pd
+from engine.base.progress import Progress
 from engine.data.column_audit import audit_columns, summarise, unreadable_cells
 from engine.data.decoding.columns import Column, file_column, guess_type, read_column
 from engine.data.decoding.date_numbers import as_days, may_be_day_numbers
@@ -23,9 +25,7 @@ from engine.data.sources.table_files import needed_by, open_tables
 from engine.data.sources.table_keys import ROW_NUMBER, TableKeys
 from engine.data.sources.table_rows import Rows
 from engine.data.summary import Finding
-from engine.errors import InputError
 from engine.layers.base import count
-from engine.progress import Progress
 from engine.project.data import ColumnChoice, Data, Task
 
 PREVIEW_ROWS, PREVIEW_COLUMNS = 100, 200
@@ -52,7 +52,7 @@ def read(
     lone = target is not None and target.type == "number" and len(columns) == 1
     task = data.task or ("forecast" if lone else guesses.task(target, features, row_kind))
     target = target and _for_task(table, columns, target, task)
-    known = ~_gaps(target, data) if target else np.ones(len(given), bool)
+    known = ~_missing(target, data) if target else np.ones(len(given), bool)
     findings = [*_findings(table, target, known, features, task), *_day_numbers(features, data)]
 
     if task == "forecast" and target:
@@ -156,7 +156,7 @@ def _day_numbers(features: list[Column], data: Data) -> Iterator[Finding]:
     for column in features:
         if column.type != "number" or _choice(data, column.name).type:
             continue
-        values = column.values[~column.gaps]
+        values = column.values[~column.missing]
         if may_be_day_numbers(values) and not (values % 1).any() and np.ptp(values) >= 12:
             first, last = (
                 show(replace(column, type="date"), day)
@@ -186,7 +186,7 @@ def _note_the_table(
         table_columns=tuple(column.name for column in columns),
         reading=reading,
     )
-    samples.columns = [summarise(c, _gaps(c, data), c.name in used) for c in columns]
+    samples.columns = [summarise(c, _missing(c, data), c.name in used) for c in columns]
     samples.preview = [
         [show(column, column.values[row]) for column in columns[:PREVIEW_COLUMNS]]
         for row in range(min(PREVIEW_ROWS, len(table.frame)))
@@ -221,16 +221,16 @@ def _file_column(
 def _is_used(column: Column, data: Data) -> bool:
     used = _choice(data, column.name).used
     usable = column.type not in ("id", "text") and column.name != data.split.group
-    return usable and not column.gaps.all() if used is None else used
+    return usable and not column.missing.all() if used is None else used
 
 
-def _gaps(column: Column, data: Data) -> np.ndarray:
-    return column.gaps | column.holds(_choice(data, column.name).missing)
+def _missing(column: Column, data: Data) -> np.ndarray:
+    return column.missing | column.holds(_choice(data, column.name).missing)
 
 
 def _blanked(column: Column, data: Data) -> Column:
     return (
-        replace(column, values=np.where(_gaps(column, data), np.nan, column.values))
+        replace(column, values=np.where(_missing(column, data), np.nan, column.values))
         if column.numeric
         else column
     )

@@ -5,11 +5,11 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from engine.devices import Device
 from engine.project.graph import Graph
+from engine.system.devices import Device
 
 Tensor = Any
-Step = Callable[[Tensor, Tensor, Tensor, Tensor], Tensor]
+UpdateStep = Callable[[Tensor, Tensor, Tensor, Tensor], Tensor]
 """Takes inputs, targets, one batch's rows and the learning rate. Gives that batch's sums."""
 Loop = Callable[[Tensor, Tensor, Tensor, Tensor, int, int, np.ndarray], np.ndarray]
 """Takes inputs, targets, all batches and their rates, the first step, the step to stop before, and
@@ -34,7 +34,7 @@ class Backend(Protocol):
     ) -> tuple[list[Tensor], Any]:
         """Of the first thing that `loss` gives. The second is handed on."""
 
-    def loop(self, step: Step, compiled: bool) -> Loop:
+    def loop(self, step: UpdateStep, compiled: bool) -> Loop:
         """Runs many steps in one call."""
 
     def function(self, function: Callable[..., Any]) -> Callable[..., Any]:

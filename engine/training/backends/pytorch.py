@@ -7,11 +7,11 @@ import keras
 import numpy as np
 import torch
 
-from engine.devices import CPU, Device
 from engine.layers.recurrent import Recurrent
 from engine.layers.regularise import GaussianNoise
 from engine.project.graph import Graph
-from engine.training.backends.base import Loop, Step, Tensor
+from engine.system.devices import CPU, Device
+from engine.training.backends.base import Loop, Tensor, UpdateStep
 from engine.training.backends.replay import Replay
 
 torch.backends.cudnn.benchmark = True
@@ -52,8 +52,8 @@ class PyTorch:
         tensors = [variable.value for variable in variables]
         return list(torch.autograd.grad(value, tensors, materialize_grads=True)), more
 
-    def loop(self, step: Step, compiled: bool) -> Loop:
-        replays: dict[object, Step] = defaultdict(lambda: Replay(step))
+    def loop(self, step: UpdateStep, compiled: bool) -> Loop:
+        replays: dict[object, UpdateStep] = defaultdict(lambda: Replay(step))
 
         @torch.no_grad()
         def loop(

@@ -9,7 +9,7 @@ import logging
 import torch
 from torch.fx.experimental.proxy_tensor import make_fx
 
-from engine.training.backends.base import Step, Tensor
+from engine.training.backends.base import Tensor, UpdateStep
 
 WARM_UP_STEPS = 3
 """cuDNN and cuBLAS choose kernels and take their workspaces on first use, which a capture forbids."""
@@ -18,7 +18,7 @@ WARM_UP_STEPS = 3
 class Replay:
     """For inputs of one shape. What it gives is valid until the next call."""
 
-    def __init__(self, step: Step) -> None:
+    def __init__(self, step: UpdateStep) -> None:
         self.step = step
         self.calls = 0
         self.captured: torch.cuda.CUDAGraph | None = None

@@ -4,12 +4,12 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from engine.devices import CPU, Device
 from engine.layers import Family
 from engine.layers.recurrent import Recurrent
 from engine.project.graph import Graph
-from engine.system import cpu_has_bfloat16
-from engine.training.backends.base import Loop, Step, Tensor
+from engine.system.devices import CPU, Device
+from engine.system.installation import cpu_has_bfloat16
+from engine.training.backends.base import Loop, Tensor, UpdateStep
 
 tf.get_logger().setLevel("ERROR")
 
@@ -50,7 +50,7 @@ class TensorFlow:
             value, more = loss()
         return tape.gradient(value, variables, unconnected_gradients="zero"), more
 
-    def loop(self, step: Step, compiled: bool) -> Loop:
+    def loop(self, step: UpdateStep, compiled: bool) -> Loop:
         def steps(
             x: Tensor, y: Tensor, batches: Tensor, rates: Tensor, span: Tensor, sums: Tensor
         ) -> Tensor:

@@ -4,19 +4,19 @@ from contextlib import suppress
 
 import numpy as np
 
+from engine.base.errors import InputError
 from engine.data.dataset import Dataset
 from engine.data.decoding.cells import spelling
 from engine.data.decoding.layout import plain_name
 from engine.data.preparation import Encoding, Feature
-from engine.errors import InputError
 from engine.layers import Conv1D, Dense, Pretrained
 from engine.layers.recurrent import Recurrent
 from engine.project.document import INPUT, Document
 from engine.project.graph import Graph, Step, trace
-from engine.results.run_data import dataset_of, is_whole
-from engine.results.runs import Run
+from engine.runs.records import Weights
+from engine.runs.run import Run
+from engine.runs.samples import dataset_of, is_whole
 
-Weights = dict[str, np.ndarray]
 Layers = dict[str, list[np.ndarray]]
 """Each layer's weights, in Keras's order."""
 
@@ -24,7 +24,7 @@ Layers = dict[str, list[np.ndarray]]
 def inherited_weights(parent: Run, document: Document, dataset: Dataset) -> tuple[Weights, str]:
     """And a sentence on the layers that get none."""
     graph, layers = trace(document.changed(signature=dataset.signature)), Layers()
-    for name, value in parent.read_arrays("weights").items():
+    for name, value in parent.weights.read().items():
         layers.setdefault(name.split("/")[0], []).append(value)
     then, now = _encoding_of(parent, document), dataset.encoding
     if then and then != now:
@@ -45,8 +45,8 @@ def inherited_weights(parent: Run, document: Document, dataset: Dataset) -> tupl
 
 def _encoding_of(run: Run, now: Document) -> Encoding | None:
     """An imported model has none, so its weights are taken as they are."""
-    if run.has("encoding.json"):
-        return run.read("encoding", Encoding)
+    if run.encoding.exists:
+        return run.encoding.read()
     with suppress(InputError):  # format 1 stored none
         if run.record().data and is_whole(run, dataset := dataset_of(run, now.data)):
             return dataset.encoding

@@ -1,25 +1,25 @@
 """Running ONNX models. This does without the onnx package, which is slow to import."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
-from engine.errors import InputError
+from engine.base.errors import InputError
+from engine.base.lazy import onnx
 
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # nothing leaves the computer unasked
 import onnxruntime
-
-if TYPE_CHECKING:
-    import onnx
 
 onnxruntime.disable_telemetry_events()
 Feed = dict[str, np.ndarray]
 Session: TypeAlias = onnxruntime.InferenceSession
 
 
-def session(model: "onnx.ModelProto | bytes", threads: int = 0) -> Session:
+def session(model: onnx.ModelProto | bytes, threads: int = 0) -> Session:
     options = onnxruntime.SessionOptions()
     options.log_severity_level = 4
     options.intra_op_num_threads = threads

@@ -1,6 +1,6 @@
 """What a network can be trained on."""
 
-from engine.settings import Settings
+from engine.base.settings import Settings
 
 
 class Device(Settings):

@@ -4,7 +4,7 @@ import os
 import sys
 from importlib.util import find_spec
 
-from engine.errors import InputError
+from engine.base.errors import InputError
 
 
 def chosen_backend() -> str:

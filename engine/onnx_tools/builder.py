@@ -1,13 +1,15 @@
 """Writing and joining small ONNX graphs."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
-import onnx
 from numpy.typing import DTypeLike
-from onnx import helper, numpy_helper
+
+from engine.base.lazy import onnx
 
 OPSET = 18
 IR_VERSION = 8
@@ -27,12 +29,12 @@ class Builder:
         return partial(self._apply, operator)
 
     def input(self, name: str, dtype: DTypeLike, shape: Dimensions) -> str:
-        self.graph.input.append(helper.make_tensor_value_info(name, _type(dtype), shape))
+        self.graph.input.append(onnx.helper.make_tensor_value_info(name, _type(dtype), shape))
         return name
 
     def output(self, name: str, value: str, dtype: DTypeLike, shape: Dimensions) -> None:
-        self.graph.node.append(helper.make_node("Identity", [value], [name]))
-        self.graph.output.append(helper.make_tensor_value_info(name, _type(dtype), shape))
+        self.graph.node.append(onnx.helper.make_node("Identity", [value], [name]))
+        self.graph.output.append(onnx.helper.make_tensor_value_info(name, _type(dtype), shape))
 
     def cast(self, value: str, dtype: DTypeLike = np.float32) -> str:
         return self._apply("Cast", value, to=_type(dtype))
@@ -42,7 +44,7 @@ class Builder:
         if array.dtype == np.float64 and not isinstance(value, np.ndarray | np.generic):
             array = array.astype(np.float32)
         name = name or f"{self.graph.name}/constant_{len(self.graph.initializer)}"
-        self.graph.initializer.append(numpy_helper.from_array(array, name))
+        self.graph.initializer.append(onnx.numpy_helper.from_array(array, name))
         return name
 
     def model(self) -> onnx.ModelProto:
@@ -51,15 +53,15 @@ class Builder:
     def _apply(self, operator: str, *inputs: Any, **attributes: Any) -> str:
         names = [each if isinstance(each, str) else self.constant(each) for each in inputs]
         result = f"{self.graph.name}/{operator}_{len(self.graph.node)}"
-        self.graph.node.append(helper.make_node(operator, names, [result], **attributes))
+        self.graph.node.append(onnx.helper.make_node(operator, names, [result], **attributes))
         return result
 
 
 def as_model(graph: onnx.GraphProto) -> onnx.ModelProto:
-    opsets = [helper.make_opsetid("", OPSET)]
+    opsets = [onnx.helper.make_opsetid("", OPSET)]
     if any(node.domain == "ai.onnx.ml" for node in graph.node):
-        opsets.append(helper.make_opsetid("ai.onnx.ml", 2))
-    return helper.make_model(
+        opsets.append(onnx.helper.make_opsetid("ai.onnx.ml", 2))
+    return onnx.helper.make_model(
         graph, opset_imports=opsets, ir_version=IR_VERSION, producer_name="Convas"
     )
 
@@ -90,7 +92,7 @@ def chain(models: Sequence[onnx.ModelProto], outputs: Sequence[str]) -> onnx.Mod
     )
     del joined.opset_import[:]
     joined.opset_import.extend(
-        helper.make_opsetid(*each) for each in {d: v for v, d in versions}.items()
+        onnx.helper.make_opsetid(*each) for each in {d: v for v, d in versions}.items()
     )
     joined.ir_version = max(model.ir_version for model in models)
     return joined
@@ -98,7 +100,9 @@ def chain(models: Sequence[onnx.ModelProto], outputs: Sequence[str]) -> onnx.Mod
 
 def opened_at(model: onnx.ModelProto, name: str) -> onnx.ModelProto:
     """The part of a model that leads to one of its inner float tensors."""
-    model.graph.output.append(helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None))
+    model.graph.output.append(
+        onnx.helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None)
+    )
     return chain([model], [name])
 
 
@@ -109,4 +113,4 @@ def _reads(node: onnx.NodeProto) -> set[str]:
 
 
 def _type(dtype: DTypeLike) -> int:
-    return helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+    return onnx.helper.np_dtype_to_tensor_dtype(np.dtype(dtype))

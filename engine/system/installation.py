@@ -10,7 +10,7 @@ from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 
-from engine.devices import Device
+from engine.system.devices import Device
 
 _PACKAGES = (
     "convas",
@@ -34,7 +34,7 @@ def versions() -> dict[str, str]:
 @cache
 def source_digest() -> str:
     """Names the engine's code and Keras's version, which a cluster's workers must share."""
-    sources = sorted(Path(__file__).parent.rglob("*.py"), key=Path.as_posix)
+    sources = sorted(Path(__file__).parents[1].rglob("*.py"), key=Path.as_posix)
     code = "".join(path.read_text(encoding="utf-8") for path in sources).encode()
     return f"Convas {hashlib.sha256(code).hexdigest()[:8]} on Keras {metadata.version('keras')}"
 

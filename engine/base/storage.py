@@ -9,7 +9,7 @@ from pathlib import Path
 
 import platformdirs
 
-from engine.errors import InputError
+from engine.base.errors import InputError
 
 
 def user_folder(name: str) -> Path:

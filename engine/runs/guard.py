@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from engine.base.errors import InputError
 from engine.data.decoding.images import is_image
 from engine.data.decoding.layout import LOOKED_AT, TOP, plain_name
-from engine.errors import InputError
 from engine.project import file
-from engine.results.runs import Runs
+from engine.runs.runs import Runs
 
 LARGEST_LIST = 200_000_000
 """Bytes of a table that is searched for an image's name."""

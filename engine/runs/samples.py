@@ -3,10 +3,12 @@
 import json
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import numpy as np
 
+from engine.base.errors import ChangedDataError, InputError, MissingDataError
+from engine.base.progress import Progress, silent
 from engine.data import sources
 from engine.data.dataset import Dataset, by_the_settings, divide, with_parts
 from engine.data.decoding.cells import spelling
@@ -14,17 +16,15 @@ from engine.data.generated import generated
 from engine.data.interface import Interface
 from engine.data.keys import locate
 from engine.data.linkage import Sketch
+from engine.data.records import RecordInputs
 from engine.data.roster import Roster
 from engine.data.samples import Samples
+from engine.data.sources.table_keys import TableKeys
 from engine.data.splits import Parts
-from engine.errors import ChangedDataError, InputError, MissingDataError
+from engine.inference.matching import as_in_training
 from engine.layers import show_shape
-from engine.progress import Progress, silent
 from engine.project.data import ColumnChoice, Data, source_title
-from engine.results.runs import Run
-
-if TYPE_CHECKING:
-    from engine.data.sources.table_keys import TableKeys
+from engine.runs.run import Run
 
 _ARRAYS = ("keys", "sets", "choices", "ids", "cells")
 
@@ -37,13 +37,13 @@ def write_rosters(run: Run, rosters: list[Roster]) -> None:
         about.append((each.columns, sketch.identifier, sketch.details, each.telling, each.rules))
         values = (each.keys, each.sets, each.choices, sketch.ids, sketch.cells)
         arrays |= {f"{index}/{name}": value for name, value in zip(_ARRAYS, values, strict=True)}
-    run.write_arrays("samples", arrays | {"about": np.array(json.dumps(about))})
+    run.rosters.write(arrays | {"about": np.array(json.dumps(about))})
 
 
 def stored_rosters(run: Run) -> list[Roster]:
-    if not run.has("samples.npz"):
+    if not run.rosters.exists:
         return []
-    arrays, rosters = run.read_arrays("samples"), []
+    arrays, rosters = run.rosters.read(), []
     for index, (*named, telling, rules) in enumerate(json.loads(str(arrays["about"]))):
         columns, identifier, details = (tuple(map(tuple, each)) for each in named)
         keys, sets, choices, ids, cells = (arrays[f"{index}/{name}"] for name in _ARRAYS)
@@ -57,7 +57,7 @@ def dataset_of(run: Run, now: Data | None = None, progress: Progress = silent) -
     own = run.document().data
     if not own.source:
         return generated(run.document())
-    own = _as_guessed(own, run.read("interface", Interface)) if run.has("interface.json") else own
+    own = _as_guessed(own, run.interface.read()) if run.interface.exists else own
     places = [own]
     if now and now.source:
         moved = {name: getattr(now, name) for name in own.paths() if getattr(now, name)}
@@ -95,7 +95,7 @@ def read_like(run: Run, data: Data, progress: Progress) -> tuple[Samples, list[s
 
     Their samples have the target -1.
     """
-    model, name = run.read("interface", Interface), source_title(data.source)
+    model, name = run.interface.read(), source_title(data.source)
     data = _as_guessed(data.changed(split=data.split.changed(group=None)), model)
     if model.target and model.task != "denoising":
         kind = ColumnChoice(type="category" if model.labels else "number")
@@ -116,9 +116,6 @@ def read_like(run: Run, data: Data, progress: Progress) -> tuple[Samples, list[s
         )
     inputs, targets = samples.inputs, samples.targets
     if model.kind == "table":
-        from engine.data.records import RecordInputs  # pandas takes a while to import
-        from engine.inference.matching import as_in_training
-
         read = cast("TableKeys", samples.keys)
         values = {
             each.input: as_in_training(read.read[each.name], each)[read.rows].astype(each.dtype)
@@ -161,7 +158,7 @@ def _find(run: Run, data: Data, progress: Progress) -> Dataset:
     except InputError:
         if not run.record().data:
             raise
-    if not rosters or not run.has("interface.json"):
+    if not rosters or not run.interface.exists:
         raise changed(run)
     try:
         samples, _ = read_like(run, data, progress)

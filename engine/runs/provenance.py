@@ -7,17 +7,19 @@ from typing import Any
 
 import numpy as np
 
+from engine.base.errors import InputError
 from engine.data.checksum import checksum
 from engine.data.dataset import Dataset, divide
 from engine.data.keys import Keys
 from engine.data.roster import Roster
 from engine.data.samples import TRAINING, Samples
-from engine.errors import InputError
 from engine.project.data import Data
 from engine.project.document import Document
-from engine.results.inheritance import Weights, inherited_weights
-from engine.results.run_data import dataset_of, stored_rosters, write_rosters
-from engine.results.runs import Run, Runs
+from engine.runs.inheritance import inherited_weights
+from engine.runs.records import Weights
+from engine.runs.run import Run
+from engine.runs.runs import Runs
+from engine.runs.samples import dataset_of, stored_rosters, write_rosters
 
 UNKNOWN_PAST = (
     "It is not known which samples the first weights of run {} were trained on. "
@@ -97,7 +99,7 @@ def earlier_rosters(runs: Runs, data: Data) -> Iterator[Roster]:
     ordered = sorted(first.values(), key=lambda run: records[run].created)
     for run in ordered:
         with suppress(InputError):
-            if run is ordered[-1] and records[run].data and not run.has("samples.npz"):
+            if run is ordered[-1] and records[run].data and not run.rosters.exists:
                 dataset_of(run, data)  # which stores the roster that format 1 lacks, if it can
             yield from stored_rosters(run)[:1]
 

@@ -29,7 +29,7 @@ class Block:
     """[steps, batch size] rows of x and y."""
 
 
-class Feed:
+class Loader:
     """Samples stay on the device, unless they change every epoch or are too many for memory."""
 
     def __init__(self, graph: Graph, dataset: Dataset, compiled: bool) -> None:

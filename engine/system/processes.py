@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from engine.storage import user_folder
+from engine.base.storage import user_folder
 
 LARGEST_LOG = 2_000_000
 
@@ -19,7 +19,7 @@ def worker_command() -> list[str]:
     start = (
         "import sys; sys.path[0] = sys.argv.pop(1); from engine.worker.server import main; main()"
     )
-    return [sys.executable, "-c", start, str(Path(__file__).parents[1])]
+    return [sys.executable, "-c", start, str(Path(__file__).parents[2])]
 
 
 def log_file() -> Path:

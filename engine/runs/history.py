@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from engine.settings import Settings
+from engine.base.settings import Settings
 
 
 class Point(Settings):

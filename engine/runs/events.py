@@ -6,11 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ClassVar
 
-from engine.progress import Cancelled, Progress
-from engine.results.history import Epoch, History, Point, RateChange
-from engine.results.runs import Trouble
-from engine.results.stored import LayerHealth
-from engine.settings import Settings
+from engine.base.progress import Cancelled, Progress
+from engine.base.settings import Settings
+from engine.runs.history import Epoch, History, Point, RateChange
+from engine.runs.records import LayerHealth, Trouble
 
 
 class Message(Settings):

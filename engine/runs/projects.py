@@ -10,13 +10,13 @@ from functools import cache, partial
 from itertools import count
 from pathlib import Path
 
-from engine.data.interface import Interface
-from engine.errors import InputError
+from engine.base.errors import InputError
+from engine.base.storage import user_folder
 from engine.project import edits, file
 from engine.project.document import Document
-from engine.results.guard import check_output
-from engine.results.runs import Runs
-from engine.storage import user_folder
+from engine.runs.guard import check_output
+from engine.runs.run import Run
+from engine.runs.runs import Runs
 
 
 def open_project(path: Path) -> Document:
@@ -62,8 +62,7 @@ def save_as(
         if runs.folder.is_dir():
             shutil.copytree(runs.folder, staged, ignore=shutil.ignore_patterns("*.lock", ".new-*"))
         for run, its_document in runs.documents():
-            copy = staged / run.folder.relative_to(runs.folder) / "project.convas"
-            file.save(moved(its_document), copy)
+            Run(staged / run.folder.relative_to(runs.folder)).save_document(moved(its_document))
         aside = _set_aside(new, with_its_file=True)
         file.save(moved(document), new)
         if staged.exists():
@@ -89,7 +88,7 @@ def _with_its_threshold(document: Document, runs: Runs) -> Document:
     data, run = document.data, runs.latest_model()
     with suppress(InputError):
         if run and data.threshold is None and not run.record().contents:
-            model = run.read("interface", Interface)
+            model = run.interface.read()
             chosen = model.task == "classification" and model.threshold not in (None, 0.5)
             then = run.document().data
             if chosen and (data.target, data.positive) == (then.target, then.positive):

@@ -6,19 +6,29 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
 from typing import Any
 
+from engine.base.errors import InputError
 from engine.data import sources
 from engine.data.dataset import Dataset, by_the_settings, with_parts
 from engine.data.splits import Parts
-from engine.errors import InputError
-from engine.events import Controls, EpochEnded, Event, Halted, Message, Stepped, Working, reporter
 from engine.project.checks import checked
 from engine.project.data import Data, Split
 from engine.project.document import Document
 from engine.project.paths import with_settings
-from engine.results.provenance import Origin, divided
-from engine.results.run_data import stored_rosters
-from engine.results.runs import Run, Runs
-from engine.studies.plan import Candidate, Findings, Plan, applied
+from engine.runs.events import (
+    Controls,
+    EpochEnded,
+    Event,
+    Halted,
+    Message,
+    Stepped,
+    Working,
+    reporter,
+)
+from engine.runs.provenance import Origin, divided
+from engine.runs.run import Run
+from engine.runs.runs import Runs
+from engine.runs.samples import stored_rosters
+from engine.studies.plan import Candidate, Findings, Plan, applied, findings_file
 from engine.studies.pools import Pool
 from engine.studies.search import Search
 from engine.studies.trial import Trial, keep, metric_of, run_trial
@@ -56,11 +66,11 @@ def begin(
     runs.folder.mkdir(exist_ok=True)
     study = runs.studies.create(document, data=dataset.identity)
     origin.write(study)
-    study.write("findings", findings)
+    findings_file(study).write(findings)
     return study
 
 
-class Conductor:
+class StudyRunner:
     """Goes on from whatever the study's folder holds, so resuming is no special case."""
 
     def __init__(
@@ -74,13 +84,13 @@ class Conductor:
     ) -> None:
         self.study, self.runs, self.pool, self.device = study, runs, pool, device
         self.emit, self.controls = emit, controls
-        self.document, self.findings = study.document(), study.read("findings", Findings)
+        self.document, self.findings = study.document(), findings_file(study).read()
         self.search = Search(self.findings, self.document) if self.findings.plan.search else None
         self.shared: dict[str, tuple[Any, Any]] = {}
         self.running: dict[Future[Any], Running] = {}
         self.began = time.monotonic() - self.findings.seconds
 
-    def conduct(self, changed: Callable[[Findings], None]) -> Findings:
+    def run(self, changed: Callable[[Findings], None]) -> Findings:
         samples, data = self._samples(self.document.data)[0], self.document.data
         roster = next(iter(stored_rosters(self.study)), None)
         dataset = (
@@ -110,7 +120,7 @@ class Conductor:
             for each in self.running.values():
                 each.trial.stop.set()
         self.findings.finished = not self.controls.stopped
-        self.study.write("findings", self.findings)
+        findings_file(self.study).write(self.findings)
         self.study.update(status="finished" if self.findings.finished else "stopped")
         return self.findings
 
@@ -204,7 +214,7 @@ class Conductor:
         if self.search and (candidate.note or self.findings.is_whole(candidate)):
             self.search.tell(running.number, candidate, self.findings.is_whole(candidate))
         self.findings.seconds = time.monotonic() - self.began
-        self.study.write("findings", self.findings)
+        findings_file(self.study).write(self.findings)
 
 
 def train_elsewhere(

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from engine.errors import InputError
-from engine.progress import Progress
-from engine.storage import cache_folder
+from engine.base.errors import InputError
+from engine.base.lazy import pooch
+from engine.base.progress import Progress
+from engine.base.storage import cache_folder
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,6 @@ def fetch(download: Download, folder_name: str, progress: Progress) -> Path:
     path = cache_folder(f"downloads/{folder_name}") / download.name
     if path.is_file():
         return path
-    import pooch  # takes a while to import
 
     pooch.get_logger().setLevel("ERROR")
     bar = _Bar(f"Downloading {download.name}", progress)

@@ -1,0 +1,36 @@
+"""The libraries that are slow to import. Each is loaded when something of it is first used.
+
+So the window and quick commands can import any of the engine, and pay only for what they call.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__all__ = [
+    "Lazy", "cluster", "distributed", "extmath", "linear_model", "model_selection", "onnx", "optuna",
+    "pd", "pooch", "quantization",
+]  # fmt: skip
+
+
+class Lazy:
+    def __init__(self, module: str) -> None:
+        self._module = module
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(import_module(self._module), name)
+
+
+if TYPE_CHECKING:
+    import distributed
+    import onnx
+    import optuna
+    import pandas as pd
+    import pooch
+    from onnxruntime import quantization
+    from sklearn import cluster, linear_model, model_selection
+    from sklearn.utils import extmath
+else:
+    distributed, onnx, optuna = Lazy("distributed"), Lazy("onnx"), Lazy("optuna")
+    pd, pooch, quantization = Lazy("pandas"), Lazy("pooch"), Lazy("onnxruntime.quantization")
+    cluster, extmath = Lazy("sklearn.cluster"), Lazy("sklearn.utils.extmath")
+    linear_model, model_selection = Lazy("sklearn.linear_model"), Lazy("sklearn.model_selection")

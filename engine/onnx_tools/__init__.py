@@ -1,0 +1,1 @@
+"""Building, joining and running ONNX graphs."""

@@ -1,0 +1,125 @@
+"""What a run stores as JSON."""
+
+from datetime import datetime
+from typing import Literal
+
+import numpy as np
+
+from engine.base.settings import Settings
+from engine.project.data import Part
+
+Status = Literal["running", "finished", "stopped", "failed", "imported"]
+Trouble = Literal["diverged", "out_of_memory"] | None
+Weights = dict[str, np.ndarray]
+"""By `node id/index`, in the order that Keras gives them."""
+
+
+class Record(Settings):
+    version: Literal[1] = 1
+    status: Status = "running"
+    message: str = ""
+    trouble: Trouble = None
+    name: str = ""
+    notes: str = ""
+    created: datetime
+    seed: int = 0
+    device: str = ""
+    versions: dict[str, str] = {}
+    data: str = ""
+    """The identity of the samples and their split."""
+    contents: str = ""
+    """The checksum of the data's files."""
+    parent: str | None = None
+    """The run whose weights it started from."""
+    unknown_past: bool = False
+    """Its first weights were trained elsewhere, on samples that are not known."""
+    overrides: tuple[str, ...] = ()
+    """The settings that were changed for this run alone."""
+    remarks: tuple[str, ...] = ()
+    """Where its split or its first weights are not what the settings suggest."""
+    parameters: int = 0
+    chance_loss: float | None = None
+    """The loss of always giving the same answer."""
+    epochs: int = 0
+    kept_epoch: int | None = None
+    """The epoch that ended with the kept weights. None if they are from within one."""
+    seconds: float = 0
+    scores: dict[str, float] = {}
+    """Of the kept model, on the validation part."""
+
+
+class Evaluation(Settings):
+    part: Part
+    source: str = ""
+    """The name of the file or folder that was scored, if that is not the run's own data."""
+    samples: int = 0
+    metrics: dict[str, float] = {}
+    baselines: dict[str, dict[str, float]] = {}
+    within_noise: tuple[str, ...] = ()
+    """The baselines whose errors differ from the model's by no more than chance could make."""
+    interval: tuple[float, float] | None = None
+    """95% of such models' true accuracies lie within it."""
+    raw_loss: float | None = None
+    """What the validation curve shows for the kept epoch."""
+    threshold: float | None = None
+    positive: str | None = None
+    averaged_over: int = 0
+    """So many classes, where precision, recall and F1 are means."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def subject(self) -> str:
+        return self.source or f"the {self.part} set"
+
+    @property
+    def threshold_in_words(self) -> str:
+        if self.threshold is None:
+            return ""
+        if self.positive is None:
+            return f"A sample counts as anomalous from a score of {self.threshold:.4g} up."
+        linear = (
+            ", for the network and the linear baseline alike" if "linear" in self.baselines else ""
+        )
+        words = (
+            f"The answer is {self.positive} from a probability of {self.threshold:g} up{linear}."
+        )
+        return words if self.threshold == 0.5 else f"{words} The accuracy curves use 0.5."
+
+
+class Proof(Settings):
+    """How the ONNX file compared with Keras."""
+
+    samples: int
+    real: bool
+    """False for an imported model without data, which is compared on generated samples."""
+    batch_sizes: tuple[int, ...]
+    image_sizes: tuple[tuple[int, int], ...]
+    largest_difference: float
+    bytes: int
+    milliseconds: float
+    """For one sample."""
+    checksums: dict[str, str] = {}
+    """Of the run's ONNX files, by name."""
+
+    def facts(self) -> dict[str, str]:
+        compared = f"{self.samples} {'real' if self.real else 'generated'} samples, in batches of "
+        compared += ", ".join(map(str, self.batch_sizes))
+        if self.image_sizes:
+            compared += f", at {len(self.image_sizes)} image sizes"
+        return {
+            "Compared with Keras on": compared,
+            "Largest difference": f"{self.largest_difference:.1g}",
+            "Size": f"{self.bytes / 1000:,.0f} kB",
+            "One answer": f"{self.milliseconds:.2f} ms",
+        }
+
+
+class Importance(Settings):
+    rises: dict[str, float]
+    """By column, largest first."""
+
+
+class LayerHealth(Settings):
+    node: str
+    trouble: Literal["dead", "vanishing", "exploding"]
+    message: str

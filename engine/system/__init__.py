@@ -1,0 +1,1 @@
+"""This computer: its devices, its installed libraries and its processes."""

@@ -1,0 +1,14 @@
+"""The modules that import Keras. A job reaches them only once its input has passed."""
+
+from typing import TYPE_CHECKING
+
+from engine.base.lazy import Lazy
+
+__all__ = ["devices", "publish", "rate_finder", "runner", "warm_up"]
+
+if TYPE_CHECKING:
+    from engine.training import devices, publish, rate_finder, runner, warm_up
+else:
+    devices, publish, rate_finder, runner, warm_up = (
+        Lazy(f"engine.training.{name}") for name in __all__
+    )
