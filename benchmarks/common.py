@@ -67,7 +67,7 @@ def new(name: str, *arguments: object, **settings: object) -> Path:
 
 
 def report(what: str, measured: str, target: str = "") -> None:
-    print(f"{what:58} {measured}" + f"  (target: {target})" * bool(target), flush=True)
+    print(f"{what:58} {measured}" + (f"  (target: {target})" if target else ""), flush=True)
 
 
 def run_chosen(cases: Mapping[str, Callable[[], None]]) -> None:

@@ -7,9 +7,9 @@ import pandas as pd
 from PIL import Image
 
 from benchmarks.common import DATA, MNIST, SCRATCH, convas, new, python, report, run_chosen
-from engine.data.dataset import load
 from engine.project.data import Data
 from engine.runs.events import Controls
+from engine.sources.reading import load
 from engine.worker import jobs, replies
 from engine.worker.context import Context
 from engine.worker.perform import perform

@@ -15,9 +15,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from benchmarks.common import DATA, FASHION, MNIST, SCRATCH, report, run_chosen
-from engine.data.dataset import load
-from engine.data.describe import describe
-from engine.data.suggest import suggest
 from engine.layers import Conv2D, Dense, Dropout, Flatten, Layer, MaxPooling2D, Reshape
 from engine.project import edits
 from engine.project.data import Data, Split
@@ -28,6 +25,9 @@ from engine.runs.events import Controls
 from engine.runs.history import History
 from engine.runs.run import Run
 from engine.runs.runs import Runs
+from engine.sources.describe import describe
+from engine.sources.reading import load
+from engine.sources.suggest import suggest
 from engine.training import runner
 
 KEPT = Path(os.environ.get("CONVAS_BENCHMARK_RUNS", SCRATCH))
@@ -76,7 +76,7 @@ def five_thousand(name: str, seed: int, mislabelled: bool = False) -> Data:
         return Data(source=IMAGES[name], split=Split(seed=seed))
     if not path.exists():
         dataset, rng = load(Data(source=IMAGES[name])), np.random.default_rng(seed)
-        rows = rng.permutation(np.concatenate(dataset.parts[:2]))[:5000]
+        rows = rng.permutation(np.concatenate(dataset.sets[:2]))[:5000]
         x, y = dataset.packed[rows], np.asarray(dataset.samples.targets)[rows]
         arrays: dict[str, Any] = {"x": x, "y": y}
         if mislabelled:

@@ -1,4 +1,4 @@
-"""The built-in digit model on the test parts, and “unlike my training data” for users' own models."""
+"""The built-in digit model on the test sets, and “unlike my training data” for users' own models."""
 
 import json
 import os
@@ -8,20 +8,20 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.common import DATA, FASHION, MNIST, ROOT, SCRATCH, convas, new, report, run_chosen
-from engine.data.dataset import load
 from engine.data.decoding.strokes import read_drawings
 from engine.inference.model import BUILT_IN, Model
 from engine.onnx_tools.runner import Feed, concatenate
 from engine.project.data import Data
 from engine.runs.runs import Runs
+from engine.sources.reading import load
 
 
 def answers(model: Model, source: str) -> tuple[Feed, np.ndarray]:
     dataset = load(Data(source=source))
     assert dataset.samples.targets is not None
     return concatenate(
-        [model.run(feed) for feed in dataset.feeds(dataset.parts.test)]
-    ), dataset.samples.targets[dataset.parts.test]
+        [model.run(feed) for feed in dataset.feeds(dataset.sets.test)]
+    ), dataset.samples.targets[dataset.sets.test]
 
 
 def calibration_error(confidence: np.ndarray, right: np.ndarray) -> float:
@@ -46,7 +46,7 @@ def built_in() -> None:
     given, true = answers(Model(BUILT_IN), str(MNIST))
     hits = given["probabilities"].argmax(1) == true
     report(
-        "MNIST test part",
+        "MNIST test set",
         f"{hits.mean():.2%} right, {1 - given['familiar'].mean():.2%} rejected",
         "99.5%, at most 1%",
     )
@@ -71,7 +71,7 @@ def capitals() -> None:
     report("Capitals that look like no digit, rejected", measured, "95%")
     for letter in np.unique(labels):
         each = rejected[labels == letter]
-        name = f"  {letter}" + " (like a digit, not counted)" * (letter not in LETTERS)
+        name = f"  {letter}" + (" (like a digit, not counted)" if letter not in LETTERS else "")
         report(name, f"{each.mean():.1%} of {len(each):,}")
 
 

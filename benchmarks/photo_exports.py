@@ -13,11 +13,11 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.common import DATA, SCRATCH, convas, new, report, run_chosen
-from engine.data.dataset import load
 from engine.data.decoding.images import decode_image, is_image
 from engine.inference.model import Model
 from engine.onnx_tools.runner import concatenate
 from engine.runs.runs import Runs
+from engine.sources.reading import load
 
 ANIMALS = 398
 """ImageNet's first classes."""
@@ -52,9 +52,9 @@ def measure(source: Path | str, own_classes: list[int], **settings: object) -> N
     facts = convas("export", project, small := SCRATCH / "int8.onnx", "--int8").facts["facts"]
     run = Runs.of(project).with_model()
     dataset, others = load(run.document().data), other_subjects(own_classes)
-    rows, targets = dataset.parts.test, dataset.samples.targets
+    rows, targets = dataset.sets.test, dataset.samples.targets
     assert targets is not None
-    what = f"{Path(source).name}, {len(dataset.parts.training):,} photos"
+    what = f"{Path(source).name}, {len(dataset.sets.training):,} photos"
     for form, path in (("float32", run.model_file), (f"8-bit {facts['In 8 bits']}", small)):
         model = Model(path)
         given = concatenate([model.run(feed) for feed in dataset.feeds(rows)])

@@ -12,9 +12,9 @@ from typing import Any
 import torch
 from torch import nn
 
-from engine.data.dataset import load
 from engine.project import file
 from engine.project.graph import Step, trace
+from engine.sources.reading import load
 
 graph = trace(file.load(Path(sys.argv[1])))
 dataset, training = load(graph.document.data), graph.document.training
@@ -41,12 +41,14 @@ modules = nn.ModuleDict({step.id: module(step) for step in graph.path}).to(devic
 x = torch.tensor(dataset.packed, device=device).permute(0, 3, 1, 2) / 255
 y = torch.tensor(dataset.samples.targets, device=device).long()
 rows, held_out = (
-    torch.tensor(each, device=device) for each in (dataset.parts.training, dataset.parts.validation)
+    torch.tensor(each, device=device) for each in (dataset.sets.training, dataset.sets.validation)
 )
 
 
 def loss(batch: torch.Tensor) -> torch.Tensor:
-    values = graph.flow(x[batch], lambda step, given: modules[step.id](sum(given[1:], given[0])))
+    values = graph.flow(
+        {"input": x[batch]}, lambda step, given: modules[step.id](sum(given[1:], given[0]))
+    )
     return nn.functional.cross_entropy(values[graph.output], y[batch])
 
 

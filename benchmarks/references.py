@@ -1,6 +1,6 @@
-"""Our scores beside the published ones, on the test parts. All of it takes hours on two cores.
+"""Our scores beside the published ones, on the test sets. All of it takes hours on two cores.
 
-With VALIDATION=1 no test part is scored, which is how a recipe is settled.
+With VALIDATION=1 no test set is scored, which is how a recipe is settled.
 """
 
 import os

@@ -1,6 +1,6 @@
 """What the suggested network scores on real data, with nothing set but the target.
 
-With VALIDATION=1 it scores the validation part instead, which is what rules are settled on.
+With VALIDATION=1 it scores the validation set instead, which is what rules are settled on.
 """
 
 import io
@@ -18,10 +18,10 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.common import DATA, SCRATCH, report, run_chosen
 from engine.cli.main import main
-from engine.data.dataset import load
 from engine.onnx_tools.runner import concatenate, run, session
 from engine.onnx_tools.tensor_names import FEATURES
 from engine.project import file
+from engine.sources.reading import load
 
 PART = "validation" if os.environ.get("VALIDATION") else "test"
 PROJECT = SCRATCH / "scores.convas"
@@ -53,7 +53,7 @@ def beside_reference(name: str, target: str, reference: Any, metric: str, aim: s
         x = concatenate(
             [run(prepare, feed) for feed in dataset.feeds(np.arange(len(dataset.samples)))]
         )[FEATURES]
-        training, scored = dataset.parts.training, getattr(dataset.parts, PART)
+        training, scored = dataset.sets.training, getattr(dataset.sets, PART)
         assert y is not None
         theirs.append(reference.fit(x[training], y[training]).score(x[scored], y[scored]))
     report(

@@ -7,10 +7,10 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from engine.data.dataset import load
 from engine.project import file
 from engine.runs.events import Controls
 from engine.runs.runs import Runs
+from engine.sources.reading import load
 from engine.training import callbacks, runner
 from engine.training.live import LiveModel
 

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
 from statistics import median
+from typing import cast
 
 import numpy as np
 import psutil
@@ -20,6 +21,7 @@ from engine.layers import Conv2D
 from engine.project import edits
 from engine.runs.runs import Runs
 from gui.app import start
+from gui.views.images.trial import ImageTrial
 from gui.window import Window
 
 USABLE = """
@@ -72,7 +74,7 @@ def opening() -> None:
 
 
 def pen_moves(window: Window) -> str:
-    pad, times = window.build.trying.pad, []
+    pad, times = cast(ImageTrial, window.build.trying.trials["images"]).pad, []
     QTest.mousePress(pad, Qt.MouseButton.LeftButton, pos=QPoint(170, 120))
     for turn in np.linspace(0, 6.2, 80):
         times.append(
@@ -96,7 +98,7 @@ def training() -> None:
     clock.start()
     wait_until(lambda: state.probe and not window.workspace.helper.current)
     report("Pen move to answer, built-in model", pen_moves(window), "10 ms")
-    window.build.trying.clear()
+    cast(ImageTrial, window.build.trying.trials["images"]).pad.clear()
     ticks.clear()
     state.train()
     first = wait_until(lambda: state.history.points)
@@ -117,7 +119,7 @@ def training() -> None:
     report("Pen move to answer and feature maps", pen_moves(window), "33 ms")
     state.train()
     wait_until(lambda: state.phase == "training" and len(state.history.epochs) == 3)
-    window.build.trying.clear()
+    cast(ImageTrial, window.build.trying.trials["images"]).pad.clear()
     report("The same, during training", pen_moves(window), "33 ms")
     state.stop()
     kept = wait_until(lambda: state.phase == "finishing")

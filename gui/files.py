@@ -4,7 +4,6 @@ from functools import partial
 from pathlib import Path
 
 from engine.base.errors import InputError
-from engine.data.decoding.images import is_image
 from engine.project import file
 from engine.project.document import Document
 from engine.project.templates import template
@@ -106,12 +105,8 @@ class Files:
             self.import_model(path)
         elif suffix == ".onnx":
             trying.slots[0].open_file(path)
-        elif is_image(path.name) and path.is_file() and trying.images.isVisibleTo(trying):
+        elif trying.trial and trying.trial.take(path):
             self.window.go_to("Build")
-            try:
-                trying.images.open_image(path)
-            except InputError as error:
-                self.workspace.tell(Notice(f"{path.name} cannot be read: {error}.", "error"))
         elif to_try and trying.tried and trying.slots[0].wanted != BUILT_IN_MODEL:
             trying.predict_many(path)
         else:

@@ -8,7 +8,6 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
 from engine.layers.base import count
-from engine.project.document import INPUT
 from gui.build.page import BuildPage
 from gui.data.page import DataPage
 from gui.export.page import ExportPage
@@ -20,7 +19,6 @@ from gui.state.preferences import preferences
 from gui.state.selection import Selection
 from gui.state.training import TrainingState
 from gui.state.workspace import Workspace
-from gui.trying.layer_window import LayerWindow
 from gui.widgets.basics import column, holder, label, rule
 from gui.widgets.callout import Callout
 
@@ -66,7 +64,7 @@ class Frame(QMainWindow):
         self.header.pages.switched.connect(self._show_page)
         self.workspace.noticed.connect(self.banner.say)
         self.build.canvas.opened.connect(self._open_card)
-        self.build.trying.teacher.data_chosen.connect(self.data_chosen)
+        self.build.trying.data_chosen.connect(self.data_chosen)
         for signal in (
             self.project.changed,
             self.project.saved,
@@ -125,9 +123,9 @@ class Frame(QMainWindow):
         project, probe = self.project, self.training.probe
         errors = sum(each.severity == "error" for each in project.problems)
         advice = len(project.problems) - errors
-        problems = [count(errors, "error")] * bool(errors) + [
-            f"{count(advice, 'piece')} of advice"
-        ] * bool(advice)
+        problems = ([count(errors, "error")] if errors else []) + (
+            [f"{count(advice, 'piece')} of advice"] if advice else []
+        )
         self.summary.setText(
             " · ".join(
                 [count(project.graph.parameters, "parameter"), *(problems or ["no problems"])]
@@ -139,12 +137,12 @@ class Frame(QMainWindow):
         self.setWindowTitle(f"{project.path.stem} – Convas")
 
     def _open_card(self, name: str) -> None:
-        trying = self.build.trying
-        if name == INPUT:
+        trial, signature = self.build.trying.trial, self.project.document.signature
+        if name in signature.inputs:
             self.go_to("Data")
-        elif trying.tried and name in trying.images.maps:
-            LayerWindow(self, trying.tried, trying.images.maps, name).show()
-        elif self.project.document.signature.kind == "images" and name in self.project.graph.steps:
+        elif trial and name in trial.maps:
+            trial.open_layer(name)
+        elif signature.main.pixels and name in self.project.graph.steps:
             self.workspace.tell(
                 Notice("To look inside a layer, train the network and give it something to try.")
             )

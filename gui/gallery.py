@@ -22,7 +22,7 @@ class Gallery(QDialog):
         entries = {EMPTY: "An empty canvas, with the starter digits as its data."} | descriptions()
         for name, text in entries.items():
             document = Document() if name == EMPTY else template(name)
-            size = f"{trace(document).parameters:,} parameters" * bool(document.nodes)
+            size = f"{trace(document).parameters:,} parameters" if document.nodes else ""
             item = QListWidgetItem(self.list)
             item.setData(Qt.ItemDataRole.AccessibleTextRole, f"{name}. {text}")
             item.setData(Qt.ItemDataRole.UserRole, name)

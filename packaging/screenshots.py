@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from PySide6.QtTest import QTest
@@ -11,6 +12,7 @@ from PySide6.QtTest import QTest
 from engine.project import edits
 from gui.app import start
 from gui.theme import theme
+from gui.views.images.trial import ImageTrial
 
 PICTURES = Path(__file__).parents[1] / "docs" / "pictures"
 ALONG = np.linspace(0, 1, 24)
@@ -34,8 +36,8 @@ def main(folder: Path) -> None:
     training.train()
     window.selection.select(["conv2d_2"])
     wait_until(lambda: training.phase == "training")
-    trying.pad.strokes = [SEVEN]
-    trying.pad.drawn.emit()
+    cast(ImageTrial, trying.trials["images"]).pad.strokes = [SEVEN]
+    cast(ImageTrial, trying.trials["images"]).pad.drawn.emit()
     wait_until(lambda: len(training.history.epochs) == 12)
     window.grab().save(str(PICTURES / "build.png"))
     wait_until(lambda: not training.busy)

@@ -67,15 +67,16 @@ def table_project(_table_project, tmp_path):
 
 
 @pytest.fixture
-def open_window(qtbot, monkeypatch, tmp_path_factory):
+def open_window(qtbot, monkeypatch, tmp_path_factory, request):
     """Opens real windows, and fails the test if one leaves a worker behind."""
     from gui.app import start
     from gui.state.training import TrainingState
     from gui.window import Window
 
     monkeypatch.setenv("CONVAS_HOME", str(tmp_path_factory.mktemp("home")))
-    # Loading Keras takes seconds, so only a test that trains pays for it.
-    monkeypatch.setattr(TrainingState, "warm_up", lambda self: None)
+    # Loading Keras takes seconds. The journeys pay for it, as a user does; tests of one page do not.
+    if request.path.parent.name != "journeys":
+        monkeypatch.setattr(TrainingState, "warm_up", lambda self: None)
 
     def opened(path=None):
         window = start(path)

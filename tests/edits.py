@@ -3,7 +3,7 @@ from functools import partial
 from engine.layers import LAYERS
 from engine.project import edits, wiring
 from engine.project.blocks import BLOCKS
-from engine.project.document import INPUT
+from engine.project.schema import INPUT
 
 
 def random_edit(rng, document):

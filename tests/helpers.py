@@ -11,10 +11,12 @@ from engine.cli.main import main
 from engine.project import edits, file
 from engine.project.data import Data
 from engine.project.document import Document
+from engine.project.signature import Input, Signature
 from engine.project.training import Training
 from engine.runs.events import Controls
 from engine.runs.runs import Runs
 from engine.system.backend_choice import chosen_backend
+from engine.tasks.base import DIGITS
 from engine.worker import jobs
 from engine.worker.context import Context
 from engine.worker.perform import perform
@@ -67,3 +69,9 @@ def duplicate_runs(runs):
     for run in runs.all():
         shutil.copytree(run.folder, staged := runs.staging_folder(), dirs_exist_ok=True)
         runs.adopt(staged)
+
+
+def signature_of(shape, task="classification", classes=DIGITS):
+    kind = {1: "table", 2: "series", 3: "images"}[len(shape)]
+    taken = Input(kind=kind, shape=shape, pixels=len(shape) == 3)
+    return Signature(inputs={"input": taken}, task_name=task, classes=classes)

@@ -48,7 +48,7 @@ def click_card(window, name, keys=NO_KEYS):
 def draw(window, strokes):
     while not has_its_models(window):
         QTest.qWait(5)
-    pad = window.build.trying.pad
+    pad = window.build.trying.trials["images"].pad
     for stroke in strokes:
         drag(
             pad,

@@ -20,9 +20,9 @@ class Watch:
 
         def watched_train(run, dataset, *rest, **named):
             created = run.record().created
-            self.validated[created] = _rows(dataset, dataset.parts.validation)
+            self.validated[created] = _rows(dataset, dataset.sets.validation)
             rows = self.learned.setdefault(created, set())
-            rows |= _rows(dataset, dataset.parts.training)
+            rows |= _rows(dataset, dataset.sets.training)
             # A study's run is trained in a folder of its own, away from its parent.
             runs, parent = Runs(run.folder.parent), run.document().training.start_from
             if parent and runs.folder.suffix == ".runs":

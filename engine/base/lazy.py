@@ -3,7 +3,7 @@
 So the window and quick commands can import any of the engine, and pay only for what they call.
 """
 
-from importlib import import_module
+import sys
 from typing import TYPE_CHECKING, Any
 
 __all__ = [
@@ -17,7 +17,8 @@ class Lazy:
         self._module = module
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(import_module(self._module), name)
+        __import__(self._module)  # unlike import_module, it shows in `python -X importtime`
+        return getattr(sys.modules[self._module], name)
 
 
 if TYPE_CHECKING:

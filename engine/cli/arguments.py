@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from engine.base.errors import InputError
+from engine.tasks import TASKS
 
-TASKS = ("classification", "regression", "forecast", "denoising", "anomaly")
 COMMANDS = {
     "templates": "list the ready-made projects",
     "data": "show what a data source holds, and what is wrong with it",
@@ -82,7 +82,7 @@ def parser() -> Parser:
         metavar="NAME=TYPE",
         help="overrule a guess: number, category, date, or unused",
     )
-    option("new data", "--task", choices=TASKS)
+    option("new data", "--task", choices=[*TASKS])
     option("new", "--from-scratch", action="store_true", help="do not suggest a pretrained network")
     option("new import", "--force", action="store_true", help="replace an existing project file")
     option(

@@ -39,7 +39,7 @@ def run_evaluate(options: Namespace) -> Reply:
         done = do(on).runs
     else:
         parts = ("training" if options.part == "train" else options.part,) if options.part else ()
-        done = [do(jobs.Evaluate(**which, run=run.id, parts=parts)) for run in runs]
+        done = [do(jobs.Evaluate(**which, run=run.id, sets=parts)) for run in runs]
     scores, listed = [each.evaluations[0] for each in done], [*map(_facts, done)]
     facts = listed[0] | {"runs": listed}
     heading = f"{', '.join(run.title for run in runs)}, on {scores[0].subject}"

@@ -16,7 +16,6 @@ from engine.cli.terminal import (
     settings_in,
     source_of,
 )
-from engine.data.suggest import has_pretrained_weights, suggest, suits_pretrained
 from engine.data.summary import Summary
 from engine.export.code import IMPORTS, model_lines
 from engine.layers.pretrained import BACKBONES, Pretrained
@@ -28,6 +27,7 @@ from engine.project.graph import trace
 from engine.project.paths import settings_of, with_settings
 from engine.results.tables import layer_table
 from engine.runs.projects import aside_in_words, create_project
+from engine.sources.suggest import has_pretrained_weights, suggest, suits_pretrained
 from engine.worker import jobs
 
 
@@ -42,23 +42,23 @@ def run_data(options: Namespace) -> Reply:
     signature = summary.signature
     facts = {
         "samples": signature.samples,
-        "task": signature.task,
-        "kind": signature.kind,
+        "task": signature.task_name,
+        "kind": signature.main.kind,
         "shape": signature.shape,
         "target": summary.target,
         "classes": signature.classes,
         "class_counts": summary.class_counts,
-        "parts": dict(zip(("training", "validation", "test"), summary.parts, strict=True)),
+        "parts": dict(zip(("training", "validation", "test"), summary.sets, strict=True)),
         "columns": [each.model_dump(exclude={"histogram"}) for each in summary.columns],
         "findings": [each.model_dump() for each in summary.findings],
     }
 
     def text() -> str:
         lines = [
-            f"{signature.samples:,} samples, for {signature.task}"
-            + f" of {summary.target}" * bool(summary.target)
+            f"{signature.samples:,} samples, for {signature.task_name}"
+            + (f" of {summary.target}" if summary.target else "")
         ]
-        lines.append("Training {:,}, validation {:,}, test {:,}".format(*summary.parts))
+        lines.append("Training {:,}, validation {:,}, test {:,}".format(*summary.sets))
         classes = list(zip(signature.classes, summary.class_counts, strict=True))
         columns = [
             (
@@ -92,7 +92,7 @@ def run_new(options: Namespace) -> Reply:
     changes = options.data or options.test or options.task or options.target or options.column
     if changes or (options.set and document.data.source):
         summary = _describe_as_asked(document, options)
-        document = document.changed(signature=summary.signature)
+        document = edits.as_read(document, summary.signature, summary.source_schema)
         if options.data and not options.template:
             document = suggest(
                 document,
@@ -121,7 +121,8 @@ def run_set(options: Namespace) -> Reply:
     path, before = opened(options.project)
     document = edits.succeeding(before, with_settings(before, settings_in(options)))
     if document.data != before.data and document.data.source:
-        document = document.changed(signature=_describe(document, path).signature)
+        summary = _describe(document, path)
+        document = edits.as_read(document, summary.signature, summary.source_schema)
     file.save(document, path)
     return _overview(document, path)
 
@@ -168,7 +169,7 @@ def _overview(document: Document, path: Path) -> Reply:
     ]
     facts = {
         "project": str(path),
-        "task": document.signature.task,
+        "task": document.signature.task_name,
         "parameters": graph.parameters,
         "layers": layers,
         "problems": found,

@@ -95,7 +95,7 @@ def assignments(texts: Sequence[str], parse: Callable[[str], Any] = parse_value)
 
 def _show(event: Event) -> None:
     if isinstance(event, Working):
-        _status_line(event.doing + f" {event.share:.0%}" * bool(event.share))
+        _status_line(event.doing + (f" {event.share:.0%}" if event.share else ""))
     elif isinstance(event, Started):
         note(f"Training on the {event.device}. Ctrl+C stops and keeps the model.")
     elif isinstance(event, EpochEnded):

@@ -129,7 +129,7 @@ def run_study(options: Namespace) -> Reply:
                 name=f"Winner of study {studied.study}",
             )
         ).run
-        tested = do(jobs.Evaluate(project=path, run=run, parts=("test",))).evaluations
+        tested = do(jobs.Evaluate(project=path, run=run, sets=("test",))).evaluations
         facts["winner"] = {"run": run, **tested[0].model_dump()}
         tables.append(evaluation_table(tested, [Runs.of(path).get(run)]))
     return Reply(facts, lambda: "\n\n".join(map(as_text, tables)))

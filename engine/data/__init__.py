@@ -1,1 +1,1 @@
-"""From a source on disk to the tensors that a network trains on."""
+"""What all kinds of data share: decoding, samples, splits and preparation."""

@@ -1,21 +1,26 @@
 """What a model takes and what its answers mean. It travels in the ONNX file's metadata."""
 
 import json
+from collections.abc import Sequence
 from math import prod
-from typing import Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 
 from engine.base.settings import Settings
-from engine.project.data import Kind, TableReading, Task
+from engine.project.schema import Schema
+from engine.project.signature import HasInputs, Input
+from engine.tasks import TASKS, Task
 
 
-class ModelInput(Settings):
+class Port(Settings):
+    """One of the ONNX file's inputs."""
+
     name: str
     """The column's name."""
     input: str
     """The ONNX input's name: the same, unless that is taken."""
-    type: Literal["image", "series", "number", "category", "date"]
+    type: str
     dtype: Literal["uint8", "float32", "float64", "object"]
     example: str = ""
     choices: tuple[str, ...] = ()
@@ -25,49 +30,46 @@ class ModelInput(Settings):
     """Round bounds, well beyond the data's. A value outside them is most likely a mistake."""
 
 
-IMAGE_INPUT = ModelInput(name="image", input="image", type="image", dtype="uint8")
-SERIES_INPUT = ModelInput(name="series", input="series", type="series", dtype="float32")
-
-
-class Interface(Settings):
-    kind: Kind
-    task: Task
-    shape: tuple[int, ...]
-    inputs: tuple[ModelInput, ...]
+class Interface(HasInputs):
+    ports: tuple[Port, ...]
+    source_schema: Schema
     labels: tuple[str, ...] = ()
     positive: int = 1
     """Which of two labels the threshold is about."""
     threshold: float | None = None
-    drawn: bool = False
     one_at_a_time: bool = False
-    target: str | None = None
-    table_columns: tuple[str, ...] = ()
-    """All columns of the table that was trained on, to name those of a file without a header."""
-    value_columns: tuple[str, ...] = ()
-    """The columns that hold a row's pixels or series, or a forecast's channels."""
-    date_column: str | None = None
-    reading: TableReading = TableReading()
-    """Settles what a small file leaves open, such as 01/02/2024."""
     run: str = ""
+
+    @classmethod
+    def of(
+        cls, schema: Schema, shape: tuple[int, ...], ports: Sequence[Port], **traits: bool
+    ) -> Self:
+        """For a source with one input."""
+        (name,) = schema.inputs
+        described = Input(kind=schema.main.kind, shape=shape, **traits)
+        return cls(inputs={name: described}, ports=tuple(ports), source_schema=schema)
+
+    @property
+    def target(self) -> str | None:
+        return self.source_schema.target
+
+    @property
+    def task(self) -> Task:
+        kind = TASKS[self.source_schema.task_name]
+        return kind(self.labels, self.positive, self.threshold, self.target)
 
     @property
     def batch_size(self) -> int:
         """A model's inner values far outgrow its input, the more so with many classes or pixels."""
         if self.one_at_a_time:
             return 1
-        most = 4096 if self.kind == "table" else int(np.clip(50_000 // prod(self.shape), 8, 128))
+        most = 4096 if len(self.shape) == 1 else int(np.clip(50_000 // prod(self.shape), 8, 128))
         return min(most, 65_536 // (len(self.labels) or 1))
-
-    def best_labels(self, probabilities: np.ndarray) -> np.ndarray:
-        if len(self.labels) == 2 and self.threshold not in (None, 0.5):
-            chosen = probabilities[:, self.positive] >= self.threshold
-            return np.where(chosen, self.positive, 1 - self.positive)
-        return probabilities.argmax(1)
 
     def metadata(self) -> dict[str, str]:
         """For other programs, then everything for Convas itself. Examples stay out: they are data."""
         inputs = [
-            each.model_dump(include={"name", "input", "type", "dtype"}) for each in self.inputs
+            each.model_dump(include={"name", "input", "type", "dtype"}) for each in self.ports
         ]
         public: dict[str, object] = {
             "labels": self.labels,
@@ -78,7 +80,11 @@ class Interface(Settings):
             public |= {"threshold": self.threshold}
         if len(self.labels) == 2:
             public |= {"positive": self.labels[self.positive]}
-        own = self.model_dump_json(exclude={"inputs": {"__all__": {"example"}}})
+        private: dict[str, Any] = {
+            "ports": {"__all__": {"example"}},
+            "source_schema": {"file_name", "asked"},
+        }
+        own = self.model_dump_json(exclude=private)
         return {key: json.dumps(value) for key, value in public.items()} | {"convas": own}
 
 

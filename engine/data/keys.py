@@ -5,7 +5,7 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from engine.project.data import ColumnType
+from engine.project.schema import ColumnType
 
 KeyColumns = tuple[tuple[str, ColumnType], ...]
 """The columns, and their types, that a table's keys are made of. Other data has none."""

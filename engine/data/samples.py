@@ -7,12 +7,15 @@ from typing import Protocol
 
 import numpy as np
 
+from engine.base.errors import InputError
+from engine.data import labels
 from engine.data.interface import Interface
 from engine.data.keys import ContentKeys, Keys
 from engine.data.preparation import Preparation
 from engine.data.summary import ColumnSummary, Finding
 from engine.onnx_tools.runner import Feed, run
 from engine.onnx_tools.tensor_names import PACKED
+from engine.tasks import Task
 
 UNUSED, FREE, TRAINING, VALIDATION, TEST = -2, -1, 0, 1, 2
 
@@ -24,7 +27,7 @@ class Inputs(Protocol):
         """Those samples in order, as the exported model takes them."""
 
     def shape(self, rows: np.ndarray) -> tuple[int, ...]:
-        """Of one prepared sample, if those rows are the training part. It builds no graph."""
+        """Of one prepared sample, if those rows are the training set. It builds no graph."""
 
     def fit(self, rows: np.ndarray) -> Preparation: ...
 
@@ -36,15 +39,19 @@ class Inputs(Protocol):
 
     def take(self, rows: np.ndarray) -> "Inputs": ...
 
+    def in_memory(self) -> "Inputs":
+        """With no need of any file, for another computer."""
+        return self
+
 
 @dataclass
 class Samples:
     inputs: Inputs
     interface: Interface
-    targets: np.ndarray | None
-    """Indices into the interface's labels, or numbers in the user's units."""
     given: np.ndarray
-    """The part that the source itself puts each sample in, or FREE."""
+    """The set that the source itself puts each sample in, or FREE."""
+    targets: np.ndarray | None = None
+    """Indices into the interface's labels, or numbers in the user's units."""
     groups: np.ndarray | None = None
     original_labels: tuple[str, ...] = ()
     """As the data spells them, before the user's own names."""
@@ -59,9 +66,29 @@ class Samples:
     def __len__(self) -> int:
         return len(self.given)
 
+    @property
+    def task(self) -> Task:
+        """With the classes as the data spells them."""
+        return replace(self.interface.task, labels=self.original_labels)
+
     @cached_property
     def keys(self) -> Keys:
         return self.known_by or ContentKeys(self.inputs.fingerprints())
+
+    def label(self, values: np.ndarray | None, names: tuple[str, ...] = ()) -> "Samples":
+        """Sets the targets, as its task reads them. `names` are those of the classes 0, 1, 2, …"""
+        if values is None or self.task.target_type is None:
+            return self
+        if self.task.target_type == "number":
+            try:
+                self.targets = values.astype(float)
+            except ValueError as error:
+                raise InputError(f"Regression needs labels that are numbers ({error}).") from error
+        elif names:
+            self.targets, self.original_labels = values.astype(np.int32), names
+        else:
+            self.targets, self.original_labels = labels.encode(values)
+        return self
 
     def take(self, rows: np.ndarray) -> "Samples":
         return replace(

@@ -1,9 +1,14 @@
 """What is shown about data. These travel from the worker to the window."""
 
+import hashlib
+
 import numpy as np
 
 from engine.base.settings import Settings
-from engine.project.data import ColumnType, Signature
+from engine.base.storage import write_file
+from engine.data import cache
+from engine.project.schema import ColumnType, Schema
+from engine.project.signature import Signature
 
 
 class Finding(Settings):
@@ -27,6 +32,16 @@ class Pixels(Settings):
     path: str
     shape: tuple[int, ...]
 
+    @classmethod
+    def of(cls, images: np.ndarray) -> "Pixels":
+        """A few images, through the cache."""
+        if not len(images):
+            return cls(path="", shape=images.shape)
+        path = cache.entry("shown", hashlib.sha256(content := images.tobytes()).hexdigest())
+        if not path.exists():
+            write_file(path, content)
+        return cls(path=str(path), shape=images.shape)
+
     def open(self) -> np.ndarray:
         if not self.path:
             return np.zeros(self.shape, np.uint8)
@@ -35,12 +50,13 @@ class Pixels(Settings):
 
 class Summary(Settings):
     signature: Signature
+    source_schema: Schema | None = None
     complete: bool = True
     """False while only the first rows of a large table are read."""
     target: str | None = None
     original_labels: tuple[str, ...] = ()
     class_counts: tuple[int, ...] = ()
-    parts: tuple[int, ...] = ()
+    sets: tuple[int, ...] = ()
     findings: tuple[Finding, ...] = ()
     columns: tuple[ColumnSummary, ...] = ()
     preview: tuple[tuple[str, ...], ...] = ()

@@ -8,19 +8,17 @@ from engine.base.lazy import onnx
 from engine.data.dataset import Dataset
 from engine.data.interface import Interface
 from engine.export import familiarity, prototypes
-from engine.export.answers import THRESHOLD, answers
+from engine.export.answers import answers, ending_of
 from engine.layers import Pretrained
 from engine.onnx_tools.builder import chain
 from engine.onnx_tools.runner import Feed, concatenate, run, session
 from engine.project.graph import Graph
-from engine.results.metrics import roc
+from engine.tasks.base import THRESHOLD
 
 FITTED_ON = 3000
 FITTING_FLOPS = 1e11
 """A large network is fitted on fewer samples, to keep the wait after training short."""
 FEWEST = 6
-FLAGGED = 0.01
-"""Without labels, this share of validation samples is called anomalous."""
 
 
 def assemble(
@@ -29,27 +27,24 @@ def assemble(
     """The whole model; the part of it that follows the network; and its interface."""
     interface, targets = dataset.interface, dataset.samples.targets
     front = [dataset.preparation.model, network]
-    held_out = dataset.parts.validation if len(dataset.parts.validation) else dataset.parts.training
+    held_out = dataset.sets.validation if len(dataset.sets.validation) else dataset.sets.training
     affordable = int(
         np.clip(FITTING_FLOPS / sum(step.flops + 1 for step in graph.path), 400, FITTED_ON)
     )
-    held_out = _spread(held_out, affordable if interface.task == "classification" else 50_000)
-    settings = (graph, dataset.preparation, dataset.target_scale if trained_here else (0.0, 1.0))
-    ending, extras = answers(*settings, network=network), []
-    if interface.task == "classification" and not dataset.data.source:
+    task, settings = dataset.task, ending_of(graph, dataset, network)
+    settings = settings if trained_here else settings._replace(target_scale=(0.0, 1.0))
+    held_out = _spread(held_out, affordable if task.classifies else 50_000)
+    ending, extras, seen = answers(task, settings), list[onnx.ModelProto](), Feed()
+    if task.classifies and dataset.data.source:
+        extras, seen = _familiar(graph, front, ending, dataset, held_out, affordable)
+    elif task.classifies:
         extras = [familiarity.by_confidence()]
-    elif interface.task == "classification":
-        assert targets is not None
-        extras, probabilities = _familiar(graph, front, ending, dataset, held_out, affordable)
-        if trained_here and len(dataset.parts.validation):
-            temperature = _temperature(probabilities, targets[held_out])
-            ending = answers(*settings, temperature=temperature, network=network)
-        interface = interface.changed(threshold=0.5 if len(interface.labels) == 2 else None)
-    elif interface.task == "anomaly":
-        scores = _outputs([*front, ending], dataset, held_out)["score"]
-        anomalous = None if targets is None else targets[held_out] == interface.positive
-        interface = interface.changed(threshold=_anomaly_threshold(scores, anomalous))
-        ending = answers(*settings, threshold=interface.threshold or 0)
+    known = targets[held_out] if targets is not None and dataset.data.source else None
+    tuning = task.tune(lambda: seen or _outputs([*front, ending], dataset, held_out), known)
+    if trained_here and len(dataset.sets.validation):
+        settings = settings._replace(temperature=tuning.temperature)
+    interface = interface.changed(threshold=tuning.threshold)
+    ending = answers(interface.task, settings)
     names = [each.name for model in [ending, *extras[-1:]] for each in model.graph.output]
     model = chain([*front, ending, *extras], names)
     onnx.helper.set_model_props(model, interface.metadata())
@@ -73,34 +68,34 @@ def _familiar(
     dataset: Dataset,
     held_out: np.ndarray,
     affordable: int,
-) -> tuple[list[onnx.ModelProto], np.ndarray]:
-    """The graphs that lead to `familiar`, and the probabilities that were seen on the way."""
+) -> tuple[list[onnx.ModelProto], Feed]:
+    """The graphs that lead to `familiar`, and the answers that were seen on the way."""
     targets = dataset.samples.targets
     assert targets is not None
     base = next((step for step in graph.path if isinstance(step.layer, Pretrained)), None)
     views = prototypes.view(base) if base else familiarity.views(graph)
-    rows = _of_every_class(dataset.parts.training, targets, affordable)
+    rows = _of_every_class(dataset.sets.training, targets, affordable)
     training = _outputs([*front, views], dataset, rows)
     sound = np.all([np.isfinite(each).all(1) for each in training.values()], axis=0)
     rows, training = rows[sound], {name: each[sound] for name, each in training.items()}
     if not len(rows) or (base and not prototypes.possible(training)):
         seen = _outputs([*front, ending], dataset, held_out)
-        return [familiarity.by_confidence()], seen["probabilities"]
+        return [familiarity.by_confidence()], seen
     measure = (prototypes if base else familiarity).ood_score(training, targets[rows])
     seen = _outputs([*front, views, measure, ending], dataset, held_out, familiarity.OOD_SCORE)
     distances = seen[familiarity.OOD_SCORE]
     distances = distances[np.isfinite(distances).all(1)]
     if not len(distances):
-        return [familiarity.by_confidence()], seen["probabilities"]
+        return [familiarity.by_confidence()], seen
     if base:
         groups = dataset.fingerprints if dataset.samples.groups is None else dataset.samples.groups
         unseen = prototypes.cross_validated(training, targets[rows], groups[rows])
-        if len(dataset.parts.validation) or not len(unseen):
+        if len(dataset.sets.validation) or not len(unseen):
             unseen = np.append(unseen, distances)
         limits = prototypes.limits(unseen, base)
     else:
         limits = familiarity.limits(distances)
-    return [views, measure, familiarity.verdict(limits)], seen["probabilities"]
+    return [views, measure, familiarity.verdict(limits)], seen
 
 
 def _of_every_class(rows: np.ndarray, targets: np.ndarray, most: int) -> np.ndarray:
@@ -118,28 +113,3 @@ def _outputs(models: list[onnx.ModelProto], dataset: Dataset, rows: np.ndarray, 
     """What the last of the graphs gives for those rows."""
     runner = session(chain(models, [*(each.name for each in models[-1].graph.output), *more]))
     return concatenate([run(runner, feed) for feed in dataset.feeds(rows)])
-
-
-def _temperature(probabilities: np.ndarray, targets: np.ndarray) -> float:
-    """What to divide the logits by, so that “90% sure” is right nine times in ten.
-
-    With few mistakes to learn from, the best fit is noise, so it is then held near 1.
-    """
-    answered = np.isfinite(probabilities).all(1)
-    logits = np.log(np.maximum(probabilities[answered], 1e-30), dtype=float)
-    true = logits[np.arange(len(logits)), targets[answered]]
-
-    def cost(temperature: float) -> float:
-        surprise = np.logaddexp.reduce(logits / temperature, axis=1) - true / temperature
-        return float(surprise.sum() + 5 * np.log(temperature) ** 2)
-
-    return float(min(np.geomspace(0.25, 4, 41), key=cost))
-
-
-def _anomaly_threshold(scores: np.ndarray, anomalous: np.ndarray | None) -> float:
-    if anomalous is None or not anomalous.any():
-        return float(np.quantile(scores, 1 - FLAGGED))
-    thresholds, true_positives, false_positives = roc(anomalous, scores)
-    return float(
-        thresholds[np.argmax(true_positives / (true_positives + false_positives + anomalous.sum()))]
-    )  # the best F1

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from engine.layers.calls import Call
-from engine.project.document import INPUT
 from engine.project.graph import Graph
 
 IMPORTS = "import keras\nfrom keras import layers"
@@ -38,8 +37,11 @@ def source(value: Any) -> str:
 
 def model_lines(graph: Graph) -> list[Line]:
     """Sequential for a plain stack, functional for branches."""
-    first = f"keras.Input({graph.document.signature.shape})"
-    if all(len(step.inputs) == 1 for step in graph.path):
+    inputs = {
+        n: f"keras.Input({each.shape})" for n, each in graph.document.signature.inputs.items()
+    }
+    (main, first), *others = inputs.items()
+    if not others and all(len(step.inputs) == 1 for step in graph.path):
         stack = [
             Line(f"    {source(call)},", step.id)
             for step in graph.path
@@ -47,12 +49,14 @@ def model_lines(graph: Graph) -> list[Line]:
         ]
         return [
             Line("model = keras.Sequential(["),
-            Line(f"    {first},", INPUT),
+            Line(f"    {first},", main),
             *stack,
             Line("])"),
         ]
     readers = Counter(each for step in graph.path for each in step.inputs)
-    names, lines = {INPUT: "inputs"}, [Line(f"inputs = {first}", INPUT)]
+    names = {name: f"{name}_in" if others else "inputs" for name in inputs}
+    lines = [Line(f"{names[name]} = {code}", name) for name, code in inputs.items()]
+    taken = f"[{', '.join(names.values())}]" if others else "inputs"
     for step, following in zip(graph.path, [*graph.path[1:], None], strict=True):
         passing = following and readers[step.id] == 1 and step.id in following.inputs
         names[step.id] = "x" if passing else f"{step.id}_out" if following else "outputs"
@@ -61,7 +65,7 @@ def model_lines(graph: Graph) -> list[Line]:
         for call in _named(graph, step.id):
             lines.append(Line(f"{names[step.id]} = {source(call)}({given})", step.id))
             given = names[step.id]
-    return [*lines, Line("model = keras.Model(inputs, outputs)")]
+    return [*lines, Line(f"model = keras.Model({taken}, outputs)")]
 
 
 def _named(graph: Graph, node_id: str) -> list[Call]:

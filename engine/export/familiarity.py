@@ -1,4 +1,4 @@
-"""“Unlike my training data”: how far a sample lies from every class, inside the network.
+"""The out-of-distribution score: the Mahalanobis distance to the nearest class, inside the network.
 
 A view of a sample is modelled as one Gaussian per class, with a shared covariance in its main
 directions and an even spread in the rest. Views of layout say where a few layers are active. Views
@@ -18,8 +18,8 @@ from engine.layers import Family, Flatten, Shape
 from engine.onnx_tools.builder import Builder
 from engine.onnx_tools.runner import Feed
 from engine.onnx_tools.tensor_names import FEATURES, PACKED, layer_output
-from engine.project.document import INPUT
 from engine.project.graph import Graph
+from engine.project.schema import INPUT
 
 DIRECTIONS = 64
 WIDEST = 1024
@@ -41,7 +41,9 @@ def views(graph: Graph) -> onnx.ModelProto:
     pools = [step.id for step in graph.path if step.layer.family is Family.POOLING]
     is_table = len(graph.shapes[INPUT]) == 1
     g, textures = Builder("view"), list[str]()
-    for number, node_id in enumerate(dict.fromkeys([INPUT] * is_table + [*pools[:2], last])):
+    for number, node_id in enumerate(
+        dict.fromkeys(([INPUT] if is_table else []) + [*pools[:2], last])
+    ):
         shape, value = (
             graph.shapes[node_id],
             FEATURES if node_id == INPUT else layer_output(node_id),
@@ -59,7 +61,7 @@ def views(graph: Graph) -> onnx.ModelProto:
         g.output(f"view/{number}", value, np.float32, ["batch", f"width_{number}"])
     if textures:
         g.output(TEXTURE, g.Concat(*textures, axis=1), np.float32, ["batch", "textures"])
-    if graph.document.signature.kind == "images" and min(graph.shapes[INPUT][:2]) > STEPS[0] + 1:
+    if graph.document.signature.main.pixels and min(graph.shapes[INPUT][:2]) > STEPS[0] + 1:
         g.output(NEIGHBOURS, _co_occurrence(g, graph.shapes[INPUT]), np.float32, ["batch", "tones"])
     return g.model()
 

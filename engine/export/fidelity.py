@@ -1,6 +1,5 @@
 """Whether another form of a model scores within a point of the original."""
 
-from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -8,9 +7,7 @@ import numpy as np
 from engine.base.settings import label_of
 from engine.data.dataset import Dataset
 from engine.inference.model import Model
-from engine.onnx_tools.runner import concatenate
-from engine.results.evaluation import MOST_RECONSTRUCTED_VALUES, with_noise
-from engine.results.metrics import Scored
+from engine.results.evaluation import answered
 
 POINT = 0.01
 OF_ERROR = 0.05
@@ -22,27 +19,25 @@ class Fidelity(NamedTuple):
     scores: dict[str, float]
     """The usual ones, and the share of samples for which each verdict is true."""
     samples: int
+    error: str
+    """The score that may move only by a share of itself, if it has one."""
     probabilities: np.ndarray | None = None
 
 
 def outcome(model: Model, dataset: Dataset, rows: np.ndarray) -> Fidelity:
-    if dataset.interface.task == "denoising":
-        rows = np.random.default_rng(0).permutation(rows)
-        rows = rows[: MOST_RECONSTRUCTED_VALUES // prod(dataset.interface.shape)]
-        given = with_noise(dataset, rows)
-        answers = model.run({model.interface.inputs[0].input: given["noisy"]})
-        return Fidelity(Scored(model.interface, answers, given["clean"]).metrics(), len(rows))
-    answers = concatenate([model.run(feed) for feed in dataset.feeds(rows)])
-    targets = None if dataset.samples.targets is None else dataset.samples.targets[rows]
-    shares = {name: float(answers[name].mean()) for name in VERDICTS if name in answers}
-    scores = Scored(model.interface, answers, targets).metrics() | shares
-    return Fidelity(scores, len(rows), answers.get("probabilities"))
+    scored, rows = answered(model, dataset, rows)
+    shares = {
+        name: float(scored.answers[name].mean()) for name in VERDICTS if name in scored.answers
+    }
+    probabilities = model.task.scores(scored.answers) if model.task.classifies else None
+    error = "loss" if model.task.reconstructs and not model.task.corrupts else "rmse"
+    return Fidelity(scored.metrics() | shares, len(rows), error, probabilities)
 
 
 def excess(changed: Fidelity, original: Fidelity) -> str | None:
     """In words, the first score that has moved too far."""
     after, before = changed.scores, original.scores
-    error = "loss" if "anomalous" in before else "rmse"
+    error = original.error
     room = dict.fromkeys(("accuracy", "auc", "r2"), POINT)
     room[error] = OF_ERROR * before.get(error, 0)
     # A verdict's limit is set among these very samples, so one of them lies right at it.

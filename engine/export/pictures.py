@@ -5,7 +5,7 @@ from html import escape
 from math import ceil, floor, isfinite, log10
 
 from engine.layers import show_shape
-from engine.project.document import INPUT, OUTPUT
+from engine.project.document import OUTPUT
 from engine.project.graph import Graph
 from engine.project.layout import arrange
 from engine.runs.history import History
@@ -29,8 +29,11 @@ def diagram(graph: Graph) -> str:
             path = f"M{x1},{y1 + 21} C{x1 - 60},{y1 + 21} {x2 - 60},{y2 + 21} {x2},{y2 + 21}"
         shapes.append(f'<path d="{path}" fill="none" stroke="{GREY}" stroke-width="2"/>')
     texts = {
-        INPUT: ("Data", f"{show_shape(document.signature.shape)} values"),
-        OUTPUT: ("Answer", document.signature.task.capitalize()),
+        **{
+            name: ("Data", f"{show_shape(each.shape)} values")
+            for name, each in document.signature.inputs.items()
+        },
+        OUTPUT: ("Answer", document.signature.task_name.capitalize()),
     }
     for node in document.nodes:
         step = graph.steps.get(node.id)

@@ -9,11 +9,11 @@ from itertools import product
 from math import prod
 
 import numpy as np
-from PIL import Image
 
 from engine.base.errors import InputError
 from engine.base.lazy import onnx
 from engine.data.dataset import Dataset
+from engine.kinds import kind_of
 from engine.onnx_tools.builder import chain
 from engine.onnx_tools.runner import Feed, concatenate, run, session
 from engine.onnx_tools.tensor_names import PACKED, layer_output
@@ -85,18 +85,11 @@ def latency(answer: Callable[[], object]) -> float:
 
 def _trials(dataset: Dataset) -> Iterator[Feed]:
     """Raw samples in batches of several sizes, and images at several sizes too."""
-    rows = dataset.parts.validation if len(dataset.parts.validation) else dataset.parts.training
+    rows = dataset.sets.validation if len(dataset.sets.validation) else dataset.sets.training
     rows = rows[:: len(rows) // SAMPLES + 1]
     for batch in np.split(rows, [1, 8]):
         yield from dataset.samples.inputs.raw(batch)
-    if dataset.interface.kind == "images":
-        image = next(dataset.samples.inputs.raw(rows[:1]))["image"][0]
-        for size in [(45, 61), (150, 100)]:
-            planes = [
-                np.asarray(Image.fromarray(plane).resize(size))
-                for plane in image.transpose(2, 0, 1)
-            ]
-            yield {"image": np.stack([np.stack(planes, axis=-1)] * 3)}
+    yield from kind_of(dataset.interface).trials(next(dataset.samples.inputs.raw(rows[:1])))
 
 
 def difference(actual: np.ndarray, expected: np.ndarray) -> float:

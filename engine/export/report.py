@@ -5,11 +5,11 @@ from html import escape
 
 from engine.base.settings import choices_of, label_of
 from engine.export import pictures
+from engine.kinds import kind_of
 from engine.layers.base import count
 from engine.project.data import source_title
 from engine.project.document import Document
 from engine.project.graph import trace
-from engine.results.metrics import Scored
 from engine.results.stored import stored_answers, stored_evaluations
 from engine.results.tables import (
     Grid,
@@ -23,6 +23,7 @@ from engine.results.tables import (
 from engine.results.verdict import verdict_on
 from engine.runs.records import Evaluation
 from engine.runs.run import Run
+from engine.tasks.metrics import Scored
 
 MOST_CLASSES = 30
 _STYLE = """
@@ -83,11 +84,16 @@ def _purpose(run: Run) -> str:
     record, document = run.record(), run.document()
     source = source_title(document.data.source)
     text = f"{source}: {count(document.signature.samples, 'sample')}, "
-    text += f"for {document.signature.task}. "
+    text += f"for {document.signature.task_name}. "
     interface = run.interface.get()
-    if interface and interface.kind == "table" and interface.task != "anomaly" and interface.target:
-        names = [each.name for each in interface.inputs]
-        more = f" and {len(names) - 40:,} more" * (len(names) > 40)
+    if (
+        interface
+        and kind_of(interface).has_columns
+        and interface.target
+        and not interface.task.reconstructs
+    ):
+        names = [each.name for each in interface.ports]
+        more = f" and {len(names) - 40:,} more" if len(names) > 40 else ""
         text += f"It predicts {interface.target} from {', '.join(names[:40])}{more}. "
     text += f"{count(record.parameters, 'parameter')}, trained for {count(record.epochs, 'epoch')} "
     return f"{text}on {record.created:%Y-%m-%d}."
@@ -103,12 +109,10 @@ def _extent(scored: Evaluation) -> str:
 def _answers(scored: Scored, subject: str) -> str:
     if scored.classifies:
         tables = [class_table(scored)]
-        tables += [confusion_table(scored)] * (len(scored.labels) <= MOST_CLASSES)
+        tables += [confusion_table(scored)] if len(scored.labels) <= MOST_CLASSES else []
         return _section(f"Classes, on {escape(subject)}", *map(_html, tables))
-    if scored.interface.task in ("regression", "forecast"):
-        picture = pictures.against_truth(
-            scored.true.tolist(), scored.answers["prediction"].tolist()
-        )
+    if scored.task.target_type == "number":
+        picture = pictures.against_truth(scored.true.tolist(), scored.predicted.tolist())
         return _section(f"Answers, on {escape(subject)}", picture)
     return ""
 

@@ -1,6 +1,7 @@
 """A Python script or notebook that trains the same design in plain Keras.
 
-Reading messy files is Convas's work, so the samples go beside it, decoded and split, in one `.npz`.
+Reading and preparing messy files is Convas's work, so the samples go beside it, as the network
+takes them, in one `.npz`. The script lists the values that they were prepared with.
 """
 
 import json
@@ -13,11 +14,12 @@ import numpy as np
 
 from engine.base.storage import replacing, write_file
 from engine.data.dataset import Dataset
-from engine.data.decoding.cells import spelling, typed_number
+from engine.export.answers import ending_of
 from engine.export.code import Name, model_lines, samples_beside, source
 from engine.export.script_training import training_code
 from engine.layers.pretrained import BACKBONES, Pretrained
-from engine.onnx_tools.runner import concatenate
+from engine.onnx_tools.runner import run, session
+from engine.onnx_tools.tensor_names import FEATURES
 from engine.project.graph import Graph
 from resources import RESOURCES
 
@@ -82,40 +84,23 @@ def _network(graph: Graph) -> Cells:
 
 
 def _preparing(graph: Graph, dataset: Dataset) -> str:
-    interface, scale = dataset.interface, dataset.data.scale
-    task = interface.task.replace("forecast", "regression")
-    if task == "classification" and graph.shapes[graph.output] == (1,):
-        task = "classification_binary"
-    white = (1 if scale else 255) if interface.kind == "images" else None
-    values = {
-        "scale": scale,
-        "columns": [(each.name, each.type) for each in interface.inputs],
-        "divisor": 255 if scale else 1,
-        "classes": list(interface.labels),
-        "white": white,
-        "noise": dataset.data.noise * (white or 1),
-    }
-    return f"{_piece(interface.kind, **values)}\n\n{_piece(task, **values)}"
+    preparation, white = dataset.preparation, None
+    if dataset.interface.main.pixels:
+        white = 1 if dataset.data.scale else 255
+        inputs = _piece("pixels", divisor=255 // white)
+    else:
+        listed = "".join(f"    {each!r},\n" for each in preparation.features)
+        inputs = _piece("features", features=Name(f"[\n{listed}]"))
+    targets = dataset.task.script(ending_of(graph, dataset), white, dataset.data.noise)
+    return f"{inputs}\n\n{targets}"
 
 
 def _samples(dataset: Dataset) -> dict[str, Any]:
-    everything = np.arange(len(dataset.samples))
-    arrays = dataset.parts._asdict()
+    arrays = dataset.sets._asdict()
     if dataset.samples.targets is not None:
         arrays["targets"] = dataset.samples.targets
-    if dataset.interface.kind == "images":
-        return arrays | {"images": dataset.packed}
-    raw = concatenate(list(dataset.samples.inputs.raw(everything)))
-    if dataset.interface.kind == "series":
-        return arrays | raw
-    for index, each in enumerate(dataset.interface.inputs):
-        values, choice = raw[each.input], dataset.data.columns.get(each.name)
-        marks = choice.missing if choice else ()
-        if each.type == "category":
-            values = np.array(["" if text in marks else spelling(text) for text in values])
-        else:
-            values = np.where(
-                np.isin(values, np.array([*map(typed_number, marks)], values.dtype)), np.nan, values
-            )
-        arrays[f"column_{index}"] = values
-    return arrays
+    if dataset.interface.main.pixels:
+        return arrays | {"pixels": dataset.packed}
+    prepare = session(dataset.preparation.model)
+    feeds = dataset.samples.inputs.raw(np.arange(len(dataset.samples)))
+    return arrays | {"features": np.concatenate([run(prepare, each)[FEATURES] for each in feeds])}

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from engine.data.dataset import Dataset
 from engine.export.code import Name, source
+from engine.kinds import kind_of
 from engine.layers.calls import Call
-from engine.project.data import PARTS
+from engine.project.data import SETS
 from engine.project.graph import Graph
 from engine.project.keras_calls import loss_call, optimizer_call
 from engine.project.schedules import SCHEDULES
@@ -15,13 +16,13 @@ from engine.project.training import PLATEAU_FACTOR, PLATEAU_PATIENCE, Training
 def training_code(graph: Graph, dataset: Dataset) -> str:
     training, lines, model = graph.document.training, [], "model"
     optimizer = optimizer_call(training)
-    steps = training.epochs * -(-len(dataset.parts.training) // training.batch_size)
+    steps = training.epochs * -(-len(dataset.sets.training) // training.batch_size)
     if schedule := SCHEDULES[training.schedule].call(training.learning_rate, steps):
         lines.append(f"schedule = {source(schedule)}")
         optimizer = replace(
             optimizer, keywords=optimizer.keywords | {"learning_rate": Name("schedule")}
         )
-    if changes := _augmentation(graph):
+    if changes := kind_of(graph.document.signature).augmentation_layers(graph.document):
         model = "augmented"
         layers = ["keras.Input(x.shape[1:])", *map(source, changes), "model"]
         lines.append(f"{model} = keras.Sequential([{_one_a_line(layers)}])")
@@ -30,7 +31,7 @@ def training_code(graph: Graph, dataset: Dataset) -> str:
         f"loss={source(loss_call(graph))}",
         f"metrics=[{source(_metric(graph))}]",
     ]
-    part = next(name for name in PARTS[::-1] if len(getattr(dataset.parts, name)))
+    part = next(name for name in SETS[::-1] if len(getattr(dataset.sets, name)))
     lines += [
         f"{model}.compile({_one_a_line(compiled)})",
         f"{model}.fit({_one_a_line(_fit_arguments(training, dataset))})",
@@ -45,7 +46,7 @@ def _one_a_line(items: list[str]) -> str:
 
 
 def _metric(graph: Graph) -> Call | str:
-    if graph.document.signature.task != "classification":
+    if not graph.document.signature.task.classifies:
         return "mae"
     if graph.gives_logits and graph.shapes[graph.output] == (1,):
         return Call("metrics.BinaryAccuracy", ("accuracy",), {"threshold": 0.0})
@@ -60,7 +61,7 @@ def _fit_arguments(training: Training, dataset: Dataset) -> list[str]:
         f"epochs={training.epochs}",
     ]
     watched, callbacks = "loss", []
-    if len(dataset.parts.validation):
+    if len(dataset.sets.validation):
         watched = "val_loss"
         arguments.append("validation_data=(x[validation], y[validation])")
     if training.patience:
@@ -74,22 +75,3 @@ def _fit_arguments(training: Training, dataset: Dataset) -> list[str]:
     if (weights := dataset.class_weights(training.class_weights)) is not None:
         arguments.append(f"class_weight={dict(enumerate(weights.astype(float).round(4).tolist()))}")
     return [*arguments, "verbose=2"]
-
-
-def _augmentation(graph: Graph) -> list[Call]:
-    """Keras's layers change only the input, so they do not suit a network that rebuilds it."""
-    signature, wanted = graph.document.signature, graph.document.training.augmentation
-    if signature.kind != "images" or signature.reconstructs:
-        return []
-    edges = {"fill_mode": "nearest"}
-    pixels = {"value_range": (0, 1 if graph.document.data.scale else 255)}
-    calls = [
-        (wanted.flip, Call("layers.RandomFlip", ("horizontal",))),
-        (wanted.rotate, Call("layers.RandomRotation", (round(wanted.rotate / 360, 4),), edges)),
-        (wanted.shift, Call("layers.RandomTranslation", (wanted.shift, wanted.shift), edges)),
-        (wanted.zoom, Call("layers.RandomZoom", (wanted.zoom,), edges)),
-        (wanted.shear, Call("layers.RandomShear", (wanted.shear,), edges)),
-        (wanted.brightness, Call("layers.RandomBrightness", (wanted.brightness,), pixels)),
-        (wanted.contrast, Call("layers.RandomContrast", (wanted.contrast,), pixels)),
-    ]
-    return [call for amount, call in calls if amount]

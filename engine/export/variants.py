@@ -21,8 +21,8 @@ from engine.inference.model import Model
 from engine.onnx_tools.builder import Builder, chain
 from engine.onnx_tools.runner import Feed, run, session
 from engine.onnx_tools.tensor_names import FEATURES, LAST_LAYER
-from engine.results.metrics import headline
 from engine.runs.run import Run
+from engine.tasks.metrics import headline
 
 CALIBRATION_VALUES = 5_000_000
 FASTER = 1.15
@@ -71,8 +71,8 @@ def quantised(trained: Run, dataset: Dataset) -> tuple[bytes, dict[str, str]]:
             f"Run {trained.id} was imported without data, so there is nothing to check an 8-bit "
             "model on. Import it again, with --data."
         )
-    part = "validation" if len(dataset.parts.validation) else "training"
-    rows = getattr(dataset.parts, part)
+    part = "validation" if len(dataset.sets.validation) else "training"
+    rows = getattr(dataset.sets, part)
     original = Model(trained.model_file)
     before, change = fidelity.outcome(original, dataset, rows), None
     for form, model, may_be_faster in _forms(onnx.load_from_string(original.content), dataset):
@@ -107,8 +107,8 @@ def quantised(trained: Run, dataset: Dataset) -> tuple[bytes, dict[str, str]]:
 def _forms(model: onnx.ModelProto, dataset: Dataset) -> Iterator[tuple[str, onnx.ModelProto, bool]]:
     """From the boldest to the mildest: its name, the model, and whether it computes in 8 bits."""
     # Activations are clipped to the range seen in calibration. Only pixels are sure to stay in it.
-    if dataset.interface.kind == "images":
-        rows = np.random.default_rng(0).permutation(dataset.parts.training)
+    if dataset.interface.main.pixels:
+        rows = np.random.default_rng(0).permutation(dataset.sets.training)
         most = np.clip(CALIBRATION_VALUES // prod(dataset.interface.shape), 32, 256)
         if static := quantise.activations(model, dataset.feeds(np.sort(rows[:most]))):
             yield "weights and activations", quantise.weights(static) or static, True

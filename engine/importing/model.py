@@ -9,12 +9,15 @@ import numpy as np
 from engine.base.errors import InputError
 from engine.importing.keras_files import layers_of, read_keras_file
 from engine.importing.layers import import_layer
+from engine.kinds import KINDS
 from engine.layers import Reshape, Shape
 from engine.project import edits
-from engine.project.data import Data, ImageReading, Signature
-from engine.project.document import INPUT, Document, Node
+from engine.project.document import Document, Node
 from engine.project.graph import trace
+from engine.project.schema import INPUT
+from engine.project.signature import Signature
 from engine.runs.runs import Runs
+from engine.tasks import TASKS
 
 
 def import_model(path: Path, image: Shape | None = None) -> tuple[Document, dict[str, np.ndarray]]:
@@ -59,7 +62,10 @@ def _graph(model: dict[str, Any], image: Shape | None) -> tuple[Document, dict[s
         raise InputError(
             f"The model's input must have a fixed size of up to three axes, not {shape[1:]}."
         )
-    document, previous = Document(signature=Signature(shape=image or tuple(shape[1:]))), INPUT
+    document, previous = (
+        Document(signature=Signature().with_main(shape=image or tuple(shape[1:]))),
+        INPUT,
+    )
     if image:
         reshape = Node(id="new", layer=Reshape(target_shape=tuple(shape[1:])))
         document = edits.branch(document, INPUT, (reshape,))
@@ -99,22 +105,14 @@ def _with_likely_data(document: Document) -> Document:
     """The file does not say what the model is for, so that is read from its two ends."""
     graph = trace(document)
     shape, output = document.signature.shape, graph.shapes[graph.output]
-    kind = {1: "table", 2: "series", 3: "images"}[len(shape)]
+    kind = next(each for each in KINDS.values() if each.rank == len(shape))
     classes = max(output[0], 2) if output != (1,) or graph.output_activation == "sigmoid" else 0
     task = "classification" if classes else "regression"
     if output == shape and graph.output_activation != "softmax":
-        task, classes = "anomaly" if kind == "table" else "denoising", 0
-    labels = tuple(map(str, range(classes)))
-    signature = Signature.model_validate(
-        {"kind": kind, "task": task, "shape": shape, "classes": labels}
-    )
-    # A model that rescales by itself, or takes numbers, gets its values as they are.
+        task, classes = next(name for name in kind.tasks if TASKS[name].reconstructs), 0
+    # A model that rescales by itself gets its values as they are.
     rescales = any(step.layer.kind == "Rescaling" for step in graph.path[:3])
-    images = ImageReading()
-    if kind == "images":
-        images = ImageReading(
-            size=shape[:2], colour="grey" if shape[2] == 1 else "colour", fit="stretch"
-        )
-    return document.changed(
-        signature=signature, data=Data(scale=kind == "images" and not rescales, images=images)
-    )
+    taken, data = kind.of_an_import(shape, rescales)
+    labels = tuple(map(str, range(classes)))
+    signature = Signature(inputs={INPUT: taken}, task_name=task, classes=labels)
+    return document.changed(signature=signature, data=data)

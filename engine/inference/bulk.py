@@ -22,7 +22,9 @@ from engine.data.decoding import image_files
 from engine.data.decoding.images import Picture, is_image
 from engine.data.decoding.strokes import is_strokes, read_drawings
 from engine.inference import tables, writing
-from engine.inference.model import Answered, Model, Prediction
+from engine.inference.model import Answered, Model
+from engine.kinds import kind_of
+from engine.tasks.base import Prediction
 
 PICTURES_AT_ONCE = 64
 SMALL = 200_000
@@ -32,14 +34,14 @@ def predict(model: Model, inputs: list[Path], progress: Progress) -> Iterator[An
     if missing := next((path for path in inputs if not path.exists()), None):
         raise InputError(f"There is nothing at {missing}.")
     done = 0
-    for kind, paths in groupby(inputs, _kind):
-        if kind == "table":
+    for form, paths in groupby(inputs, _form):
+        if form == "rows":
             answers: Iterable[Answered] = (
                 each for path in paths for each in _predict_table(model, path)
             )
-        elif model.interface.kind != "images":
+        elif not kind_of(model.interface).takes_pictures:
             raise InputError(f"This model takes a table, and {next(paths).name} is none.")
-        elif kind == "strokes":
+        elif form == "strokes":
             answers = (each for path in paths for each in _predict_drawings(model, path))
         else:
             pictures = (each for path in paths for each in _pictures(path, len(inputs) == 1))
@@ -51,8 +53,8 @@ def predict(model: Model, inputs: list[Path], progress: Progress) -> Iterator[An
 
 def write_csv(answers: Iterable[Answered], model: Model, path: Path) -> Iterator[Answered]:
     """Passes the answers on as it writes them. The file appears only when all are written."""
-    added = model.headings | {"error": "error"}
-    if model.interface.kind == "table" or model.interface.task == "forecast":
+    added = model.task.headings() | {"error": "error"}
+    if kind_of(model.interface).has_columns or model.task.in_time:
         added["note"] = "note"
     # With the mark of UTF-8, which Excel needs to show accents.
     with replacing(path) as scratch, scratch.open("w", newline="", encoding="utf-8-sig") as file:
@@ -71,17 +73,20 @@ def write_csv(answers: Iterable[Answered], model: Model, path: Path) -> Iterator
             yield answered
 
 
-def _kind(path: Path) -> str:
+def _form(path: Path) -> str:
     if is_image(path.name) or image_files.is_collection(path):
         return "pictures"
-    return "strokes" if is_strokes(path.name) else "table"
+    return "strokes" if is_strokes(path.name) else "rows"
 
 
 def _predict_table(model: Model, path: Path) -> Iterator[Answered]:
 
     if path.suffix.lower() == ".npz":
         return tables.predict_arrays(model, path)
-    if model.interface.kind != "images" or model.interface.value_columns:
+    if (
+        not kind_of(model.interface).takes_pictures
+        or model.interface.source_schema.main.form == "pixels"
+    ):
         return tables.predict_table(model, path)
     rows, pictures = tables.listed_images(path, model.interface)
     answers = _predict_pictures(model, iter(pictures))
@@ -111,7 +116,7 @@ def _pictures(path: Path, alone: bool) -> Iterator[Picture]:
 def _predict_pictures(model: Model, pictures: Iterator[Picture]) -> Iterator[Answered]:
     cores = os.cpu_count() or 1
     # Decoding a tiny image is mostly Python, so threads that do it at once only slow each other.
-    turns = threading.Lock() if model.interface.drawn else nullcontext()
+    turns = threading.Lock() if model.interface.main.drawn else nullcontext()
     batches = iter(lambda: list(islice(pictures, PICTURES_AT_ONCE)), [])
     with ThreadPoolExecutor(cores) as pool:
         while several := list(islice(batches, 16 * cores)):

@@ -8,12 +8,14 @@ import onnxruntime
 from engine.base.errors import InputError
 from engine.base.lazy import onnx
 from engine.data.decoding.strokes import render
-from engine.data.interface import IMAGE_INPUT, Interface
-from engine.data.preparation.images import prepare_images
+from engine.data.interface import Interface
+from engine.kinds.images.preparation import prepare_images
+from engine.kinds.images.samples import IMAGE_PORT
 from engine.onnx_tools.builder import OPSET, Builder, chain
 from engine.onnx_tools.runner import run, session
 from engine.onnx_tools.tensor_names import FEATURES
-from engine.project.data import DIGITS
+from engine.project.schema import INPUT, InputSchema, Schema
+from engine.tasks.base import DIGITS
 
 _TYPES = {"tensor(float)": np.float32, "tensor(double)": np.float64, "tensor(uint8)": np.uint8}
 _PROBES = {
@@ -73,10 +75,10 @@ def adapt(content: bytes, runner: onnxruntime.InferenceSession, name: str) -> on
 
     # The file does not say what range its pixels had, so the range that reads plain digits wins.
     model = max((around(*scale) for scale in _INK.values()), key=_digits_read)
-    interface = Interface(
-        kind="images", task="classification", shape=shape, inputs=(IMAGE_INPUT,),
-        labels=DIGITS, drawn=True, one_at_a_time=True,
-    )  # fmt: skip
+    images = InputSchema(kind="images", shape=shape, fit="ink")
+    schema = Schema(task_name="classification", inputs={INPUT: images})
+    interface = Interface.of(schema, shape, [IMAGE_PORT], pixels=True, drawn=True)
+    interface = interface.changed(labels=DIGITS, one_at_a_time=True)
     onnx.helper.set_model_props(model, interface.metadata())
     return model
 

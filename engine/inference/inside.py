@@ -12,8 +12,8 @@ from engine.layers.fields import per_axis
 from engine.layers.pooling import AveragePooling2D, MaxPooling2D
 from engine.onnx_tools.runner import Feed, run, session
 from engine.onnx_tools.tensor_names import FEATURES, LAST_LAYER
-from engine.project.document import INPUT
 from engine.project.graph import Step
+from engine.project.schema import INPUT
 
 PATCHES = 12
 
@@ -41,7 +41,7 @@ class OpenModel:
         }
 
     def heat(self, features: np.ndarray) -> np.ndarray:
-        """From 0 to 1: how much the answer weakens when each place is covered."""
+        """Occlusion, from 0 to 1: how much the answer weakens when each place is covered."""
         assert self.network is not None
         rows, columns = (_patches(size) for size in features.shape[:2])
         covers = np.array([np.outer(row, column) for row in rows for column in columns])

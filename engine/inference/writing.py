@@ -7,7 +7,8 @@ from math import prod
 import numpy as np
 
 from engine.data.decoding.strokes import Stroke, render
-from engine.inference.model import Model, Prediction
+from engine.inference.model import Model
+from engine.tasks.base import Prediction
 
 
 @dataclass(frozen=True)
@@ -25,9 +26,7 @@ def read(model: Model, strokes: Sequence[Stroke]) -> list[Character]:
     """From left to right. Strokes stay one drawing unless they read better apart."""
     lines = [np.array(stroke, float) for stroke in strokes if len(stroke)]
     whole = _character(model, lines)
-    spells = model.interface.task == "classification" and all(
-        len(each) == 1 for each in model.interface.labels
-    )
+    spells = model.task.classifies and all(len(each) == 1 for each in model.interface.labels)
     groups = _side_by_side(lines) if spells else []
     # An R whose strokes do not meet would read apart as a 12.
     if len(groups) < 2 or whole.capital:
@@ -54,10 +53,10 @@ def joined(characters: list[Character]) -> Prediction:
 def _character(model: Model, lines: list[np.ndarray]) -> Character:
     image = render([line.tolist() for line in lines])
     answers = model.run({"image": image[None]})
-    prediction, box = model.predictions(answers)[0], _box(lines)
+    prediction, box = model.task.predictions(answers)[0], _box(lines)
     if "familiar" in prediction and box[:2] == box[2:]:  # nothing, or a dot
         prediction["familiar"] = False
-    probabilities = answers.get("probabilities", np.zeros((1, 0)))[0]
+    probabilities = model.task.scores(answers)[0]
     return Character(
         box, image, prediction, probabilities, bool(np.any(answers.get("capital", False)))
     )

@@ -32,7 +32,10 @@ def _declared(base: type[Layer]) -> Iterator[type[Layer]]:
         yield from _declared(layer)
 
 
-LAYERS: dict[str, type[Layer]] = {layer.__name__: layer for layer in _declared(Layer)}
+LAYERS: dict[str, type[Layer]] = {
+    layer.__name__: layer
+    for layer in sorted(_declared(Layer), key=lambda layer: [*Family].index(layer.family))
+}
 """Every class with a title, by its Keras name."""
 
 

@@ -142,4 +142,4 @@ class Weighted(Layer):
 
     def calls(self) -> list[Call]:
         # PReLU has weights, so Keras offers it only as a layer of its own.
-        return super().calls() + [Call("layers.PReLU")] * (self.activation == "prelu")
+        return super().calls() + ([Call("layers.PReLU")] if self.activation == "prelu" else [])

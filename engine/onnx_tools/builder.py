@@ -39,6 +39,17 @@ class Builder:
     def cast(self, value: str, dtype: DTypeLike = np.float32) -> str:
         return self._apply("Cast", value, to=_type(dtype))
 
+    # Under Keras's names, for code that serves both.
+
+    def take(self, value: str, indices: np.ndarray, axis: int) -> str:
+        return self._apply("Gather", value, indices, axis=axis)
+
+    def equal(self, first: str, second: Any) -> str:
+        return self._apply("Equal", first, second)
+
+    def concatenate(self, values: Sequence[str], axis: int) -> str:
+        return self._apply("Concat", *values, axis=axis)
+
     def constant(self, value: Any, name: str = "") -> str:
         array = np.asarray(value)
         if array.dtype == np.float64 and not isinstance(value, np.ndarray | np.generic):

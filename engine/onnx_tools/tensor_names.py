@@ -1,5 +1,7 @@
 """The tensors at which a model's parts are joined: preparation, network and answer."""
 
+from collections.abc import Iterable
+
 PACKED = "prepared/packed"
 """The compact form that training keeps in memory: bytes for pixels, indices for categories."""
 FEATURES = "prepared/features"
@@ -9,3 +11,8 @@ LAST_LAYER = "network/output"
 
 def layer_output(node_id: str) -> str:
     return f"network/{node_id}"
+
+
+def features_of(inputs: Iterable[str]) -> list[str]:
+    """What the network takes for each named input. The first keeps the plain name."""
+    return [f"{FEATURES}/{name}" if place else FEATURES for place, name in enumerate(inputs)]

@@ -171,7 +171,7 @@ def _ending(graph: Graph) -> Advice:
 def _loss(graph: Graph) -> Advice:
     signature = graph.document.signature
     suitable = {graph.usual_loss}
-    if signature.task != "classification":
+    if not signature.task.classifies:
         suitable |= {"mse", "mae", "huber"}
     if graph.loss not in suitable:
         usual = label_of(graph.usual_loss)

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 
 from engine.layers import Activation, Add, BatchNormalization, Conv2D, MaxPooling2D, Shape
-from engine.project.document import INPUT, Node
+from engine.project.document import Node
 from engine.project.edits import Fragment, stack
+from engine.project.schema import INPUT
 
 
 def conv_block(shape: Shape, filters: int | None = None) -> Fragment:

@@ -76,9 +76,7 @@ def _wrong_output(graph: Graph) -> Iterator[Problem]:
         if not graph.parameters:
             yield Problem("error", OUTPUT, "The network has no layer with weights to learn.", fix)
         return
-    needs = f"{show_shape(wanted)}, like its input" if signature.reconstructs else "one number"
-    if signature.task == "classification":
-        needs = f"one value for each of {count(len(signature.classes), 'class')}"
+    needs = signature.task.needs(signature.shape)
     place = OUTPUT
     if graph.tail and len(shape) == len(wanted):
         head = graph.tail[0]
@@ -108,7 +106,10 @@ def _constant(graph: Graph) -> Iterator[Problem]:
     found = {step.id: why for step in graph.path if (why := _why_constant(graph, step))}
     if not found or graph.output not in graph.shapes:
         return
-    varies = graph.flow(True, lambda step, inputs: any(inputs) and step.id not in found)
+    varies = graph.flow(
+        dict.fromkeys(graph.document.signature.inputs, True),
+        lambda step, inputs: any(inputs) and step.id not in found,
+    )
     for node_id, (fault, fix) in found.items():
         message = f"{graph.label(node_id)} {fault}"
         if varies[graph.output]:
@@ -137,8 +138,8 @@ def _senseless_loss(graph: Graph) -> Iterator[Problem]:
     signature, loss = document.signature, document.training.loss
     if shape not in signature.outputs:
         return
-    classifies = signature.task == "classification"
-    pixels = signature.reconstructs and signature.kind == "images"
+    classifies = signature.task.classifies
+    pixels = signature.task.reconstructs and signature.main.pixels
     standardised = document.data.scale and not classifies and not pixels
     if loss == "categorical_crossentropy" and shape[-1] == 1:
         message = "Categorical cross-entropy on one unit is always 0, so the network cannot learn."

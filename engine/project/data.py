@@ -7,8 +7,9 @@ from pydantic import Field, model_validator
 
 from engine.base.settings import MORE, Settings, Unset
 from engine.layers.fields import Sizes
+from engine.project.schema import ColumnType, Schema, TableReading
+from engine.tasks import TaskName
 
-DIGITS = tuple("0123456789")
 BUILT_IN_TITLES = {
     "mnist-5k": "MNIST starter",
     "mnist": "MNIST",
@@ -17,11 +18,8 @@ BUILT_IN_TITLES = {
 }
 PHOTO_SIDE, DRAWING_SIDE = 64, 28
 """What images of mixed or large sizes are brought to, unless the user says."""
-Kind = Literal["images", "table", "series"]
-Task = Literal["classification", "regression", "forecast", "denoising", "anomaly"]
-ColumnType = Literal["number", "category", "date", "text", "id"]
-Part = Literal["training", "validation", "test"]
-PARTS: tuple[Part, ...] = ("training", "validation", "test")
+SetName = Literal["training", "validation", "test"]
+SETS: tuple[SetName, ...] = ("training", "validation", "test")
 Size = Annotated[int, Field(ge=1)]
 
 
@@ -41,22 +39,6 @@ class ColumnChoice(Settings):
         role = {True: "input", False: "left out", None: ""}[self.used]
         marks = f"missing: {'; '.join(self.missing)}" if self.missing else ""
         return ", ".join(filter(None, [self.type, role, marks])) or "as guessed"
-
-
-class TableReading(Settings):
-    sheet: Annotated[str | None, Unset("First")] = Field(None, description="The sheet to read")
-    rows: Literal["auto", "records", "pixels", "series"] = Field(
-        "auto", title="Each row is", description="A record, an image's pixels, or a whole series"
-    )
-    header: Annotated[Literal["auto", "yes", "no"], MORE] = Field(
-        "auto", description="Whether the first row names the columns"
-    )
-    decimal: Annotated[Literal["auto", "point", "comma"], MORE] = Field(
-        "auto", title="Decimal mark", description="Whether a half is written 0.5 or 0,5"
-    )
-    dates: Annotated[Literal["auto", "day_first", "month_first"], MORE] = Field(
-        "auto", description="Whether 01/02/2024 is in February or in January"
-    )
 
 
 class ImageReading(Settings):
@@ -79,16 +61,16 @@ class Split(Settings):
         0.1, ge=0, le=0.9, description="Share kept for the final score, unless the data brings one"
     )
     group: Annotated[str | None, Unset("None")] = Field(
-        None, title="Group by", description="Rows alike in this column stay in one part"
+        None, title="Group by", description="Rows alike in this column stay in one set"
     )
     subset: Annotated[Size | None, MORE, Unset("All")] = Field(
         None, description="Train on only this many samples, for a quick try"
     )
     repeats_together: Annotated[bool, MORE] = Field(
-        True, description="Keep copies of a sample in one part, so that scores are honest"
+        True, description="Keep copies of a sample in one set, so that scores are honest"
     )
     seed: Annotated[int, MORE] = Field(
-        0, ge=0, lt=2**31, description="Decides which samples land in which part"
+        0, ge=0, lt=2**31, description="Decides which samples land in which set"
     )
     fold: tuple[int, int] | None = None
     """Set by a study: validate on the first-named of so many folds, counted from zero."""
@@ -105,11 +87,11 @@ class Data(Settings):
     """A built-in name, or a path: absolute here, relative to the project in its file."""
     test_source: str = ""
     drawings: str = ""
-    """A strokes file that joins the training part."""
+    """A strokes file that joins the training set."""
     target: Annotated[str | None, Unset("Auto")] = Field(
         None, title="Predict", description="The column to predict"
     )
-    task: Annotated[Task | None, Unset("Auto")] = Field(
+    task: Annotated[TaskName | None, Unset("Auto")] = Field(
         None, description="The kind of answer that the network gives"
     )
     positive: Annotated[str | None, Unset("Auto")] = Field(
@@ -130,6 +112,8 @@ class Data(Settings):
     table: TableReading = TableReading()
     images: ImageReading = ImageReading()
     split: Split = Split()
+    source_schema: Schema | None = None
+    """How it was last read. The settings above overrule it."""
 
     def paths(self) -> dict[str, str]:
         """Its files and folders, by their settings' names."""
@@ -139,28 +123,3 @@ class Data(Settings):
     def original_label(self, label: str) -> str:
         """A class as the data spells it, before the user's own name for it."""
         return next((old for old, new in self.class_names.items() if new == label), label)
-
-
-class Signature(Settings):
-    """What the network must fit. It is stored, so that shapes are known without reading data."""
-
-    kind: Kind = "images"
-    task: Task = "classification"
-    shape: tuple[Size, ...] = Field((28, 28, 1), min_length=1, max_length=3)
-    classes: tuple[str, ...] = DIGITS
-    samples: int = Field(0, ge=0)
-    drawn: bool = False
-    """The images are drawings, so the pad suits them."""
-
-    @property
-    def reconstructs(self) -> bool:
-        return self.task in ("denoising", "anomaly")
-
-    @property
-    def outputs(self) -> list[tuple[int, ...]]:
-        """The shapes that a network may end in, the usual one first."""
-        if self.reconstructs:
-            return [self.shape]
-        if self.task != "classification":
-            return [(1,)]
-        return [(1,), (2,)] if len(self.classes) == 2 else [(len(self.classes),)]

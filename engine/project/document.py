@@ -6,17 +6,18 @@ from pydantic import Field, model_validator
 
 from engine.base.settings import Settings
 from engine.layers import AnyLayer
-from engine.project.data import Data, Signature
+from engine.project.data import Data
+from engine.project.schema import INPUT
+from engine.project.signature import NAME, Signature
 from engine.project.training import Training
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MOST_LAYERS = 2000
-INPUT = "input"
 OUTPUT = "output"
 
 
 class Node(Settings):
-    id: str = Field(pattern=r"^[a-z][a-z0-9_]{0,63}$")
+    id: str = Field(pattern=NAME)
     layer: AnyLayer
     inputs: tuple[str, ...] = Field((INPUT,), min_length=1)
     name: str = Field("", max_length=200)
@@ -51,7 +52,7 @@ class Document(Settings):
 
     @model_validator(mode="after")
     def _is_a_graph(self) -> Self:
-        known = {INPUT}
+        known = {*self.signature.inputs}
         for node in self.nodes:
             if node.id in known or node.id == OUTPUT:
                 raise ValueError(f"the layer id {node.id} is taken")
@@ -63,6 +64,11 @@ class Document(Settings):
         if self.output not in known:
             raise ValueError(f"the output {self.output} is no layer")
         return self
+
+    @property
+    def ends(self) -> tuple[str, ...]:
+        """The cards that are no layers: each input's, and the answer's."""
+        return (*self.signature.inputs, OUTPUT)
 
     def node(self, node_id: str) -> Node:
         return next(node for node in self.nodes if node.id == node_id)

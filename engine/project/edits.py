@@ -5,7 +5,9 @@ from itertools import count
 from typing import Any
 
 from engine.layers import Layer
-from engine.project.document import INPUT, OUTPUT, Document, Node, Wire
+from engine.project.document import OUTPUT, Document, Node, Wire
+from engine.project.schema import INPUT, Schema
+from engine.project.signature import Signature
 
 Fragment = tuple[Node, ...]
 """Layers on their way into a document. They are entered at INPUT and left at the last one."""
@@ -113,6 +115,11 @@ def set_data(document: Document, **settings: Any) -> Document:
     return document.changed(data=document.data.changed(**settings))
 
 
+def as_read(document: Document, signature: Signature, schema: Schema | None) -> Document:
+    """With what reading its data has shown."""
+    return set_data(document, source_schema=schema).changed(signature=signature)
+
+
 def restore(document: Document, earlier: Document) -> Document:
     """An earlier design. The project keeps its data, and its settings too if that is other data."""
     if earlier.data.source != document.data.source:
@@ -145,7 +152,7 @@ def choose_for_data(document: Document, **settings: Any) -> Document:
     old = document.data
     now = {
         "target": old.target,
-        "task": old.task or document.signature.task,
+        "task": old.task or document.signature.task_name,
         "positive": old.positive,
     }
     differs = {name for name in now.keys() & settings.keys() if settings[name] != now[name]}

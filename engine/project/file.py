@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from engine.base.errors import InputError, explain
 from engine.base.storage import write_file
-from engine.project import edits
+from engine.project import edits, migration
 from engine.project.data import BUILT_IN_TITLES
 from engine.project.document import FORMAT_VERSION, Document
 
@@ -31,7 +31,7 @@ def load(path: Path) -> Document:
     if isinstance(content.get("version"), int) and content["version"] > FORMAT_VERSION:
         raise InputError(f"{path.name} was saved by a newer Convas. Update Convas to open it.")
     try:
-        document = Document.model_validate(content)
+        document = Document.model_validate(migration.project(content, path))
     except ValidationError as error:
         raise InputError(f"{path.name} is damaged ({explain(error)}).") from error
     return with_paths(document, lambda source: _find(source, path.absolute().parent))

@@ -1,6 +1,6 @@
 """The document with its shapes worked out, and every Auto settled. No Keras is involved."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import prod
@@ -8,8 +8,9 @@ from typing import TypeVar
 
 from engine.layers import Activation, Dense, Family, Flatten, Layer, Reshape, Shape, ShapeError
 from engine.layers.calls import Call
-from engine.project.document import INPUT, Document, Node
-from engine.project.training import Loss
+from engine.project.document import Document, Node
+from engine.project.schema import INPUT
+from engine.tasks.base import Loss
 
 T = TypeVar("T")
 
@@ -69,9 +70,9 @@ class Graph:
     def parameters(self) -> int:
         return sum(step.parameters for step in self.path)
 
-    def flow(self, first: T, apply: Callable[[Step, list[T]], T]) -> dict[str, T]:
-        """Sends a value through the network, and returns what leaves each step."""
-        values = {INPUT: first}
+    def flow(self, inputs: Mapping[str, T], apply: Callable[[Step, list[T]], T]) -> dict[str, T]:
+        """Sends a value for each input through the network, and returns what leaves each step."""
+        values = dict(inputs)
         for step in self.path:
             values[step.id] = apply(step, [values[each] for each in step.inputs])
         return values
@@ -104,17 +105,8 @@ class Graph:
     @property
     def usual_loss(self) -> Loss:
         signature = self.document.signature
-        # Under a squared error a sigmoid's gradient dies, and the network answers black for ever.
-        if (
-            signature.reconstructs
-            and signature.kind == "images"
-            and self.output_activation == "sigmoid"
-        ):
-            return "binary_crossentropy"
-        if signature.task != "classification":
-            return "mse"
-        yes_or_no = self.shapes.get(self.output) == (1,) or self.output_activation == "sigmoid"
-        return "binary_crossentropy" if yes_or_no else "categorical_crossentropy"
+        shape = self.shapes.get(self.output)
+        return signature.task.loss(shape, self.output_activation, signature.main.pixels)
 
     @property
     def loss(self) -> Loss:
@@ -132,7 +124,7 @@ class Graph:
 
 
 def trace(document: Document) -> Graph:
-    graph = Graph(document, shapes={INPUT: document.signature.shape})
+    graph = Graph(document, shapes={n: each.shape for n, each in document.signature.inputs.items()})
     head_id, head = _head(document)
     stand_in: dict[str, str] = {}
     feeds: dict[str, tuple[str, ...]] = {}
@@ -164,10 +156,7 @@ def trace(document: Document) -> Graph:
 def usual_activation(document: Document, units: int) -> str:
     """What the last layer should end in."""
     signature = document.signature
-    if signature.task == "classification":
-        return "sigmoid" if units == 1 else "softmax"
-    pixels = signature.reconstructs and signature.kind == "images" and document.data.scale
-    return "sigmoid" if pixels else "linear"
+    return signature.task.activation(units, signature.main.pixels and document.data.scale)
 
 
 def _passes_on(layer: Layer) -> bool:

@@ -2,13 +2,13 @@
 
 from itertools import count
 
-from engine.project.document import INPUT, OUTPUT, Document
+from engine.project.document import OUTPUT, Document
 
 
 def arrange(document: Document) -> dict[str, tuple[int, int]]:
     """A layer stands below all its inputs, under the first if that place is free."""
-    places = {INPUT: (0, 0)}
-    taken = {(0, 0)}
+    places = {name: (0, column) for column, name in enumerate(document.signature.inputs)}
+    taken = {*places.values()}
     main = document.upstream(document.output)
     feeds = [(node.id, node.inputs) for node in document.nodes if node.id in main]
     feeds += [(OUTPUT, (document.output,))]

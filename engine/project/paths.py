@@ -92,7 +92,9 @@ def _as_text(value: Any) -> Any:
 
 def _leaves(path: str, settings: Settings) -> Iterator[tuple[str, Any]]:
     for name, value in settings:
-        if isinstance(value, Settings):
+        if name == "source_schema":
+            yield f"{path}.{name}", None  # it is no choice, but can be cleared to guess again
+        elif isinstance(value, Settings):
             yield from _leaves(f"{path}.{name}", value)
         else:
             yield f"{path}.{name}", value

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from engine.base.settings import MORE, Settings, Unset
+from engine.tasks.base import Loss
 
 PLATEAU_PATIENCE, PLATEAU_FACTOR = 3, 0.5
-Loss = Literal["categorical_crossentropy", "binary_crossentropy", "mse", "mae", "huber"]
 Metric = Literal["auc", "precision", "recall", "f1", "mae"]
 
 
@@ -68,7 +68,7 @@ class Training(Settings):
         description="Stop after this many epochs without a better validation loss, and keep the best",
     )
     metrics: Annotated[tuple[Metric, ...], MORE] = Field(
-        (), description="Further scores on the validation part, for the table of epochs"
+        (), description="Further scores on the validation set, for the table of epochs"
     )
     seed: Annotated[int, MORE] = Field(
         0, ge=0, lt=2**31, description="Decides the first weights and the order of samples"

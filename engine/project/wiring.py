@@ -3,13 +3,13 @@
 from engine.base.errors import InputError
 from engine.layers import Add, Concatenate, Layer, Shape, ShapeError, show_shape
 from engine.project import edits
-from engine.project.document import INPUT, OUTPUT, Document, Wire
+from engine.project.document import OUTPUT, Document, Wire
 from engine.project.graph import trace
 
 
 def connect(document: Document, source: str, target: str, replace: bool = False) -> Document:
     """Leads `source` into `target`: beside the input it has, or with `replace` in its place."""
-    if target == INPUT:
+    if target in document.signature.inputs:
         raise InputError("Nothing can flow into the data.")
     if target in document.upstream(source):
         raise InputError("That wire would make a loop: a layer cannot feed on its own result.")

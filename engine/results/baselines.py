@@ -1,92 +1,69 @@
-"""What a model must beat: a trivial answer and, for tables, a linear model."""
+"""What a model must beat: its task's trivial answers and, for columns, a linear model."""
 
-import warnings
+from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 
-from engine.base.lazy import linear_model
+from engine.base.errors import InputError
 from engine.data.dataset import Dataset
-from engine.onnx_tools import runner as onnx_runner
-from engine.onnx_tools.runner import Feed, Session
+from engine.kinds import kind_of
+from engine.onnx_tools import runner
+from engine.onnx_tools.runner import Feed
 from engine.onnx_tools.tensor_names import FEATURES
 from engine.results.stored import BASELINE
 from engine.runs.run import Run
+from engine.tasks.base import Given
 
 MOST_VALUES = 5_000_000
 
 
-def fit_linear(dataset: Dataset) -> dict[str, np.ndarray] | None:
-    task, targets = dataset.interface.task, dataset.samples.targets
-    if dataset.interface.kind != "table" or task == "anomaly" or targets is None:
-        return None
-
-    rows = dataset.parts.training
-    rows = rows[:: len(rows) * dataset.interface.shape[0] // MOST_VALUES + 1]
-    features = _features(onnx_runner.session(dataset.preparation.model), dataset, rows).astype(
-        float
-    )
-    if task == "regression":
-        model = linear_model.Ridge().fit(features, targets[rows])
-        return {"weights": model.coef_[:, None], "bias": np.array([model.intercept_])}
-    if len(np.unique(targets[rows])) < 2:
-        return None
-    with warnings.catch_warnings(action="ignore"):
-        model = linear_model.LogisticRegression(max_iter=200).fit(features, targets[rows])
-    weights = np.zeros((features.shape[1], len(dataset.interface.labels)))
-    bias = np.full(weights.shape[1], -50.0)
-    bias[model.classes_] = 0
-    fitted = model.classes_[-len(model.coef_) :]  # of two classes, only the second has weights
-    weights[:, fitted], bias[fitted] = model.coef_.T, model.intercept_
-    return {"weights": weights, "bias": bias}
+def keep_baselines(run: Run, dataset: Dataset) -> None:
+    """What they are made from, so that they can be scored when the training data is gone."""
+    training = _given(run, dataset, dataset.sets.training)
+    run.trivial.write({"typical": dataset.task.typical(training)})
+    every = training.size * dataset.interface.shape[0] // MOST_VALUES + 1
+    if kind_of(dataset.interface).has_columns and (fit := dataset.task.fit_linear(training, every)):
+        run.linear.write({"weights": fit[0], "bias": fit[1]})
 
 
-def keep_trivial_answer(run: Run, dataset: Dataset) -> None:
-    """What it is made from, so that it can be scored when the training data is gone."""
-    task, targets, rows = dataset.interface.task, dataset.samples.targets, dataset.parts.training
-    if task == "classification":
-        typical = dataset.class_counts(rows) / len(rows)
-    elif task == "anomaly":
-        typical = _features(_preparation(run), dataset, rows[:: len(rows) // 2000 + 1]).mean(0)
-    else:
-        typical = np.zeros(()) if targets is None else targets[rows].mean()
-    run.trivial.write({"typical": typical})
+def typical_answer(run: Run, own: Callable[[], Dataset]) -> np.ndarray | None:
+    """As stored, or else from the run's `own` samples, if those are still there."""
+    if run.trivial.exists:
+        return run.trivial.read()["typical"]
+    with suppress(InputError):
+        dataset = own()
+        return dataset.task.typical(_given(run, dataset, dataset.sets.training))
+    return None
 
 
-def baseline_answers(run: Run, dataset: Dataset, rows: np.ndarray, given: Feed) -> Feed:
-    """By `baseline/NAME/OUTPUT`. `given` holds the noisy samples that a denoiser was given."""
-    task, answers = dataset.interface.task, {}
-    typical = run.trivial.read()["typical"] if run.trivial.exists else None
-    if task == "denoising":
-        answers["unchanged/prediction"] = given["noisy"]
-    elif typical is not None and task == "classification":
-        answers["majority/probabilities"] = np.tile(typical.astype(np.float32), (len(rows), 1))
-    elif typical is not None and task == "anomaly":
-        errors = np.square(_features(_preparation(run), dataset, rows) - typical)
-        answers["mean/score"] = errors.reshape(len(rows), -1).mean(1)
-    elif typical is not None:
-        answers["mean/prediction"] = np.full(len(rows), typical)
-    if task == "forecast":
-        last = np.concatenate(
-            [feed["series"][:, -1, 0] for feed in dataset.samples.inputs.raw(rows)]
-        )
-        fill = np.nanmean(last) if typical is None else typical
-        answers["last value/prediction"] = np.where(np.isnan(last), fill, last)
-    if run.linear.exists:
-        linear = run.linear.read()
-        sums = _features(_preparation(run), dataset, rows) @ linear["weights"] + linear["bias"]
-        odds = np.exp(sums - sums.max(1, keepdims=True))
-        if task == "classification":
-            answers["linear/probabilities"] = odds / odds.sum(1, keepdims=True)
-        else:
-            answers["linear/prediction"] = sums
-    return {f"{BASELINE}{name}": values for name, values in answers.items()}
+def baseline_answers(
+    run: Run,
+    dataset: Dataset,
+    rows: np.ndarray,
+    typical: np.ndarray | None,
+    noisy: np.ndarray | None,
+) -> Feed:
+    """By `baseline/NAME/OUTPUT`."""
+    given = _given(run, dataset, rows)._replace(noisy=noisy)
+    answers = dataset.task.baselines(typical, given)
+    if linear := run.linear.get():
+        sums = given.features(1) @ linear["weights"] + linear["bias"]
+        answers["linear"] = dataset.task.linear_answers(sums)
+    return {
+        f"{BASELINE}{name}/{output}": values
+        for name, feed in answers.items()
+        for output, values in feed.items()
+    }
 
 
-def _preparation(run: Run) -> Session:
-    name = f"preparation.onnx of run {run.id}"
-    return onnx_runner.checked_session(run.preparation_file.read_bytes(), name)
+def _given(run: Run, dataset: Dataset, rows: np.ndarray) -> Given:
+    inputs, targets = dataset.samples.inputs, dataset.samples.targets
 
+    def features(every: int) -> np.ndarray:
+        name = f"{run.preparation_file.name} of run {run.id}"
+        prepare = runner.checked_session(run.preparation_file.read_bytes(), name)
+        return np.concatenate([runner.run(prepare, f)[FEATURES] for f in inputs.raw(rows[::every])])
 
-def _features(prepare: Session, dataset: Dataset, rows: np.ndarray) -> np.ndarray:
-    feeds = dataset.samples.inputs.raw(rows)
-    return np.concatenate([onnx_runner.run(prepare, feed)[FEATURES] for feed in feeds])
+    known = None if targets is None else targets[rows]
+    return Given(len(rows), known, features, lambda: inputs.raw(rows))

@@ -4,16 +4,16 @@ import numpy as np
 
 from engine.data.keys import locate
 from engine.layers.base import count
-from engine.results.metrics import Scored
 from engine.results.significance import errors_of, p_value
 from engine.runs.run import Run
+from engine.tasks.metrics import Scored
 
 
 def verdict(first: Scored, second: Scored, names: tuple[str, str], same_rows: bool) -> str:
     """`same_rows` says that both were trained on the same files, so that row numbers agree."""
-    if "score" in first.answers or first.interface.task == "denoising":
+    if first.task.reconstructs or second.task.reconstructs:
         return "Networks that rebuild their input have no test of their difference."
-    if (first.interface.target, first.classifies) != (second.interface.target, second.classifies):
+    if (first.task.target, first.classifies) != (second.task.target, second.classifies):
         return "These runs predict different things, so their scores cannot be compared."
     ours, theirs = _shared(first, second, same_rows)
     if not len(ours):

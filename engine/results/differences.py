@@ -27,7 +27,7 @@ def as_trained(run: Run) -> Document:
     return edits.set_data(
         document,
         target=model.target,
-        task=model.task,
+        task=model.task.name,
         threshold=model.threshold,
         positive=document.data.original_label(positive) if positive else document.data.positive,
     )
@@ -99,7 +99,7 @@ def difference_table(runs: Sequence[Run], names: Sequence[str]) -> Grid:
 
 
 def _of_data(changes: Iterable[str]) -> bool:
-    """Format 1 stored no checksum, and its identity also changes with these settings."""
+    """A run without a checksum is known by its identity, which also changes with these settings."""
     return any(
         path.startswith("data.") and path not in (*_SOURCES, "data.threshold") for path in changes
     )

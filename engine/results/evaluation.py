@@ -1,28 +1,29 @@
 """Scoring a run through the very file that is exported: on its own sets, or on any labelled data."""
 
-from contextlib import suppress
-from dataclasses import dataclass
+import os
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from engine.base.errors import ChangedDataError, InputError, MissingDataError
 from engine.base.progress import Progress, silent
-from engine.data.augment import add_noise
 from engine.data.dataset import Dataset
 from engine.data.keys import own_keys
+from engine.data.noise import add_noise
 from engine.data.samples import Samples
-from engine.data.splits import Parts
+from engine.data.splits import Sets
 from engine.inference.model import Model
 from engine.layers.base import count
 from engine.onnx_tools.runner import Feed, concatenate, in_batches
-from engine.project.data import Data, Part, source_title
-from engine.results.baselines import baseline_answers, keep_trivial_answer
-from engine.results.metrics import Scored
+from engine.project.data import Data, SetName, source_title
+from engine.results.baselines import baseline_answers, typical_answer
 from engine.results.stored import summarised
 from engine.runs.provenance import UNKNOWN_PAST, Learned, learned_by
 from engine.runs.records import Evaluation
 from engine.runs.run import Run
 from engine.runs.samples import as_dataset, dataset_of, is_whole, read_like
+from engine.tasks.metrics import Scored
 
 PICTURES_KEPT = 16
 MOST_RECONSTRUCTED_VALUES = 50_000_000
@@ -34,30 +35,31 @@ class Scoring:
     answers: Feed
 
     def keep(self, run: Run) -> Evaluation:
-        """For the Results page."""
-        run.answers(self.evaluation.part).write(self.answers)
-        run.evaluation(self.evaluation.part).write(self.evaluation)
+        """For the Results page. In a read-only folder it is only shown."""
+        if os.access(run.folder, os.W_OK):
+            run.answers(self.evaluation.part).write(self.answers)
+            run.evaluation(self.evaluation.part).write(self.evaluation)
         return self.evaluation
 
 
-def evaluate(run: Run, dataset: Dataset, part: Part, progress: Progress = silent) -> Evaluation:
-    rows, record = getattr(dataset.parts, part), run.record()
+def evaluate(run: Run, dataset: Dataset, part: SetName, progress: Progress = silent) -> Evaluation:
+    rows, record = getattr(dataset.sets, part), run.record()
     if not dataset.data.source:
         raise InputError(
             f"Run {run.id} was imported without data. Score it on a labelled file, with --on."
         )
     if not len(rows):
-        raise InputError(f"The data has no {part} part. Give it a share, or choose another part.")
+        raise InputError(f"The data has no {part} part. Give it a share, or choose another set.")
     notes = [UNKNOWN_PAST.format(run.id)] if record.unknown_past or not record.data else []
     if not is_whole(run, dataset):
         notes.append(f"The data has changed since run {run.id}. These are its samples that remain.")
-    elif not run.trivial.exists:
-        keep_trivial_answer(run, dataset)
     raw_loss = None
     if part == "validation" and record.kept_epoch:
         raw_loss = run.history().epochs[record.kept_epoch - 1].val_loss
     known = Evaluation(part=part, notes=tuple(notes), raw_loss=raw_loss)
-    return _score(run, dataset, rows, known, progress).keep(run)
+    return _score(run, dataset, rows, known, typical_answer(run, lambda: dataset), progress).keep(
+        run
+    )
 
 
 def evaluate_on(
@@ -81,13 +83,11 @@ def evaluate_on(
                 f"All are scored on the same {len(rows):,} of {len(samples):,} samples.",
                 *notes,
             ]
-        if not run.trivial.exists:
-            with suppress(InputError):
-                keep_trivial_answer(run, dataset_of(run, now, progress))
+        typical = typical_answer(run, partial(dataset_of, run, now, progress))
         # A denoiser's noise is scaled by these very samples, so they stand in for training too.
-        dataset = as_dataset(samples, run.document().data, Parts(rows, rows[:0], rows))
+        dataset = as_dataset(samples, run.document().data, Sets(rows, rows[:0], rows))
         known = Evaluation(part="test", source=source_title(source), notes=tuple(notes))
-        scorings.append(_score(run, dataset, rows, known, progress))
+        scorings.append(_score(run, dataset, rows, known, typical, progress))
     return scorings
 
 
@@ -123,34 +123,46 @@ def _read_for(
     return samples, ~seen, notes
 
 
-def _score(
-    run: Run, dataset: Dataset, rows: np.ndarray, known: Evaluation, progress: Progress
-) -> Scoring:
-    model = Model(run.model_file)
-    given: Feed = {}
-    if dataset.interface.task == "denoising":
+def answered(
+    model: Model, dataset: Dataset, rows: np.ndarray, progress: Progress = silent
+) -> tuple[Scored, np.ndarray]:
+    """The model's answers beside the truth, and the rows that they are for."""
+    targets, given = dataset.samples.targets, Feed()
+    if dataset.task.corrupts:
         rows = np.random.default_rng(0).permutation(rows)  # the first few are kept as pictures
         rows = rows[: MOST_RECONSTRUCTED_VALUES // int(np.prod(dataset.interface.shape))]
-        given = with_noise(dataset, rows)
-        noisy = {model.interface.inputs[0].input: given["noisy"]}
-        feeds = in_batches(noisy, model.interface.batch_size)
-        targets: np.ndarray | None = given["clean"]
+        given = _with_noise(dataset, rows)
+        noisy = {model.interface.ports[0].input: given["noisy"]}
+        feeds, targets = in_batches(noisy, model.interface.batch_size), given["clean"]
     else:
-        feeds = dataset.feeds(rows)
-        targets = None if dataset.samples.targets is None else dataset.samples.targets[rows]
+        feeds, targets = dataset.feeds(rows), None if targets is None else targets[rows]
     pieces, done = [], 0
     for feed in feeds:
         pieces.append(model.run(feed))
         done += len(next(iter(feed.values())))
-        progress(f"Scoring the {known.part} part", done / len(rows))
-    answers = concatenate(pieces) | baseline_answers(run, dataset, rows, given)
-    evaluation = summarised(known, Scored(model.interface, answers, targets))
-    answers |= given | {"rows": rows, "keys": own_keys(dataset.samples.keys)[rows]}
-    answers |= {} if targets is None else {"targets": targets}
-    return Scoring(evaluation, {n: v[:PICTURES_KEPT] if given else v for n, v in answers.items()})
+        progress("Scoring", done / len(rows))
+    return Scored(model.task, concatenate(pieces) | given, targets), rows
 
 
-def with_noise(dataset: Dataset, rows: np.ndarray) -> Feed:
+def _score(
+    run: Run,
+    dataset: Dataset,
+    rows: np.ndarray,
+    known: Evaluation,
+    typical: np.ndarray | None,
+    progress: Progress,
+) -> Scoring:
+    scored, rows = answered(Model(run.model_file), dataset, rows, progress)
+    noisy = scored.answers.get("noisy")
+    answers = scored.answers | baseline_answers(run, dataset, rows, typical, noisy)
+    evaluation = summarised(known, replace(scored, answers=answers))
+    answers |= {"rows": rows, "keys": own_keys(dataset.samples.keys)[rows]}
+    answers |= {} if scored.targets is None else {"targets": scored.targets}
+    kept = None if noisy is None else PICTURES_KEPT
+    return Scoring(evaluation, {name: values[:kept] for name, values in answers.items()})
+
+
+def _with_noise(dataset: Dataset, rows: np.ndarray) -> Feed:
     """Clean samples and noisy ones, in the user's units."""
     clean = dataset.take(rows)
     noisy = add_noise(clean, dataset.data.noise, np.random.default_rng(dataset.data.split.seed))

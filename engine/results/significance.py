@@ -4,14 +4,14 @@ from math import comb, erfc, sqrt
 
 import numpy as np
 
-from engine.results.metrics import Scored
+from engine.tasks.metrics import Scored
 
 
 def errors_of(scored: Scored) -> np.ndarray:
     """1 for each wrong class, or how far each number is off."""
     if scored.classifies:
         return np.asarray(scored.predicted != scored.true, float)
-    return np.asarray(np.abs(scored.answers["prediction"].reshape(scored.true.shape) - scored.true))
+    return np.asarray(np.abs(scored.predicted.reshape(scored.true.shape) - scored.true))
 
 
 def p_value(gaps: np.ndarray, of_classes: bool) -> float:

@@ -6,11 +6,11 @@ from engine.base.settings import label_of
 from engine.layers import show_shape
 from engine.layers.base import count
 from engine.project.graph import Graph
-from engine.results.metrics import Scored
 from engine.results.stored import stored_evaluations
 from engine.runs.history import History
 from engine.runs.records import Evaluation
 from engine.runs.run import Run
+from engine.tasks.metrics import Scored
 
 Grid = Sequence[Sequence[object]]
 
@@ -22,25 +22,25 @@ def shown(cell: object) -> str:
 
 
 def score_table(run: Run) -> Grid:
-    """A column for each part that has been scored, then the baselines on the last of those."""
-    parts = stored_evaluations(run)
-    return evaluation_table(parts, [run]) if parts else [("No scores yet",)]
+    """A column for each set that has been scored, then the baselines on the last of those."""
+    scores = stored_evaluations(run)
+    return evaluation_table(scores, [run]) if scores else [("No scores yet",)]
 
 
-def evaluation_table(parts: list[Evaluation], runs: list[Run]) -> Grid:
-    """Several parts of one run, or one part each of several."""
+def evaluation_table(scores: list[Evaluation], runs: list[Run]) -> Grid:
+    """Several sets of one run, or one set each of several."""
     several = len(runs) > 1
     titles = (
         [f"Run {run.id}" for run in runs]
         if several
-        else [e.source or e.part.capitalize() for e in parts]
+        else [e.source or e.part.capitalize() for e in scores]
     )
     columns = [
-        (title, each.samples, _own_scores(each)) for title, each in zip(titles, parts, strict=True)
+        (title, each.samples, _own_scores(each)) for title, each in zip(titles, scores, strict=True)
     ]
     of_last = f" of run {runs[-1].id}" if several else ""
     columns += [
-        (f"Baseline: {n}{of_last}", parts[-1].samples, v) for n, v in parts[-1].baselines.items()
+        (f"Baseline: {n}{of_last}", scores[-1].samples, v) for n, v in scores[-1].baselines.items()
     ]
     # The curves show the loss that training lowers: not calibrated, and of standardised values.
     calibrated = all(run.evaluation("validation").exists and run.record().data for run in runs)
@@ -48,18 +48,18 @@ def evaluation_table(parts: list[Evaluation], runs: list[Run]) -> Grid:
         "raw_loss": "Raw loss, as in the curves",
         "loss": "Calibrated loss" if calibrated else "Log loss",
     }
-    if "accuracy" not in parts[-1].metrics or (
-        parts[-1].threshold is not None and not parts[-1].positive
-    ):
+    if not runs[-1].document().signature.task.classifies:
         names["loss"] = "Squared error"
-    scores = dict.fromkeys(name for _, _, each in columns for name in each)
-    rows = [(names.get(n) or label_of(n), *(each.get(n) for _, _, each in columns)) for n in scores]
-    blanks = [None] * len(parts[-1].baselines)
-    about = [e.positive or f"mean of {count(e.averaged_over, 'class')}" for e in parts]
-    if several and all(each.positive or each.averaged_over for each in parts):
+    metrics = dict.fromkeys(name for _, _, each in columns for name in each)
+    rows = [
+        (names.get(n) or label_of(n), *(each.get(n) for _, _, each in columns)) for n in metrics
+    ]
+    blanks = [None] * len(scores[-1].baselines)
+    about = [e.positive or f"mean of {count(e.averaged_over, 'class')}" for e in scores]
+    if several and all(each.positive or each.averaged_over for each in scores):
         rows.append(("Precision and recall of", *about, *(about[-1:] * len(blanks))))
-    if several and any(each.threshold is not None for each in parts):
-        rows.append(("Threshold", *(each.threshold for each in parts), *blanks))
+    if several and any(each.threshold is not None for each in scores):
+        rows.append(("Threshold", *(each.threshold for each in scores), *blanks))
     return [
         ("", *(title for title, _, _ in columns)),
         *rows,
@@ -71,12 +71,12 @@ def _own_scores(scored: Evaluation) -> dict[str, float]:
     return scored.metrics | ({} if scored.raw_loss is None else {"raw_loss": scored.raw_loss})
 
 
-def notes_on(parts: list[Evaluation]) -> list[str]:
+def notes_on(scores: list[Evaluation]) -> list[str]:
     """What belongs below their table."""
-    thresholds = {each.threshold_in_words for each in parts}
+    thresholds = {each.threshold_in_words for each in scores}
     notes = [
         *(thresholds if len(thresholds) == 1 else ()),
-        *(n for each in parts for n in each.notes),
+        *(n for each in scores for n in each.notes),
     ]
     return list(dict.fromkeys(filter(None, notes)))
 

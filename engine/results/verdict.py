@@ -8,16 +8,12 @@ from engine.results.diagnosis import Reading, diagnose
 from engine.results.stored import stored_evaluations
 from engine.runs.records import Evaluation
 from engine.runs.run import Run
+from engine.tasks import TASKS
 
 Rank = Literal["ahead", "level", "behind"]
 _METRICS = {"accuracy": "accuracy", "r2": "R²", "auc": "AUC", "loss": "loss"}
-_RIVALS = {
-    "majority": "always answering the training set's commonest class",
-    "mean": "always answering the training set's mean",
-    "last value": "repeating the last value",
-    "unchanged": "leaving the noise in",
-    "linear": "a linear model",
-}
+_RIVALS = {name: words for task in TASKS.values() for name, words in task.rivals.items()}
+_RIVALS["linear"] = "a linear model"
 _TITLES = {
     "ahead": "It beats its best baseline.",
     "level": "It is no better than its baseline.",

@@ -42,7 +42,7 @@ class JsonFile(RunFile, Generic[Content]):
             if self.upgrade:
                 return self.kind.model_validate(self.upgrade(json.loads(content)))
             return self.kind.model_validate_json(content)
-        except (OSError, ValueError) as error:
+        except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
             reason = explain(error) if isinstance(error, OSError | ValidationError) else error
             raise self._damaged(f"({reason})") from error
 

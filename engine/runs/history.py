@@ -19,7 +19,7 @@ class Epoch(Settings):
     val_loss: float | None = None
     val_accuracy: float | None = None
     metrics: dict[str, float] = {}
-    """The further scores that were chosen, on the validation part."""
+    """The further scores that were chosen, on the validation set."""
     learning_rate: float
     seconds: float
 

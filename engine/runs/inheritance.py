@@ -11,8 +11,9 @@ from engine.data.decoding.layout import plain_name
 from engine.data.preparation import Encoding, Feature
 from engine.layers import Conv1D, Dense, Pretrained
 from engine.layers.recurrent import Recurrent
-from engine.project.document import INPUT, Document
+from engine.project.document import Document
 from engine.project.graph import Graph, Step, trace
+from engine.project.schema import INPUT
 from engine.runs.records import Weights
 from engine.runs.run import Run
 from engine.runs.samples import dataset_of, is_whole
@@ -23,7 +24,7 @@ Layers = dict[str, list[np.ndarray]]
 
 def inherited_weights(parent: Run, document: Document, dataset: Dataset) -> tuple[Weights, str]:
     """And a sentence on the layers that get none."""
-    graph, layers = trace(document.changed(signature=dataset.signature)), Layers()
+    graph, layers = trace(dataset.described(document)), Layers()
     for name, value in parent.weights.read().items():
         layers.setdefault(name.split("/")[0], []).append(value)
     then, now = _encoding_of(parent, document), dataset.encoding
@@ -47,7 +48,7 @@ def _encoding_of(run: Run, now: Document) -> Encoding | None:
     """An imported model has none, so its weights are taken as they are."""
     if run.encoding.exists:
         return run.encoding.read()
-    with suppress(InputError):  # format 1 stored none
+    with suppress(InputError):
         if run.record().data and is_whole(run, dataset := dataset_of(run, now.data)):
             return dataset.encoding
     return None
@@ -79,13 +80,13 @@ def _follow_features(
                     own[1] = (own[1] + shift @ kernel).astype(np.float32)
         elif not np.array_equal(old, np.arange(len(then))):
             layers.pop(step.id, None)
-    if graph.document.signature.reconstructs and not np.array_equal(old, np.arange(len(then))):
+    if graph.document.signature.task.reconstructs and not np.array_equal(old, np.arange(len(then))):
         for step in graph.tail:
             layers.pop(step.id, None)
 
 
 def _follow_answers(graph: Graph, layers: Layers, then: Encoding, now: Encoding) -> None:
-    if graph.document.signature.reconstructs or not graph.tail:
+    if graph.document.signature.task.reconstructs or not graph.tail:
         return
     head, own = graph.tail[0], layers.get(graph.tail[0].id, [])
     old = _places([*map(spelling, then.classes)], [*map(spelling, now.classes)])

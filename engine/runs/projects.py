@@ -12,7 +12,7 @@ from pathlib import Path
 
 from engine.base.errors import InputError
 from engine.base.storage import user_folder
-from engine.project import edits, file
+from engine.project import file
 from engine.project.document import Document
 from engine.runs.guard import check_output
 from engine.runs.run import Run
@@ -27,7 +27,7 @@ def open_project(path: Path) -> Document:
     if document.id and not runs.folder.exists() and (left := _left_behind(document.id, path)):
         with suppress(OSError):  # a read-only folder
             left.folder.rename(runs.folder)
-    return document if document.id else _with_its_threshold(document, runs)
+    return document
 
 
 def with_new_id(document: Document) -> Document:
@@ -81,19 +81,6 @@ def keep_drawings(drawings: Path, project: Path) -> Path:
     copies = (project.with_name(f"{project.stem} drawings {n}.jsonl") for n in count(1))
     copy = next(each for each in copies if not each.exists() or filecmp.cmp(each, drawings, False))
     return copy if copy.exists() else shutil.copyfile(drawings, copy)
-
-
-def _with_its_threshold(document: Document, runs: Runs) -> Document:
-    """Format 1 kept a chosen threshold in the run alone."""
-    data, run = document.data, runs.latest_model()
-    with suppress(InputError):
-        if run and data.threshold is None and not run.record().contents:
-            model = run.interface.read()
-            chosen = model.task == "classification" and model.threshold not in (None, 0.5)
-            then = run.document().data
-            if chosen and (data.target, data.positive) == (then.target, then.positive):
-                return edits.set_data(document, threshold=model.threshold)
-    return document
 
 
 def _taken_along(source: str, old: Path, new: Path) -> str:

@@ -73,14 +73,14 @@ class Origin:
 
 
 def learned_by(run: Run, now: Data | None) -> Learned:
-    record, start = run.record(), run.document().training.start_from
+    record = run.record()
     if not record.data:
         return Learned([], in_full=False)
     rosters = stored_rosters(run) or [dataset_of(run, now).roster]
-    if record.contents or not start:
+    if record.contents or not record.parent:  # its origin was stored with it
         return Learned(rosters, not record.unknown_past)
-    with suppress(InputError):  # format 1 names its parent, but stored nothing of it
-        if int((parent := Runs(run.folder.parent).get(start)).id) < int(run.id):
+    with suppress(InputError):
+        if int((parent := Runs(run.folder.parent).get(record.parent)).id) < int(run.id):
             before = learned_by(parent, now)
             return Learned(rosters + before.rosters, before.in_full)
     return Learned(rosters, in_full=False)
@@ -100,7 +100,7 @@ def earlier_rosters(runs: Runs, data: Data) -> Iterator[Roster]:
     for run in ordered:
         with suppress(InputError):
             if run is ordered[-1] and records[run].data and not run.rosters.exists:
-                dataset_of(run, data)  # which stores the roster that format 1 lacks, if it can
+                dataset_of(run, data)  # which stores its roster, if it can
             yield from stored_rosters(run)[:1]
 
 
@@ -136,5 +136,5 @@ def _trained_again(roster: Roster, dataset: Dataset) -> bool:
         return False
     keys = own.by(roster.columns)
     return keys is not None and bool(
-        np.isin(roster.keys[roster.sets == TRAINING], keys[dataset.parts.training]).all()
+        np.isin(roster.keys[roster.sets == TRAINING], keys[dataset.sets.training]).all()
     )

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from engine.base.settings import Settings
-from engine.project.data import Part
+from engine.project.data import SetName
 
 Status = Literal["running", "finished", "stopped", "failed", "imported"]
 Trouble = Literal["diverged", "out_of_memory"] | None
@@ -15,7 +15,7 @@ Weights = dict[str, np.ndarray]
 
 
 class Record(Settings):
-    version: Literal[1] = 1
+    version: Literal[2] = 2
     status: Status = "running"
     message: str = ""
     trouble: Trouble = None
@@ -45,11 +45,11 @@ class Record(Settings):
     """The epoch that ended with the kept weights. None if they are from within one."""
     seconds: float = 0
     scores: dict[str, float] = {}
-    """Of the kept model, on the validation part."""
+    """Of the kept model, on the validation set."""
 
 
 class Evaluation(Settings):
-    part: Part
+    part: SetName
     source: str = ""
     """The name of the file or folder that was scored, if that is not the run's own data."""
     samples: int = 0

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,8 @@ from engine.base.storage import write_file
 from engine.data.interface import Interface
 from engine.data.preparation import Encoding
 from engine.onnx_tools.runner import checked_session
-from engine.project import file
-from engine.project.data import PARTS, Part
+from engine.project import file, migration
+from engine.project.data import SETS, SetName
 from engine.project.document import Document
 from engine.runs.files import ArrayFile, JsonFile
 from engine.runs.history import History
@@ -66,7 +67,7 @@ class Run:
 
     @property
     def interface(self) -> JsonFile[Interface]:
-        return JsonFile(self.folder / "interface.json", Interface)
+        return JsonFile(self.folder / "interface.json", Interface, migration.interface)
 
     @property
     def encoding(self) -> JsonFile[Encoding]:
@@ -98,7 +99,7 @@ class Run:
             self.network_file.unlink(missing_ok=True)
             self.proof.remove()
             self.importance.remove()
-            for part in PARTS:
+            for part in SETS:
                 self.evaluation(part).remove()
                 self.answers(part).remove()
             self.weights.write(weights)
@@ -144,14 +145,14 @@ class Run:
 
     # Its scores
 
-    def evaluation(self, part: Part) -> JsonFile[Evaluation]:
+    def evaluation(self, part: SetName) -> JsonFile[Evaluation]:
         return JsonFile(self.folder / f"{part}.json", Evaluation)
 
-    def answers(self, part: Part) -> ArrayFile:
+    def answers(self, part: SetName) -> ArrayFile:
         return ArrayFile(self.folder / f"{part}.npz")
 
     @property
-    def shown_part(self) -> Part:
+    def shown_set(self) -> SetName:
         """A run on all training data, such as a study's winner, has only its test to show."""
         return "validation" if self.evaluation("validation").exists else "test"
 
@@ -216,7 +217,8 @@ class Run:
 
     @property
     def _record(self) -> JsonFile[Record]:
-        return JsonFile(self.folder / "run.json", Record)
+        upgrade = partial(migration.record, folder=self.folder)
+        return JsonFile(self.folder / "run.json", Record, upgrade)
 
     @property
     def _history(self) -> JsonFile[History]:

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from itertools import product
 from statistics import fmean, stdev
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
 from engine.base.errors import InputError
 from engine.base.settings import Settings, Unset
+from engine.project import migration
 from engine.project.document import Document
 from engine.project.paths import settings_of, with_settings
 from engine.runs.files import JsonFile
@@ -114,6 +115,7 @@ class Candidate(BaseModel):
 
 
 class Findings(BaseModel):
+    version: Literal[2] = 2
     plan: Plan
     metric: str
     data: str
@@ -168,4 +170,4 @@ def applied(document: Document, settings: dict[str, Any]) -> Document:
 
 
 def findings_file(study: Run) -> JsonFile[Findings]:
-    return JsonFile(study.folder / "findings.json", Findings)
+    return JsonFile(study.folder / "findings.json", Findings, migration.findings)

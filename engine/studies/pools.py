@@ -17,7 +17,6 @@ from typing import Any
 
 from engine.base.errors import InputError
 from engine.base.lazy import distributed
-from engine.data.images import ImageInputs
 from engine.data.samples import Samples
 from engine.system.installation import nvidia_gpus, source_digest
 
@@ -121,6 +120,6 @@ def _cluster(address: str) -> Iterator[Pool]:
 
 def _portable(samples: Samples) -> Samples:
     """Another machine gets the prepared pixels in place of files, and no column that is left out."""
-    inputs = samples.inputs
-    inputs = inputs.in_memory() if isinstance(inputs, ImageInputs) else inputs
-    return replace(samples, inputs=inputs, known_by=None, preview=[], columns=[])
+    return replace(
+        samples, inputs=samples.inputs.in_memory(), known_by=None, preview=[], columns=[]
+    )

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from engine.base.errors import InputError
-from engine.data import sources
-from engine.data.dataset import Dataset, by_the_settings, with_parts
-from engine.data.splits import Parts
+from engine.data.dataset import Dataset, by_the_settings, with_sets
+from engine.data.splits import Sets
 from engine.project.checks import checked
 from engine.project.data import Data, Split
 from engine.project.document import Document
@@ -28,10 +27,11 @@ from engine.runs.provenance import Origin, divided
 from engine.runs.run import Run
 from engine.runs.runs import Runs
 from engine.runs.samples import stored_rosters
+from engine.sources import reading
 from engine.studies.plan import Candidate, Findings, Plan, applied, findings_file
 from engine.studies.pools import Pool
 from engine.studies.search import Search
-from engine.studies.trial import Trial, keep, metric_of, run_trial
+from engine.studies.trial import Trial, keep, run_trial
 
 
 @dataclass
@@ -46,19 +46,19 @@ class Running:
 def begin(
     runs: Runs, document: Document, plan: Plan, emit: Callable[[Event], None], controls: Controls
 ) -> Run:
-    dataset, origin = divided(runs, document, sources.read(document.data, reporter(emit, controls)))
-    document = document.changed(signature=dataset.signature)
+    dataset, origin = divided(runs, document, reading.read(document.data, reporter(emit, controls)))
+    document = dataset.described(document)
     checked(document)
-    if not plan.folds and not len(dataset.parts.validation):
-        raise InputError("A study ranks on validation data. Give that part a share, or use folds.")
+    if not plan.folds and not len(dataset.sets.validation):
+        raise InputError("A study ranks on validation data. Give that set a share, or use folds.")
     if any(
         "data.split.test" in path or "data.split.seed" in path
         for path in [*plan.vary, *plan.ranges]
     ):
         raise InputError(
-            "A study must leave the test part as it is, so it cannot vary its share or seed."
+            "A study must leave the test set as it is, so it cannot vary its share or seed."
         )
-    findings = Findings(plan=plan, metric=metric_of(dataset.interface.task), data=dataset.identity)
+    findings = Findings(plan=plan, metric=dataset.task.metric, data=dataset.identity)
     if plan.search:
         Search(findings, document)
     else:
@@ -94,7 +94,7 @@ class StudyRunner:
         samples, data = self._samples(self.document.data)[0], self.document.data
         roster = next(iter(stored_rosters(self.study)), None)
         dataset = (
-            with_parts(samples, data, Parts.of(roster.sets))
+            with_sets(samples, data, Sets.of(roster.sets))
             if roster
             else by_the_settings(samples, data)
         )
@@ -139,7 +139,7 @@ class StudyRunner:
         """Read once, and sent to each worker once, for all runs that differ only in their split."""
         key = data.changed(split=Split(group=data.split.group)).model_dump_json()
         if key not in self.shared:
-            samples = sources.read(data, reporter(self.emit, self.controls))
+            samples = reading.read(data, reporter(self.emit, self.controls))
             self.shared[key] = samples, self.pool.share(samples)
         return self.shared[key]
 
@@ -156,15 +156,15 @@ class StudyRunner:
         )
         samples, shared = self._samples(document.data)
         dataset, origin = divided(self.runs, document, samples, self.study)
-        if not len(dataset.parts.validation):
+        if not len(dataset.sets.validation):
             raise InputError(
                 f"{f'Fold {fold + 1}' if folds else 'A candidate'} has no samples to validate on. "
                 "There are too few groups, or too few samples that are new to the starting weights."
             )
-        document = document.changed(signature=dataset.signature)
+        document = dataset.described(document)
         trial = Trial(
             document,
-            dataset.parts,
+            dataset.sets,
             origin.weights,
             self.device,
             self.pool.make_queue(),
@@ -230,7 +230,7 @@ def train_elsewhere(
     """A single run, with its curves passed on as they come."""
     trial = Trial(
         document,
-        dataset.parts,
+        dataset.sets,
         origin.weights,
         device,
         pool.make_queue(),

@@ -11,9 +11,9 @@ import numpy as np
 from engine.base.errors import InputError
 from engine.base.lazy import Lazy
 from engine.base.progress import Cancelled
-from engine.data.dataset import with_parts
+from engine.data.dataset import with_sets
 from engine.data.samples import Samples
-from engine.data.splits import Parts
+from engine.data.splits import Sets
 from engine.project.document import Document
 from engine.runs.events import Controls, Event
 from engine.runs.provenance import Origin
@@ -33,7 +33,7 @@ _ONE_AT_A_TIME = threading.Lock()
 @dataclass(frozen=True)
 class Trial:
     document: Document
-    parts: Parts
+    sets: Sets
     start_from: dict[str, np.ndarray]
     device: str
     events: Any
@@ -42,10 +42,6 @@ class Trial:
     """Has `is_set`, as a threading event does."""
     name: str = ""
     keeps_checkpoint: bool = False
-
-
-def metric_of(task: str) -> str:
-    return {"classification": "accuracy", "regression": "r2", "forecast": "r2"}.get(task, "loss")
 
 
 def run_trial(trial: Trial, samples: Samples) -> tuple[Outcome, dict[str, bytes]]:
@@ -58,7 +54,7 @@ def run_trial(trial: Trial, samples: Samples) -> tuple[Outcome, dict[str, bytes]
                 controls.stop()
 
         try:
-            dataset = with_parts(samples, trial.document.data, trial.parts)
+            dataset = with_sets(samples, trial.document.data, trial.sets)
             run = runner.begin(Runs(Path(folder, "runs")), trial.document, dataset, trial.name)
             trainer = runner.train(
                 run, dataset, trial.start_from, trial.device, emit, controls, examines=False
@@ -67,7 +63,7 @@ def run_trial(trial: Trial, samples: Samples) -> tuple[Outcome, dict[str, bytes]
             return Outcome(note=str(error) or "Stopped"), {}
         record, outcome = run.record(), Outcome(note=run.record().message or "Stopped")
         if record.status == "finished":
-            metric = metric_of(dataset.interface.task)
+            metric = dataset.task.metric
             scores = trainer.final_scores([metric])
             scores = {"loss": scores.get("val_loss")} | scores.get("metrics", {})
             outcome = Outcome(

@@ -14,7 +14,7 @@ from onnx.numpy_helper import from_array, to_array
 
 from engine.layers.recurrent import Recurrent
 from engine.onnx_tools.builder import OPSET, Builder, chain
-from engine.onnx_tools.tensor_names import FEATURES, LAST_LAYER, layer_output
+from engine.onnx_tools.tensor_names import LAST_LAYER, features_of, layer_output
 from engine.training.network import Network
 
 logging.getLogger("tf2onnx").setLevel(logging.CRITICAL)
@@ -36,14 +36,16 @@ def to_onnx(network: Network) -> onnx.ModelProto:
 def without(network: Network, weights: list[keras.Variable]) -> onnx.ModelProto:
     """Takes those weights as further inputs."""
     graph = network.graph
-    shape = graph.document.signature.shape
+    shapes = [each.shape for each in network.inputs.values()]
 
-    def layers(features: tf.Tensor, *given: tf.Tensor) -> list[tf.Tensor]:
-        with keras.StatelessScope(list(zip(weights, given, strict=True))):
-            values = network.forward(features, training=False)
+    def layers(*given: tf.Tensor) -> list[tf.Tensor]:
+        with keras.StatelessScope(list(zip(weights, given[len(shapes) :], strict=True))):
+            values = network.forward(given[: len(shapes)], training=False)
         return [values[step.id] for step in graph.path]
 
-    signature = [tf.TensorSpec([None, *shape], tf.float32, name="features")]
+    signature = [
+        tf.TensorSpec([None, *s], tf.float32, f"features_{i}") for i, s in enumerate(shapes)
+    ]
     signature += [
         tf.TensorSpec(each.shape, tf.float32, f"weight_{i}") for i, each in enumerate(weights)
     ]
@@ -55,8 +57,9 @@ def without(network: Network, weights: list[keras.Variable]) -> onnx.ModelProto:
     )
     converted = onnx.compose.add_prefix(converted, "keras/")
     before, after = Builder("into"), Builder("out_of")
-    features = before.input(FEATURES, np.float32, ["batch", *shape])
-    before.output(converted.graph.input[0].name, features, np.float32, ["batch", *shape])
+    for index, (name, shape) in enumerate(zip(features_of(network.inputs), shapes, strict=True)):
+        features = before.input(name, np.float32, ["batch", *shape])
+        before.output(f"keras/features_{index}", features, np.float32, ["batch", *shape])
     for step, output in zip(graph.path, converted.graph.output, strict=True):
         after.output(layer_output(step.id), output.name, np.float32, ["batch", *step.shape])
         if step.id == graph.output:

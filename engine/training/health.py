@@ -33,7 +33,7 @@ def examine(steps: Steps, loader: Loader) -> tuple[LayerHealth, ...]:
     }
 
     def loss() -> tuple[Any, Any]:
-        values = network.forward(unpack(packed, steps.preparation), False)
+        values = network.forward([unpack(packed, steps.preparation)], False)
         return ops.mean(steps.objective.losses(targets, values[network.graph.output])), values
 
     gradients, values = backend().gradients(loss, list(kernels.values()))

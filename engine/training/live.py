@@ -9,7 +9,7 @@ import onnx
 
 from engine.base.storage import write_file
 from engine.data.dataset import Dataset
-from engine.export.answers import answers
+from engine.export.answers import answers, ending_of
 from engine.export.familiarity import by_confidence
 from engine.onnx_tools.builder import chain
 from engine.runs.run import Run
@@ -28,7 +28,7 @@ class LiveModel:
         self.network, self.dataset, self.folder = network, dataset, run.live_folder
         signature = network.graph.document.signature
         # Behind a frozen base the network takes features, not the image that the pad has.
-        possible = signature.task == "classification" and len(signature.shape) == 3
+        possible = signature.task.classifies and len(signature.shape) == 3
         self.due = 0.0 if possible and keras.backend.backend() == "tensorflow" else float("inf")
 
     def is_due(self) -> bool:
@@ -40,7 +40,7 @@ class LiveModel:
         hollow, began = self._hollow, time.perf_counter()
         network = filled(hollow, list(self.network.variables().values()))
         preparation = self.dataset.preparation
-        ending = answers(self.network.graph, preparation, self.dataset.target_scale)
+        ending = answers(self.dataset.task, ending_of(self.network.graph, self.dataset))
         model = chain(
             [preparation.model, network, ending, by_confidence()], ["probabilities", "familiar"]
         )

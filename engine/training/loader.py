@@ -8,8 +8,9 @@ from math import prod
 import numpy as np
 from keras import ops
 
-from engine.data.augment import add_noise, augment
 from engine.data.dataset import Dataset
+from engine.data.noise import add_noise
+from engine.kinds import kind_of
 from engine.layers import BatchNormalization
 from engine.project.graph import Graph
 from engine.training.backends.base import Tensor
@@ -34,11 +35,14 @@ class Loader:
 
     def __init__(self, graph: Graph, dataset: Dataset, compiled: bool) -> None:
         self.dataset, self.settings = dataset, graph.document.training
-        self.rows = dataset.parts.training
+        self.rows = dataset.sets.training
         self.batch_size = min(self.settings.batch_size, len(self.rows))
         self.steps = -(-len(self.rows) // self.batch_size)
-        self.augments = self.settings.augmentation.active and dataset.interface.kind == "images"
-        varies = self.augments or dataset.interface.task == "denoising"
+        self.kind = kind_of(dataset.interface)
+        self.augments = (
+            self.settings.augmentation.active and "training.augmentation" in self.kind.settings
+        )
+        varies = self.augments or dataset.task.corrupts
         self.resident = not (varies or dataset.on_disk or dataset.packed.nbytes > RESIDENT_BYTES)
         # Filling up the last batch saves compiling twice, but batch statistics would count the fill.
         self.fills = compiled and not any(
@@ -94,13 +98,12 @@ class Loader:
     def _tensors(
         self, rows: np.ndarray, rng: np.random.Generator, augments: bool = False
     ) -> tuple[Tensor, Tensor]:
-        clean, task = self.dataset.take(rows), self.dataset.interface.task
-        clean = augment(clean, self.settings.augmentation, rng) if augments else clean
-        x = ops.convert_to_tensor(
-            add_noise(clean, self.dataset.data.noise, rng) if task == "denoising" else clean
-        )
-        if task == "anomaly":
-            return x, x
-        return x, ops.convert_to_tensor(
-            clean if task == "denoising" else self.dataset.scaled_targets(rows)
+        clean, task = self.dataset.take(rows), self.dataset.task
+        clean = self.kind.augment(clean, self.settings.augmentation, rng) if augments else clean
+        if task.corrupts:
+            noisy = add_noise(clean, self.dataset.data.noise, rng)
+            return ops.convert_to_tensor(noisy), ops.convert_to_tensor(clean)
+        x = ops.convert_to_tensor(clean)
+        return x, x if task.reconstructs else ops.convert_to_tensor(
+            self.dataset.scaled_targets(rows)
         )

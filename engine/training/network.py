@@ -1,6 +1,6 @@
 """The checked graph as Keras layers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from operator import attrgetter
 from typing import Any
@@ -10,7 +10,7 @@ import numpy as np
 from keras import ops
 
 from engine.base.errors import InputError
-from engine.data.preparation import Preparation
+from engine.data.preparation import Preparation, one_hot
 from engine.layers.calls import Call
 from engine.project.graph import Graph, Step
 from engine.runs.records import Weights
@@ -29,14 +29,20 @@ class Network:
         self.operations: dict[str, Operation] = {
             step.id: partial(_apply, self.layers[step.id]) for step in graph.path
         }
-        first = keras.Input(graph.document.signature.shape, name="input")
-        self.model = keras.Model(first, self.forward(first, training=None)[graph.output])
+        self.inputs = graph.document.signature.inputs
+        given = [keras.Input(each.shape, name=name) for name, each in self.inputs.items()]
+        output = self.forward(given, training=None)[graph.output]
+        self.model = keras.Model(given if given[1:] else given[0], output)
 
     def forward(
-        self, features: Tensor, training: Any, operations: dict[str, Operation] | None = None
+        self,
+        inputs: Sequence[Tensor],
+        training: Any,
+        operations: dict[str, Operation] | None = None,
     ) -> dict[str, Tensor]:
-        chosen = operations or self.operations
-        return self.graph.flow(features, lambda step, inputs: chosen[step.id](inputs, training))
+        """`inputs` has the features of each named input, in their order."""
+        chosen, named = operations or self.operations, dict(zip(self.inputs, inputs, strict=True))
+        return self.graph.flow(named, lambda step, given: chosen[step.id](given, training))
 
     def variables(self) -> dict[str, keras.Variable]:
         return {
@@ -73,14 +79,7 @@ def unpack(packed: Tensor, preparation: Preparation) -> Tensor:
     """From the compact form that training keeps, to what the network takes."""
     values = ops.cast(packed, "float32")
     values = values * preparation.scale if preparation.scale != 1 else values
-    if not preparation.categories:
-        return values
-    plain = values.shape[1] - len(preparation.categories)
-    # One comparison makes all one-hot columns, where one_hot would need a call for each.
-    sources = np.repeat(np.arange(plain, values.shape[1]), preparation.categories).astype("int32")
-    indices = np.concatenate([np.arange(size, dtype="float32") for size in preparation.categories])
-    one_hot = ops.cast(ops.equal(ops.take(values, sources, axis=1), indices), "float32")
-    return ops.concatenate([values[:, :plain], one_hot], axis=1)
+    return one_hot(ops, values, values.shape[1], preparation.categories)
 
 
 def make(call: Any, **more: Any) -> Any:

@@ -13,7 +13,7 @@ from engine.training.network import make, unpack
 class Objective:
     def __init__(self, graph: Graph, dataset: Dataset) -> None:
         self.signature, self.preparation = graph.document.signature, dataset.preparation
-        self.classifies = self.signature.task == "classification"
+        self.classifies = self.signature.task.classifies
         self.width = graph.shapes[graph.output][-1]
         self.midpoint = 0.0 if graph.gives_logits else 0.5
         self.loss = make(loss_call(graph), reduction=None)
@@ -21,7 +21,7 @@ class Objective:
 
     def losses(self, targets: Tensor, outputs: Tensor) -> Tensor:
         """One for each sample."""
-        if self.signature.reconstructs:
+        if self.signature.task.reconstructs:
             wanted = unpack(targets, self.preparation)
         elif self.width == 1:
             wanted = ops.expand_dims(ops.cast(targets, "float32"), 1)

@@ -17,8 +17,8 @@ from engine.data import cache
 from engine.data.dataset import Dataset
 from engine.layers.pretrained import BACKBONES, Pretrained
 from engine.project import edits
-from engine.project.document import INPUT
 from engine.project.graph import Graph, Step, trace
+from engine.project.schema import INPUT
 from engine.runs.records import Weights
 from engine.training.backbones import load_timm_weights
 from engine.training.backends import backend
@@ -47,11 +47,11 @@ def without_frozen_base(
     """
     document, (base, *others) = graph.document, graph.readers(INPUT)
     frozen = isinstance(base.layer, Pretrained) and not base.layer.trainable and not others
-    if not frozen or document.training.augmentation.active or document.signature.reconstructs:
+    if not frozen or document.training.augmentation.active or document.signature.task.reconstructs:
         return graph, dataset, {}
     own = {name: value for name, value in weights.items() if name.startswith(f"{base.id}/")}
     rest = edits.remove(document, [base.id]).changed(
-        signature=document.signature.changed(shape=base.shape)
+        signature=document.signature.with_main(shape=base.shape)
     )
     features = replace(dataset)
     features.preparation = replace(dataset.preparation, scale=1.0)
@@ -91,7 +91,7 @@ def _features(base: Step, dataset: Dataset, weights: Weights, progress: Progress
         if file.exists()
         else np.full(shape, np.nan, np.float32)
     )
-    rows = np.concatenate([dataset.parts.training, dataset.parts.validation])
+    rows = np.concatenate([dataset.sets.training, dataset.sets.validation])
     rows = rows[np.isnan(features[rows, 0])]
     if len(rows):
         model = make(base.calls()[0])

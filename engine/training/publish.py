@@ -15,7 +15,7 @@ from engine.export.assemble import assemble, with_threshold
 from engine.export.proof import prove
 from engine.onnx_tools.runner import Feed
 from engine.project.checks import checked
-from engine.results.baselines import fit_linear, keep_trivial_answer
+from engine.results.baselines import keep_baselines
 from engine.results.evaluation import evaluate
 from engine.runs.run import MODEL_FILES, Run
 from engine.system.devices import CPU
@@ -47,7 +47,9 @@ def publish(run: Run, dataset: Dataset) -> None:
     network = restore(run)
 
     def reference(packed: np.ndarray) -> Feed:
-        values = network.forward(unpack(ops.convert_to_tensor(packed), dataset.preparation), False)
+        values = network.forward(
+            [unpack(ops.convert_to_tensor(packed), dataset.preparation)], False
+        )
         return {name: ops.convert_to_numpy(value) for name, value in values.items()}
 
     with backend().placement(CPU):
@@ -59,22 +61,20 @@ def publish(run: Run, dataset: Dataset) -> None:
     if (chosen := _chosen_threshold(run)) is not None and interface.threshold is not None:
         interface = interface.changed(threshold=chosen)
     run.interface.write(interface)
-    if linear := fit_linear(dataset):
-        run.linear.write(linear)
     models = (converted, dataset.preparation.model, with_threshold(model, interface))
     run.keep_models(
         proof, {n: m.SerializeToString() for n, m in zip(MODEL_FILES, models, strict=True)}
     )
     if dataset.data.source:
-        keep_trivial_answer(run, dataset)
-    if len(dataset.parts.validation) and dataset.data.source:
+        keep_baselines(run, dataset)
+    if len(dataset.sets.validation) and dataset.data.source:
         run.update(scores=evaluate(run, dataset, "validation").metrics)
 
 
 def _chosen_threshold(run: Run) -> float | None:
-    """Format 1 kept a classifier's in its interface alone."""
+    """A classifier's stands when its model is made again."""
     document = run.document()
-    stored = run.interface.exists and document.signature.task == "classification"
+    stored = run.interface.exists and document.signature.task.classifies
     earlier = run.interface.read().threshold if stored else None
     return earlier if document.data.threshold is None else document.data.threshold
 

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import keras
-import numpy as np
 
 from engine.base.progress import Cancelled
 from engine.data.dataset import Dataset
@@ -30,7 +29,7 @@ Emit = Callable[[Event], None]
 
 
 def begin(runs: Runs, document: Document, dataset: Dataset, name: str = "") -> Run:
-    document = document.changed(signature=dataset.signature)
+    document = dataset.described(document)
     graph = checked(document)
     run = runs.create(
         document,
@@ -46,20 +45,14 @@ def begin(runs: Runs, document: Document, dataset: Dataset, name: str = "") -> R
 
 
 def _chance_loss(graph: Graph, dataset: Dataset) -> float | None:
-    rows = dataset.parts.training
-    if graph.document.signature.reconstructs:
+    rows, task = dataset.sets.training, dataset.task
+    if task.reconstructs:
         return None
-    if dataset.interface.task != "classification":
-        return float(dataset.scaled_targets(rows).var()) if graph.loss == "mse" else None
-    counts, weights = (
-        dataset.class_counts(rows),
-        dataset.class_weights(graph.document.training.class_weights),
-    )
-    shares = (counts if weights is None else counts * weights)[counts > 0] / len(rows)
-    one_choice = graph.loss == (
-        "binary_crossentropy" if graph.shapes[graph.output] == (1,) else "categorical_crossentropy"
-    )
-    return float(-(shares * np.log(shares)).sum()) if one_choice else None
+    typical = dataset.scaled_targets(rows)
+    if task.classifies:
+        weights = dataset.class_weights(graph.document.training.class_weights)
+        typical = dataset.class_counts(rows) * (1 if weights is None else weights) / len(rows)
+    return task.chance_loss(graph.loss, graph.shapes[graph.output], typical)
 
 
 @contextmanager

@@ -39,7 +39,7 @@ class Steps:
         return [*self.network.model.variables, *self.optimizer.variables]
 
     def outputs(self, packed: Tensor, training: bool) -> Tensor:
-        values = self.network.forward(unpack(packed, self.preparation), training, self.operations)
+        values = self.network.forward([unpack(packed, self.preparation)], training, self.operations)
         return values[self.network.graph.output]
 
     def _step(self, x: Tensor, y: Tensor, rows: Tensor, rate: Tensor) -> Tensor:

@@ -26,12 +26,16 @@ class Strategy(Settings):
 
 def choose_strategy(graph: Graph, device: Device, earlier: Strategy | None = None) -> Strategy:
     """A run keeps its earlier strategy, unless it has moved to another device or backend."""
-    made_for = f"{keras.backend.backend()} on {device.name}" + ", with bfloat16" * device.bfloat16
+    made_for = f"{keras.backend.backend()} on {device.name}" + (
+        ", with bfloat16" if device.bfloat16 else ""
+    )
     if earlier and earlier.made_for == made_for:
         return earlier
     compiled = backend().compiles(graph, device)
     passes = ["pool_first", "fuse_batch_norm"]
-    passes += ["hash_dropout"] * compiled + ["bfloat16"] * _gains_from_bfloat16(graph, device)
+    passes += (["hash_dropout"] if compiled else []) + (
+        ["bfloat16"] if _gains_from_bfloat16(graph, device) else []
+    )
     # Keras would call cuDNN whenever it sees a GPU, which neither XLA nor a CPU can run.
     cudnn = device.kind == "gpu" and not compiled
     return Strategy(compiled=compiled, passes=tuple(passes), cudnn=cudnn, made_for=made_for)

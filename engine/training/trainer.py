@@ -110,7 +110,7 @@ class Trainer:
         return ended
 
     def final_scores(self, metrics: list[str]) -> dict[str, Any]:
-        """Of the kept weights, on the validation part."""
+        """Of the kept weights, on the validation set."""
         with backend().placement(self.device):
             return self.validation.scores(metrics, lambda: None)
 

@@ -1,4 +1,4 @@
-"""An epoch's scores on the validation part."""
+"""An epoch's scores on the validation set."""
 
 from collections.abc import Callable, Collection
 from functools import cached_property
@@ -9,11 +9,11 @@ import onnxruntime
 from keras import ops
 
 from engine.data.dataset import Dataset
-from engine.export.answers import answers
+from engine.export.answers import answers, ending_of
 from engine.onnx_tools.runner import run, session
 from engine.onnx_tools.tensor_names import LAST_LAYER
 from engine.project.graph import Graph
-from engine.results.metrics import Scored
+from engine.tasks.metrics import Scored
 from engine.training.loader import Loader
 from engine.training.steps import Steps
 
@@ -25,15 +25,13 @@ class Validation:
 
     @cached_property
     def ending(self) -> onnxruntime.InferenceSession:
-        return session(
-            answers(self.graph, self.dataset.preparation, self.dataset.target_scale), threads=1
-        )
+        return session(answers(self.dataset.task, ending_of(self.graph, self.dataset)), threads=1)
 
     def scores(
         self, chosen: Collection[str], between_batches: Callable[[], None]
     ) -> dict[str, Any]:
         rows = self.dataset.watched_rows
-        chosen = () if self.graph.document.signature.reconstructs else chosen
+        chosen = () if self.graph.document.signature.task.reconstructs else chosen
         if not len(rows):
             return {}
         loss, right, outputs = 0.0, 0.0, []
@@ -48,7 +46,7 @@ class Validation:
         if chosen and self.dataset.samples.targets is not None:
             answered = run(self.ending, {LAST_LAYER: np.concatenate(outputs)})
             metrics = Scored(
-                self.dataset.interface, answered, self.dataset.samples.targets[rows]
+                self.dataset.task, answered, self.dataset.samples.targets[rows]
             ).metrics()
             scores["metrics"] = {name: metrics[name] for name in chosen if name in metrics}
         return scores

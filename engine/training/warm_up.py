@@ -2,9 +2,9 @@
 
 from keras import ops
 
-from engine.data.dataset import load
 from engine.project.checks import checked
 from engine.project.templates import template
+from engine.sources.reading import load
 from engine.system.devices import CPU
 from engine.training import devices
 from engine.training.loader import Loader

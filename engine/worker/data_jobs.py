@@ -7,20 +7,23 @@ from pathlib import Path
 import numpy as np
 
 from engine.base.errors import InputError
-from engine.data import sources
-from engine.data.augment import augment
-from engine.data.carry_over import carried_over
 from engine.data.checksum import checksum
-from engine.data.dataset import divide, load
-from engine.data.describe import describe, for_the_window
-from engine.data.summary import Summary
+from engine.data.dataset import divide
+from engine.data.summary import Pixels, Summary
 from engine.importing.model import import_model, keep_as_run
+from engine.kinds import KINDS, kind_of
 from engine.layers import Shape, show_shape
 from engine.project import edits, file
-from engine.project.data import Data, Signature
+from engine.project.data import Data
+from engine.project.signature import Signature
 from engine.runs.projects import create_project
 from engine.runs.provenance import earlier_rosters
 from engine.runs.runs import Runs
+from engine.sources import reading
+from engine.sources.carry_over import carried_over
+from engine.sources.describe import describe
+from engine.sources.reading import load
+from engine.tasks import TASKS
 from engine.worker import jobs, replies
 from engine.worker.context import Context, handle
 
@@ -38,7 +41,7 @@ def _describe(job: jobs.Describe, context: Context) -> replies.Described:
     runs = Runs.of(job.project) if job.project else None
 
     def read(data: Data) -> Summary:
-        samples = sources.read(data, context.progress)
+        samples = reading.read(data, context.progress)
         return describe(divide(samples, data, earlier_rosters(runs, data) if runs else ()))
 
     if job.before:
@@ -60,11 +63,13 @@ def _import(job: jobs.Import, context: Context) -> replies.Imported:
 
     document, weights = import_model(job.model)
     own = document.signature
-    if own.kind != "images" and own.classes and (image := _image_shape(job, own, context)):
+    if not own.main.pixels and own.classes and (image := _image_shape(job, own, context)):
         document, weights = import_model(job.model, image)
         own = document.signature
     if job.source:
-        task = own.task if own.reconstructs or own.kind != "series" or own.classes else None
+        # One number from a series may be a forecast, which only the data tells.
+        may_forecast = any(TASKS[name].in_time for name in kind_of(own).tasks)
+        task = None if may_forecast and own.task.target_type == "number" else own.task_name
         document = edits.set_data(document, source=job.source, target=job.target, task=task)
         signature = load(document.data, context.progress).signature
         if signature.shape != own.shape or len(signature.classes) != len(own.classes):
@@ -84,9 +89,9 @@ def _image_shape(job: jobs.Import, own: Signature, context: Context) -> Shape | 
     """Most first models take MNIST as 28 × 28 or as 784 values."""
     if not job.source:
         return (28, 28, 1) if own.shape in ((28, 28), (784,)) else None
-    data = Data(source=job.source, target=job.target, task=own.task)
+    data = Data(source=job.source, target=job.target, task=own.task_name)
     found = load(data, context.progress).signature
-    return found.shape if found.kind == "images" and prod(found.shape) == prod(own.shape) else None
+    return found.shape if found.main.pixels and prod(found.shape) == prod(own.shape) else None
 
 
 @handle.register
@@ -94,6 +99,6 @@ def _preview_augmentation(job: jobs.PreviewAugmentation, context: Context) -> re
 
     images, rng = job.pixels.open(), np.random.default_rng(job.seed)
     few = np.repeat(images[np.linspace(0, len(images) - 1, 2, dtype=int)], 8, axis=0)
-    changed = augment(few, job.augmentation, rng)
+    changed = KINDS[job.kind].augment(few, job.augmentation, rng)
     changed[::8] = few[::8]
-    return replies.Augmented(pixels=for_the_window(changed))
+    return replies.Augmented(pixels=Pixels.of(changed))

@@ -31,7 +31,7 @@ def _export(job: jobs.Export, context: Context) -> replies.Exported:
         check_output(path, job.project)
 
     if suffix == ".csv" and opened.run.interface.exists:
-        check_table_output(job.path, opened.run.interface.read().table_columns)
+        check_table_output(job.path, opened.run.interface.read().source_schema.columns)
     facts = _WRITERS[suffix](job, opened)
     size = {"Size": f"{job.path.stat().st_size / 1000:,.0f} kB"}
     return replies.Exported(

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Generic, Literal, TypeVar
 
 from engine.data.summary import Pixels, Summary
-from engine.project.data import Data, Part
+from engine.project.data import Data, SetName
 from engine.project.document import Document
 from engine.project.training import Augmentation
 from engine.runs.events import Message
@@ -60,6 +60,7 @@ class Checksum(Job[Summed]):
 
 
 class PreviewAugmentation(Job[Augmented]):
+    kind: str
     pixels: Pixels
     augmentation: Augmentation
     seed: int = 0
@@ -115,8 +116,8 @@ class Publish(RunJob[Published]):
 
 
 class Evaluate(RunJob[Evaluated]):
-    parts: tuple[Part, ...] = ()
-    """None means the test part, or validation if there is none."""
+    sets: tuple[SetName, ...] = ()
+    """None means the test set, or validation if there is none."""
 
 
 class EvaluateOn(RunJob[EvaluatedOn]):
@@ -137,7 +138,7 @@ class SetThreshold(RunJob[ThresholdSet]):
 class Illustrate(RunJob[Illustrated]):
     """Shows some of the samples that a run was scored on, by their places among its answers."""
 
-    part: Part
+    part: SetName
     places: list[int]
 
 

@@ -9,11 +9,12 @@ from engine.base.lazy import onnx
 from engine.base.storage import cache_folder, write_file
 from engine.data.decoding.unclear import UnclearError
 from engine.inference import bulk
-from engine.inference.model import Answered, Model, Prediction
+from engine.inference.model import Answered, Model
 from engine.inference.tables import predict_row
 from engine.onnx_tools.builder import opened_at
 from engine.onnx_tools.tensor_names import FEATURES
 from engine.runs.guard import check_output, check_table_output
+from engine.tasks.base import Prediction
 from engine.worker import jobs, replies
 from engine.worker.context import Context, handle
 
@@ -29,7 +30,7 @@ def _predict(job: jobs.Predict, context: Context) -> replies.Predicted:
         raise InputError(f"Predictions are written as CSV, so {job.output.name} must end in .csv.")
     model = Model(job.model, threads=1)
     if job.output:
-        check_table_output(job.output, model.interface.table_columns)
+        check_table_output(job.output, model.interface.source_schema.columns)
     answers = _at_least_one(bulk.predict(model, job.inputs, context.progress))
     kept, counts = list[Prediction](), Counter[str]()
     for given, prediction in bulk.write_csv(answers, model, job.output) if job.output else answers:

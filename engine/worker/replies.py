@@ -11,8 +11,6 @@ from engine.runs.records import Evaluation, Status
 from engine.studies.plan import Findings
 from engine.system.devices import Device
 
-GONE = "No longer in the data"
-
 
 class Result(Event):
     """The last event of a job."""

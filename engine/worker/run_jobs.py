@@ -2,18 +2,16 @@
 
 from contextlib import suppress
 
-import numpy as np
-
 from engine.base.errors import ChangedDataError, InputError
 from engine.base.lazy import onnx
 from engine.data.checksum import checksum
-from engine.data.describe import for_the_window
-from engine.data.images import ImageInputs
 from engine.data.keys import locate, own_keys
-from engine.data.splits import Parts
+from engine.data.splits import Sets
+from engine.data.summary import Pixels
 from engine.export.assemble import with_threshold
+from engine.kinds import kind_of
 from engine.project import edits
-from engine.project.data import Data, Part
+from engine.project.data import Data, SetName
 from engine.results.differences import as_trained
 from engine.results.evaluation import evaluate, evaluate_on
 from engine.results.importance import importance
@@ -30,18 +28,18 @@ from engine.worker.opened import Opened
 def _evaluate(job: jobs.Evaluate, context: Context) -> replies.Evaluated:
     opened, done = Opened(job, context), list[Evaluation]()
     run = opened.published
-    for part in job.parts[:-1]:  # what is asked for last is what counts
+    for part in job.sets[:-1]:  # what is asked for last is what counts
         with suppress(InputError):
             done += filter(None, [_scored(opened, part)])
-    done += filter(None, [_scored(opened, job.parts[-1] if job.parts else "test")])
+    done += filter(None, [_scored(opened, job.sets[-1] if job.sets else "test")])
     if not done:
-        part = job.parts[-1] if job.parts else "validation"
+        part = job.sets[-1] if job.sets else "validation"
         done = [_scored(opened, part) or evaluate(run, opened.dataset, part)]  # which says why not
     return replies.Evaluated(run=run.id, evaluations=done, outdated=opened.outdated)
 
 
-def _scored(opened: Opened, part: Part) -> Evaluation | None:
-    """None if the run has no such part. Once the data has changed, a stored score stands."""
+def _scored(opened: Opened, part: SetName) -> Evaluation | None:
+    """None if the run has no such set. Once the data has changed, a stored score stands."""
     run, now, progress = opened.run, opened.now, opened.context.progress
     if part == "test" and now and now.test_source and _is_other_test_data(run, now):
         return evaluate_on([run], now.test_source, now, progress)[0].keep(run)
@@ -52,9 +50,9 @@ def _scored(opened: Opened, part: Part) -> Evaluation | None:
         if not stored:
             raise
         return stored[0]
-    if len(getattr(dataset.parts, part)):
+    if len(getattr(dataset.sets, part)):
         return evaluate(run, dataset, part, progress)
-    if any(len(getattr(Parts.of(each.sets), part)) for each in stored_rosters(run)[:1]):
+    if any(len(getattr(Sets.of(each.sets), part)) for each in stored_rosters(run)[:1]):
         raise changed(run)
     return None
 
@@ -83,8 +81,8 @@ def _evaluate_on(job: jobs.EvaluateOn, context: Context) -> replies.EvaluatedOn:
 @handle.register
 def _permutation_importance(job: jobs.PermutationImportance, context: Context) -> replies.Published:
     opened = Opened(job, context)
-    if opened.dataset.interface.kind != "table" or not len(opened.dataset.parts.validation):
-        raise InputError("Column importance needs a table with a validation part.")
+    if not kind_of(opened.dataset.interface).has_columns or not len(opened.dataset.sets.validation):
+        raise InputError("Column importance needs a table with a validation set.")
     importance(opened.published, opened.dataset, context.progress)
     return replies.Published(run=opened.run.id)
 
@@ -99,9 +97,10 @@ def _set_threshold(job: jobs.SetThreshold, context: Context) -> replies.Threshol
         raise InputError(
             "Only a model with two classes, or one that finds anomalies, has a threshold."
         )
-    if job.threshold < 0 or (interface.task == "classification" and job.threshold > 1):
-        raise InputError("The threshold of a classifier must lie between 0 and 1.")
+    if job.threshold < 0:
+        raise InputError("A threshold cannot be negative.")
     interface = interface.changed(threshold=job.threshold)
+    interface.task.check()
     model = with_threshold(onnx.load_from_string(run.model_file.read_bytes()), interface)
     run.keep_models(run.proof.read(), {"model.onnx": model.SerializeToString()})
     run.interface.write(interface)
@@ -110,13 +109,15 @@ def _set_threshold(job: jobs.SetThreshold, context: Context) -> replies.Threshol
         scored = stored_answers(run, stored.part)
         if "keys" in scored.answers:
             run.evaluation(stored.part).write(stored := summarised(stored, scored))
-        else:  # format 1 did not store the baselines' answers
+        else:  # the baselines' answers are missing too
             stored = evaluate(run, opened.dataset, stored.part)
         if stored.part == "validation":
             run.update(scores=stored.metrics)
     then, now = as_trained(run).data, job.document
     settings = {name: getattr(then, name) for name in ("target", "positive", "threshold")}
-    applies = now and now.data.target in (None, then.target) and now.signature.task == then.task
+    applies = (
+        now and now.data.target in (None, then.target) and now.signature.task_name == then.task
+    )
     applies = applies and now and now.signature.classes == interface.labels
     return replies.ThresholdSet(run=run.id, settings=settings if applies else {})
 
@@ -134,25 +135,11 @@ def _illustrate(job: jobs.Illustrate, context: Context) -> replies.Illustrated:
         samples = opened.dataset.samples
     if "keys" in answers:
         rows = locate(answers["keys"][job.places], own_keys(samples.keys))
-    else:  # format 1, whose rows are those of the run's whole data
+    else:  # its rows are those of the run's whole data
         samples, rows = opened.whole_dataset.samples, answers["rows"][job.places]
-    if isinstance(samples.inputs, ImageInputs):
-        images = samples.inputs.packed(samples.inputs.preparation)[rows]
-        images[rows < 0] = 0
-        return replies.Illustrated(pixels=for_the_window(images))
-    texts = []
-    for row in rows:
-        feed = next(samples.inputs.raw(np.array([row])))
-        values = [(each.name, each.type, feed[each.input][0]) for each in samples.interface.inputs]
-        texts.append(", ".join(_shown(*each) for each in values[:30]) if row >= 0 else replies.GONE)
-    return replies.Illustrated(texts=texts)
-
-
-def _shown(name: str, kind: str, value: np.ndarray) -> str:
-    if kind == "series":
-        return " ".join(f"{each:.3g}" for each in value[-12:, 0])
-    if value == "" or value != value:
-        return f"{name} missing"
-    if kind == "date":
-        return f"{name} {np.datetime64(int(value), 'D')}"
-    return f"{name} {value}" if kind == "category" else f"{name} {value:g}"
+    shown = kind_of(samples.interface).illustrate(samples, rows)
+    return (
+        replies.Illustrated(pixels=shown)
+        if isinstance(shown, Pixels)
+        else replies.Illustrated(texts=shown)
+    )

@@ -6,7 +6,6 @@ from contextlib import suppress
 import psutil
 
 from engine.base.errors import InputError
-from engine.data import sources
 from engine.data.dataset import Dataset
 from engine.project import edits, file
 from engine.project.checks import checked
@@ -19,6 +18,7 @@ from engine.runs.provenance import Origin, divided
 from engine.runs.run import Run
 from engine.runs.runs import Runs
 from engine.runs.samples import changed, dataset_of, is_whole
+from engine.sources import reading
 from engine.studies import study_runner
 from engine.studies.pools import open_pool
 from engine.studies.study_runner import train_elsewhere
@@ -121,9 +121,9 @@ def _study(job: jobs.Study, context: Context) -> replies.Studied:
 
 
 def _ready(job: jobs.Train | jobs.FindRate, context: Context) -> tuple[Document, Dataset, Origin]:
-    samples = sources.read(job.document.data, context.progress)
+    samples = reading.read(job.document.data, context.progress)
     dataset, origin = divided(Runs.of(job.project), job.document, samples)
-    return checked(job.document.changed(signature=dataset.signature)).document, dataset, origin
+    return checked(dataset.described(job.document)).document, dataset, origin
 
 
 def _overrides(job: jobs.Train) -> list[str]:

@@ -72,17 +72,17 @@ class BuildPage(QSplitter):
         scrolled_to = (
             self.canvas.verticalScrollBar().valueChanged
         )  # maps are made for what is in view
-        for signal in (self.trying.images.answered, self.project.changed, scrolled_to):
+        for signal in (self.trying.answered, self.project.changed, scrolled_to):
             signal.connect(self._show_maps)
         for signal in (self.views.switched, self.project.changed, selection.changed):
             signal.connect(self._show_view)
 
     def _show_maps(self) -> None:
         """Where there is something to try but no map of it, the canvas says how to get them."""
-        images, tried = self.trying.images, self.trying.tried
-        maps = images.drawn_maps()
+        trial, tried = self.trying.trial, self.trying.tried
+        maps = trial.drawn_maps() if trial else {}
         self.canvas.show_maps(maps)
-        if maps or not images.maps or self.project.document.signature.kind != "images":
+        if maps or not (trial and trial.maps and self.project.document.signature.main.pixels):
             self.no_maps.say(None)
             return
         has_run = tried and not tried.graph and self.project.runs.latest_model()

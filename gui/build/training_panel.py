@@ -74,7 +74,7 @@ class TrainingPanel(QWidget):
             training.history,
             training.earlier,
             document.training.epochs,
-            document.signature.task == "classification",
+            document.signature.task.classifies,
             reading,
         )
         chosen = training.history.epochs[-1].metrics if training.history.epochs else {}

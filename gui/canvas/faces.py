@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 
 from engine.base.settings import label_of
+from engine.kinds import kind_of
 from engine.layers import Dense
 from engine.layers.base import count, joined
-from engine.project.data import Signature, source_title
-from engine.project.document import INPUT, OUTPUT, Node
+from engine.project.data import source_title
+from engine.project.document import OUTPUT, Node
 from engine.project.graph import Graph
 from engine.project.problem import Problem
+from engine.project.signature import Signature
 from engine.runs.records import LayerHealth
 from gui.canvas.card import Face
 from gui.theme import FAMILY_COLOURS
@@ -20,11 +22,12 @@ def faces(
     graph: Graph, problems: Sequence[Problem], health: Sequence[LayerHealth]
 ) -> dict[str, Face]:
     signature = graph.document.signature
-    found = {INPUT: Face(source_title(graph.document.data.source), data_detail(signature), ENDS)}
+    source = Face(source_title(graph.document.data.source), data_detail(signature), ENDS)
+    found = dict.fromkeys(signature.inputs, source)
     found |= {node.id: _layer_face(graph, node) for node in graph.document.nodes}
     found[OUTPUT] = Face(
         "Answer",
-        joined(label_of(signature.task), label_of(graph.loss).replace("Categorical c", "C")),
+        joined(label_of(signature.task_name), label_of(graph.loss).replace("Categorical c", "C")),
         ENDS,
     )
     for layer in (each for each in health if each.node in found):
@@ -40,11 +43,7 @@ def faces(
 def data_detail(signature: Signature) -> str:
     if not signature.samples:
         return "Drop a file or folder on the window"
-    noun = (
-        "drawing"
-        if signature.drawn
-        else {"images": "image", "table": "row", "series": "sample"}[signature.kind]
-    )
+    noun = "drawing" if signature.main.drawn else kind_of(signature).noun
     return joined(
         count(signature.samples, noun),
         count(len(signature.classes), "class") if signature.classes else "",

@@ -83,7 +83,7 @@ class Palette(QFrame):
         words, shown = text.casefold().split(), []
         for item in self._items():
             item.setHidden(not all(word in (item.data(WORDS) or "") for word in words))
-            shown += [item] * (not item.isHidden())
+            shown += [item] if not item.isHidden() else []
         self.nothing.setVisible(not shown)
         if words and shown:
             self.list.setCurrentItem(

@@ -10,9 +10,10 @@ from PySide6.QtWidgets import QGraphicsPathItem, QGraphicsScene, QGraphicsSimple
 
 from engine.layers import show_shape
 from engine.onnx_tools.runner import Feed
-from engine.project.document import INPUT, OUTPUT, Wire
+from engine.project.document import OUTPUT, Wire
 from engine.project.graph import Graph
 from engine.project.layout import arrange
+from engine.project.schema import INPUT
 from gui.canvas.card import HEIGHT, NARROW, WIDE, Card, Face
 from gui.theme import font, theme
 from gui.widgets.pictures import as_glow, as_image

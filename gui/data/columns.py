@@ -1,4 +1,4 @@
-"""A table's columns: what each holds, and the user's say in its type, role and gaps."""
+"""A table's columns: what each holds, and the user's say in its type, role and missing values."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -11,7 +11,8 @@ from PySide6.QtWidgets import QLineEdit, QStyledItemDelegate, QStyleOptionViewIt
 from engine.base.settings import label_of
 from engine.data.summary import ColumnSummary, Summary
 from engine.project import edits
-from engine.project.data import ColumnChoice, ColumnType
+from engine.project.data import ColumnChoice
+from engine.project.schema import ColumnType
 from gui.state.notice import Notice
 from gui.state.project import Project
 from gui.theme import theme

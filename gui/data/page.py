@@ -4,12 +4,12 @@ from functools import partial
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from engine.data.suggest import has_pretrained_weights, suggest, suits_pretrained
 from engine.data.summary import Summary
 from engine.layers import show_shape
 from engine.project import edits
 from engine.project.data import BUILT_IN_TITLES, source_title
 from engine.project.graph import trace
+from engine.sources.suggest import has_pretrained_weights, suggest, suits_pretrained
 from gui.canvas.faces import data_detail
 from gui.data.preview import Preview
 from gui.data.settings import DataSettings
@@ -133,7 +133,7 @@ class DataPage(QWidget):
         )
         self.built_in.offer(
             [
-                (title + " (downloads)" * (name != "mnist-5k"), name)
+                (title + (" (downloads)" if name != "mnist-5k" else ""), name)
                 for name, title in BUILT_IN_TITLES.items()
             ],
             source,
@@ -160,7 +160,7 @@ class DataPage(QWidget):
                 else "Choose data on the left, and it shows here."
             )
             return
-        parts = "training {:,}, validation {:,}, test {:,}".format(*summary.parts)
+        parts = "training {:,}, validation {:,}, test {:,}".format(*summary.sets)
         whole = f"{data_detail(summary.signature)} · {parts}"
         whole += f" · {show_shape(summary.signature.shape)} values go into the network"
         self.detail.setText(

@@ -5,9 +5,12 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
+from engine.kinds import kind_of
 from engine.project import edits
-from engine.project.data import BUILT_IN_TITLES, Data, ImageReading, Split, TableReading
+from engine.project.data import BUILT_IN_TITLES, Data, ImageReading, Split
+from engine.project.schema import TableReading
 from engine.project.training import Augmentation
+from engine.tasks import TASKS
 from gui.state.data import DataState
 from gui.widgets.basics import STRETCH, ask_to_open, button, column, holder, label, row, rule
 from gui.widgets.form import Form
@@ -40,6 +43,12 @@ class DataSettings(QWidget):
             partial(self.project.edit, partial(edits.set_data, drawings="")),
             "link",
         )
+        guess = button(
+            "Guess the columns again",
+            data.guess_again,
+            "link",
+            "Guesses are kept when the file changes. Your own choices stay.",
+        )
         titles = {
             self.task: "Task",
             self.table: "Reading the table",
@@ -51,6 +60,7 @@ class DataSettings(QWidget):
             form: column(rule(), label(title, "heading"), form, spacing=10)
             for form, title in titles.items()
         }
+        layouts[self.table].addLayout(row(guess, STRETCH))
         for link in (self.test, self.drawings):
             layouts[self.split].addLayout(row(link, STRETCH))
         self.sections = {form: holder(layout) for form, layout in layouts.items()}
@@ -73,16 +83,17 @@ class DataSettings(QWidget):
         classes = (
             list(zip(signature.classes, summary.original_labels, strict=True)) if summary else []
         )
-        wanted = {
+        own = {name for each in TASKS.values() for name in each.settings}
+        wanted = {name: name in signature.task.settings for name in own} | {
             "target": is_table,
-            "positive": len(classes) == 2 or (bool(classes) and signature.task == "anomaly"),
-            "threshold": len(classes) == 2 or signature.task == "anomaly",
-            "window": signature.task == "forecast",
-            "noise": signature.task == "denoising",
+            "positive": bool(classes) and signature.task.has_positive,
+            "threshold": signature.task.has_threshold,
         }
         # A guess is shown as if it had been chosen, so that it can be confirmed at a glance.
         guessed = (
-            data.changed(target=data.target or summary.target, task=data.task or signature.task)
+            data.changed(
+                target=data.target or summary.target, task=data.task or signature.task_name
+            )
             if summary
             else data
         )
@@ -104,11 +115,11 @@ class DataSettings(QWidget):
             else "Use separate test data…"
         )
         self.drawings.setVisible(bool(data.drawings))
-        are_images = signature.kind == "images" and (summary is not None or not is_table)
+        groups = kind_of(signature).settings if summary or not is_table else ()
         for form, shown in (
             (self.table, is_table),
-            (self.images, are_images),
-            (self.augmentation, are_images),
+            (self.images, "data.images" in groups),
+            (self.augmentation, "training.augmentation" in groups),
         ):
             self.sections[form].setVisible(shown)
 

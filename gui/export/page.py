@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from engine.base.errors import InputError
 from engine.export.usage import ports, snippet
+from engine.kinds import kind_of
 from engine.runs.run import Run
 from engine.worker import jobs, replies
 from gui.state.notice import Notice, Tone
@@ -119,7 +120,7 @@ class ExportPage(QWidget):
             )
             save = button("Save…", partial(self.save, each))
             save.setAccessibleName(f"Save the {each.title}")
-            line = row(words, *[self.batch] * (each.form == "network"), save, spacing=10)
+            line = row(words, *([self.batch] if each.form == "network" else []), save, spacing=10)
             line.setStretch(0, 1)
             others.addWidget(rule())
             others.addLayout(line)
@@ -212,6 +213,6 @@ class ExportPage(QWidget):
         self.proof.say(Notice(f"{' '.join(compared)}.", "good", title=title))
         self.tiles.show_tiles([(name, value, "") for name, value in figures])
         self.ports.show_table(ports(interface))
-        self.folder.setVisible(interface.kind == "images")
+        self.folder.setVisible(kind_of(interface).takes_pictures)
         name = self.written.get(run.folder, f"{self.project.path.stem}.onnx")
         self.code.show_code(snippet(interface, name).rstrip())

@@ -4,28 +4,21 @@ from functools import partial
 
 from PySide6.QtWidgets import QLineEdit, QStackedWidget, QWidget
 
-from engine.project.data import PARTS, Part
+from engine.kinds import KINDS
+from engine.project.data import SETS, SetName
 from engine.results.stored import stored_answers
 from engine.results.tables import epoch_table
 from engine.runs.run import Run
 from engine.worker import jobs, replies
-from gui.results import details
-from gui.results.classes import ClassesView
 from gui.results.overview import Overview
-from gui.results.threshold import ThresholdView
 from gui.state.notice import Notice
 from gui.state.training import TrainingState
+from gui.views.registry import VIEWS
 from gui.widgets.basics import STRETCH, Tabs, button, column, label, row
 from gui.widgets.table import TableView
 
-DETAILS = {
-    "Classes": ClassesView,
-    "Threshold": ThresholdView,
-    "Errors": details.ErrorsView,
-    "Before and after": details.DenoisingView,
-    "Scores": details.AnomalyView,
-    "Columns": details.ImportanceView,
-}
+_TASKS_FIRST = sorted(VIEWS, key=lambda name: name in KINDS)
+DETAILS = {view.title: view for name in _TASKS_FIRST for view in VIEWS[name].results}
 
 
 class RunView(QWidget):
@@ -44,7 +37,7 @@ class RunView(QWidget):
         self.test = button(
             "Test",
             self._test,
-            tip="Score the test part. Do that last: choices made after it spoil the score.",
+            tip="Score the test set. Do that last: choices made after it spoil the score.",
         )
         self.overview, self.epochs = Overview(training), TableView("Epochs")
         self.views: dict[str, QWidget] = {"Overview": self.overview, "Epochs": self.epochs}
@@ -79,23 +72,12 @@ class RunView(QWidget):
         self.more.setVisible(run.checkpoint.exists and not self.training.busy)
         self.more.setText("Continue training" if record.status == "finished" else "Resume")
         self.test.setVisible(run.weights.exists)
-        self.part: Part = run.shown_part
-        validated, anomaly = self.part == "validation", signature.task == "anomaly"
-        suits = {
-            "Classes": bool(signature.classes),
-            "Threshold": validated
-            and (len(signature.classes) == 2 or (anomaly and bool(signature.classes))),
-            "Errors": signature.task in ("regression", "forecast"),
-            "Before and after": signature.task == "denoising",
-            "Scores": anomaly,
-            "Columns": validated and signature.kind == "table",
-        }
+        self.part: SetName = run.shown_set
+        own = (*VIEWS[signature.task_name].results, *VIEWS[signature.main.kind].results)
+        scored = run.evaluation(self.part).exists
+        details = [view.title for view in own if scored and view.suits(run, signature.task)]
         self.tabs.offer(
-            [
-                "Overview",
-                *(name for name in suits if suits[name] and run.evaluation(self.part).exists),
-                *["Epochs"] * (record.status != "imported"),
-            ]
+            ["Overview", *details, *([] if record.status == "imported" else ["Epochs"])]
         )
         self._show_tab()
 
@@ -133,7 +115,7 @@ class RunView(QWidget):
             if result.evaluations[-1].part != "test":
                 self.workspace.tell(
                     Notice(
-                        "This run's data has no test part, so the other parts were scored.",
+                        "This run's data has no test set, so the other sets were scored.",
                         "advice",
                     )
                 )
@@ -141,7 +123,7 @@ class RunView(QWidget):
 
         self.tabs.switch("Overview")
         self.workspace.helper.submit(
-            jobs.Evaluate(**self.workspace.about(self.run), parts=PARTS)
+            jobs.Evaluate(**self.workspace.about(self.run), sets=SETS)
         ).then(tested)
 
     def _continue(self) -> None:

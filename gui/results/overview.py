@@ -6,13 +6,13 @@ from PySide6.QtWidgets import QWidget
 from engine.base.settings import label_of
 from engine.layers.base import count
 from engine.results.diagnosis import diagnose
-from engine.results.metrics import headline
 from engine.results.stored import stored_evaluations
 from engine.results.tables import notes_on, score_table
 from engine.results.verdict import Verdict, figure, standing
 from engine.runs.history import History
 from engine.runs.records import Evaluation
 from engine.runs.run import Run
+from engine.tasks.metrics import headline
 from gui.build.training_panel import as_notice
 from gui.state.training import TrainingState
 from gui.widgets.basics import STRETCH, column, label, row, scrolled
@@ -90,7 +90,7 @@ class Overview(QWidget):
             history,
             History(),
             document.training.epochs if self.live else len(history.epochs),
-            document.signature.task == "classification",
+            document.signature.task.classifies,
             reading,
         )
 
@@ -114,7 +114,7 @@ def score_tile(scored: Evaluation, title: str = "") -> Tile:
 
 
 def _best_baseline(parts: list[Evaluation]) -> list[Tile]:
-    """The one to beat, on the last part that was scored."""
+    """The one to beat, on the last set that was scored."""
     rival = standing(parts[-1]) if parts else None
     return (
         [("Best baseline", rival.figures[1], f"{rival.baseline}, on {parts[-1].subject}")]

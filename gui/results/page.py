@@ -9,6 +9,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from engine.base.errors import InputError
+from engine.kinds import kind_of
 from engine.project import edits
 from engine.runs.run import Run
 from engine.worker import jobs, replies
@@ -81,7 +82,7 @@ class ResultsPage(QWidget):
         self.runs = runs
         self.list.show_table([("Run", "Score", "Name"), *map(_row, runs)])
         self.actions_on_runs.setVisible(bool(runs))
-        self.on_folder.setVisible(self.project.document.signature.kind == "images")
+        self.on_folder.setVisible(kind_of(self.project.document.signature).takes_pictures)
         if runs:
             self._select(kept)
         else:

@@ -8,7 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from engine.base.errors import InputError
-from engine.project.data import PARTS
+from engine.project.data import SETS
 from engine.results.verdict import Verdict
 from engine.runs.events import Event
 from engine.runs.run import Run
@@ -21,7 +21,7 @@ from gui.widgets.basics import STRETCH, Choice, button, column, holder, label, r
 from gui.widgets.plot import Legend, Plot, Series
 from gui.widgets.table import ROW_HEIGHT, TableView
 
-RANKED = "Ranked on validation data, best first. The test part stays untouched."
+RANKED = "Ranked on validation data, best first. The test set stays untouched."
 
 
 class StudyView(QWidget):
@@ -144,5 +144,5 @@ class StudyView(QWidget):
         if self.awaited and run.record().name == self.awaited and run.weights.exists:
             self.awaited = ""
             self.workspace.helper.submit(
-                jobs.Evaluate(**self.workspace.about(run), parts=PARTS)
+                jobs.Evaluate(**self.workspace.about(run), sets=SETS)
             ).then(tested)

@@ -8,6 +8,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from engine.base.settings import Settings, choices_of, label_of
+from engine.kinds import kind_of
 from engine.layers.base import count
 from engine.project.graph import Graph
 from engine.project.paths import parse_values
@@ -142,15 +143,12 @@ def variables(graph: Graph) -> dict[str, list[Variable]]:
     for node in document.nodes:
         switch = Variable("On or off", f"{node.id}.enabled", "on, off")
         parts[graph.label(node.id)] = [switch, *_of(node.id, node.layer)]
-    used = {
-        "data.scale": True,
-        "data.window": signature.task == "forecast",
-        "data.noise": signature.task == "denoising",
-    }
-    parts["Data"] = [each for each in _of("data", data) if used.get(each.path)]
-    if signature.kind == "images":
-        parts["Data"] += _of("data.images", data.images)
-        parts["Augmentation"] = _of("training.augmentation", training.augmentation)
+    used = {f"data.{name}" for name in ("scale", *signature.task.settings)}
+    parts["Data"] = [each for each in _of("data", data) if each.path in used]
+    for path in kind_of(signature).settings:
+        owner, name = path.split(".")
+        title = "Data" if owner == "data" else label_of(name)
+        parts[title] = parts.get(title, []) + _of(path, getattr(getattr(document, owner), name))
     return parts
 
 

@@ -5,14 +5,15 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from engine.data.suggest import suggest, suits_pretrained
 from engine.data.summary import Summary
+from engine.kinds import kind_of
 from engine.layers.base import count
 from engine.project import edits
 from engine.project.data import BUILT_IN_TITLES, Data, source_title
 from engine.project.document import Document
 from engine.project.templates import template
 from engine.runs.events import Event
+from engine.sources.suggest import suggest, suits_pretrained
 from engine.worker import jobs, replies
 from gui.state.data_watcher import DataWatcher
 from gui.state.notice import Notice
@@ -48,7 +49,6 @@ class DataState(QObject):
         self.project.changed.connect(self._follow)
         self.project.replaced.connect(self._forget_suggestion)
         self.watcher.changed.connect(self.read)
-        workspace.runs_changed.connect(self._keep_the_target)
 
     def choose(self, source: str) -> None:
         """Choices that still apply stay. An untouched network makes way for one that suits."""
@@ -63,7 +63,7 @@ class DataState(QObject):
         if "source" in old.paths() and source not in BUILT_IN_TITLES:
             before = (self._chosen.before if self._chosen else self.summary) or self._as_stored()
         elif old.source and old.source != source:  # a template without data says what it expects
-            keeps_task = document.signature.reconstructs and not untouched
+            keeps_task = document.signature.task.reconstructs and not untouched
             data = Data(source=source, task=old.task if keeps_task else None)
         self._chosen = Chosen(source, before, document if untouched else None)
         self.project.edit(lambda each: each.changed(data=data))
@@ -107,21 +107,13 @@ class DataState(QObject):
         signature, data = self.project.document.signature, self.project.document.data
         labels = tuple(map(data.original_label, signature.classes))
         known = Summary(signature=signature, target=data.target, original_labels=labels)
-        return known if data.target or signature.kind == "images" else None
+        return known if data.target or kind_of(signature).takes_pictures else None
 
     def _is_suggested(self, document: Document) -> bool:
         return self._suggested is not None and _alike(document, self._suggested)
 
     def _forget_suggestion(self) -> None:
         self._suggested = self._chosen = None
-
-    def _keep_the_target(self) -> None:
-        """A guess that has been trained on must not change when the file gains a column."""
-        data, target = self.project.document.data, self.summary and self.summary.target
-        is_current = data == self.described and not self.reading
-        if is_current and target and not data.target and self.project.runs.all():
-            self.described = data.changed(target=target)
-            self.project.edit(partial(edits.set_data, target=target), undoable=False)
 
     def _heard(self, event: Event) -> None:
         if isinstance(event, replies.Failed):
@@ -141,14 +133,17 @@ class DataState(QObject):
         """As part of the edit that changed the data, so that one undo takes both back."""
         document, summary, chosen = self.project.document, read.summary, self._chosen
         old, new = document.signature, summary.signature
-        data = read.data if chosen else document.data
+        data = (read.data if chosen else document.data).changed(source_schema=summary.source_schema)
         self.summary, self.described, self._chosen = summary, data, None
+        self.project.remember(partial(edits.set_data, source_schema=summary.source_schema))
         self.project.edit(lambda each: each.changed(data=data, signature=new), undoable=False)
         fresh = bool(chosen and chosen.untouched and _alike(document, chosen.untouched))
         fresh = fresh and not (read.is_sequel and document.nodes)
         # Once there are runs to compare with, more of the same data leaves the design alone.
         differs = (
-            (old.kind, old.task) != (new.kind, new.task) if self.project.runs.all() else old != new
+            (old.main.kind, old.task_name) != (new.main.kind, new.task_name)
+            if self.project.runs.all()
+            else old != new
         )
         if fresh or (self._is_suggested(document) and differs):
             pretrained = fresh or document.nodes[0].layer.kind == "Pretrained"
@@ -163,6 +158,9 @@ class DataState(QObject):
             self.workspace.tell(Notice(text))
         if before != read.contents:
             self.workspace.data_changed.emit()
+
+    def guess_again(self) -> None:
+        self.project.edit(partial(edits.set_data, source_schema=None))
 
     def relocate(self, source: str) -> None:
         self.project.edit(partial(edits.set_data, source=source))

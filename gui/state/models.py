@@ -12,12 +12,12 @@ from PySide6.QtCore import QObject, Signal
 from engine.base.errors import InputError
 from engine.data.interface import Interface
 from engine.inference.inside import OpenModel
-from engine.inference.model import BUILT_IN, Prediction
-from engine.project.data import DIGITS
+from engine.inference.model import BUILT_IN
 from engine.project.document import Document
 from engine.project.graph import Graph, trace
 from engine.runs.events import Snapshot
 from engine.runs.run import Run
+from engine.tasks.base import DIGITS, Prediction
 from engine.worker import jobs, replies
 from gui.state.notice import Notice
 from gui.state.training import TrainingState
@@ -46,8 +46,8 @@ class Tried:
     def ask(self, name: str, sample: np.ndarray) -> tuple[Prediction, np.ndarray]:
         """The answer to one image or series, and the probability of each class."""
         answers = self.opened.model.run({name: sample[None]})
-        probabilities = answers.get("probabilities", np.zeros((1, 0)))[0]
-        return self.opened.model.predictions(answers)[0], probabilities
+        probabilities = self.opened.model.task.scores(answers)[0]
+        return self.opened.model.task.predictions(answers)[0], probabilities
 
 
 class ModelSlot(QObject):
@@ -66,8 +66,10 @@ class ModelSlot(QObject):
 
     def options(self) -> list[tuple[str, Source]]:
         runs = [run for run in self.workspace.project.runs.all()[::-1][:40] if run.weights.exists]
-        live = [("This run", IN_PROGRESS)] * (
-            self.training.busy and self.training.document.signature.kind == "images"
+        live = (
+            [("This run", IN_PROGRESS)]
+            if self.training.busy and self.training.document.signature.main.pixels
+            else []
         )
         files = [(name, folder) for folder, name in self.outside.items()]
         return [
@@ -160,7 +162,7 @@ class ModelPair(QObject):
 
     def _choose_usual(self) -> None:
         self.signature, latest = self.project.document.signature, self.project.runs.latest_model()
-        digits = self.signature.drawn and self.signature.classes == DIGITS
+        digits = self.signature.main.drawn and self.signature.classes == DIGITS
         self.slots[0].choose(latest or (BUILT_IN_MODEL if digits else None))
         self.slots[1].choose(None)
 
@@ -170,7 +172,7 @@ class ModelPair(QObject):
             self._choose_usual()
 
     def _follow_runs(self) -> None:
-        if self.training.phase == "training" and self.training.document.signature.drawn:
+        if self.training.phase == "training" and self.training.document.signature.main.drawn:
             self.slots[0].choose(IN_PROGRESS)
         wanted = [slot.wanted for slot in self.slots]
         deleted = any(isinstance(each, Run) and not each.folder.exists() for each in wanted)

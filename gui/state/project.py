@@ -54,7 +54,7 @@ class Project(QObject):
         self.past: list[Document] = []
         self.future: list[Document] = []
         self.path = Path()
-        self.unsaved = False
+        self.unsaved = self._remembered = False
         self._on_disk: bytes | None = None
         self._lock: FileLock | None = None
         self._timer = QTimer(self, singleShot=True, interval=SAVE_DELAY_MS)
@@ -96,6 +96,12 @@ class Project(QObject):
                 self.future.clear()
             self._become(document)
         return True
+
+    def remember(self, change: Callable[[Document], Document]) -> None:
+        """Saved with the next edit or run, so that merely opening a project never writes to it."""
+        if (document := change(self.document)) != self.document:
+            self._remembered = True
+            self._set(document)
 
     def undo(self) -> None:
         if self.past:
@@ -149,7 +155,8 @@ class Project(QObject):
 
     def keep(self) -> None:
         """Makes sure that the file exists, as before a run."""
-        self.unsaved |= not self.path.exists()
+        self.unsaved |= self._remembered or not self.path.exists()
+        self._remembered = False
         self.save()
 
     def save_as(self, path: Path) -> None:

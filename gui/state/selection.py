@@ -10,7 +10,7 @@ from PySide6.QtGui import QGuiApplication
 from engine.layers import LAYERS, Dense
 from engine.project import edits, wiring
 from engine.project.blocks import BLOCKS
-from engine.project.document import INPUT, OUTPUT, Document, Wire
+from engine.project.document import OUTPUT, Document, Wire
 from engine.project.edits import Fragment
 from engine.project.graph import trace
 from gui.state.notice import Notice
@@ -31,12 +31,12 @@ class Selection(QObject):
 
     @property
     def layers(self) -> list[str]:
-        return [each for each in self.ids if each not in (INPUT, OUTPUT)]
+        return [each for each in self.ids if each not in self.project.document.ends]
 
     def select(self, ids: Iterable[str], wire: Wire | None = None) -> None:
         wanted = set(ids)
         chosen = [node.id for node in self.project.document.nodes if node.id in wanted]
-        chosen = chosen or [each for each in (INPUT, OUTPUT) if each in wanted][:1]
+        chosen = chosen or [each for each in self.project.document.ends if each in wanted][:1]
         if (chosen, wire) != (self.ids, self.wire):
             self.ids, self.wire = chosen, wire
             self.changed.emit()
@@ -45,7 +45,11 @@ class Selection(QObject):
         self.select(node.id for node in self.project.document.nodes)
 
     def step(self, by: int, extend: bool = False) -> None:
-        order = [INPUT, *(node.id for node in self.project.document.nodes), OUTPUT]
+        order = [
+            *self.project.document.signature.inputs,
+            *(node.id for node in self.project.document.nodes),
+            OUTPUT,
+        ]
         at = order.index(self.ids[-1 if by > 0 else 0]) if self.ids else -by
         self.select([order[min(max(at + by, 0), len(order) - 1)], *(self.ids if extend else [])])
 
@@ -66,7 +70,7 @@ class Selection(QObject):
         elif layers := self.layers:
             above = self.project.document.node(layers[0]).inputs[0]
             self.project.edit(partial(edits.remove, ids=layers))
-            self.select([above] if above != INPUT else [])
+            self.select([above] if above not in self.project.document.ends else [])
 
     def copy(self) -> None:
         if self.layers:
@@ -110,7 +114,9 @@ class Selection(QObject):
             above, below = document.node(node_id).inputs[0], document.wire_after(node_id)
             wire = below and document.wire_after(below.target)
             if by < 0:
-                wire = document.wire_into(above) if above != INPUT else None
+                wire = (
+                    document.wire_into(above) if above not in self.project.document.ends else None
+                )
             if wire:
                 self.project.edit(partial(edits.move, node_id=node_id, wire=wire))
 

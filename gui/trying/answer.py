@@ -3,9 +3,8 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QWidget
 
-from engine.data.interface import Interface
-from engine.inference.model import Prediction
-from engine.project.data import DIGITS
+from engine.kinds import kind_of
+from engine.tasks.base import Prediction
 from gui.state.models import Tried
 from gui.widgets.bars import Bars
 from gui.widgets.basics import STRETCH, column, label, restyle, row
@@ -44,8 +43,10 @@ class Answer(QWidget):
         probabilities: np.ndarray | None = None,
         seen: np.ndarray | None = None,
     ) -> None:
-        interface = tried.interface
-        best, sure = _in_words(interface, prediction) if prediction else ("", "No answer yet")
+        interface, task, kind = tried.interface, tried.interface.task, kind_of(tried.interface)
+        best, sure = "", prediction.get("error", "") if prediction else "No answer yet"
+        if prediction and not sure:
+            best, sure = task.in_words(prediction, interface.main.drawn)
         for shown, text in (
             (self.best, best * (len(best) <= MOST_LARGE)),
             (self.long, best * (len(best) > MOST_LARGE)),
@@ -63,12 +64,12 @@ class Answer(QWidget):
             else "",
         )
         self.by.setText("\n".join(filter(None, [tried.title, (prediction or {}).get("note")])))
-        forecasts = interface.task == "forecast"
+        forecasts = task.in_time
         self.target.setText(f"{'Next' if forecasts else 'Predicted'} {interface.target}")
-        predicts_column = forecasts or (interface.kind == "table" and interface.task != "anomaly")
+        predicts_column = forecasts or (kind.has_columns and not task.reconstructs)
         self.target.setVisible(predicts_column and bool(interface.target))
-        self.seen.setVisible(interface.kind == "images")
-        denoises = interface.task == "denoising"  # then the picture is the answer
+        self.seen.setVisible(interface.main.pixels)
+        denoises = task.corrupts  # then the picture is the answer
         side = 150 if denoises else 56
         self.seen.setFixedSize(side, side)
         self.seen.setToolTip("The denoised image" if denoises else "What the network sees")
@@ -81,11 +82,7 @@ class Answer(QWidget):
             )
             pixmap.setDevicePixelRatio(ratio)
             self.seen.setPixmap(pixmap)
-        labels = (
-            interface.labels
-            if interface.task == "classification" and interface.kind != "table"
-            else ()
-        )
+        labels = interface.labels if task.classifies and not kind.has_columns else ()
         shares = (
             probabilities
             if probabilities is not None and len(probabilities)
@@ -96,26 +93,7 @@ class Answer(QWidget):
         )
         self.bars.show_bars(
             [
-                (labels[i], float(shares[i]), f"{shares[i]:.0%}" * bool(prediction))
+                (labels[i], float(shares[i]), f"{shares[i]:.0%}" if prediction else "")
                 for i in likeliest
             ]
         )
-
-
-def _in_words(interface: Interface, prediction: Prediction) -> tuple[str, str]:
-    if "error" in prediction:
-        return "", prediction["error"]
-    if "anomalous" in prediction:
-        verdict = "Anomalous" if prediction["anomalous"] else "Normal"
-        return verdict, f"Score {prediction['value']:.3g}, limit {interface.threshold:.3g}"
-    if "label" not in prediction:
-        return (
-            ("", "Denoised")
-            if interface.task == "denoising"
-            else (f"{prediction['value']:,.5g}", "")
-        )
-    if prediction["familiar"]:
-        return prediction["label"], f"{min(prediction['confidence'], 0.999):.1%} sure"
-    digits = interface.labels == DIGITS and interface.drawn
-    doubt = "That is not a digit" if digits else "Unlike my training data"
-    return "?", f"{doubt}. Nearest: {prediction['label']}"

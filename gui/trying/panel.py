@@ -2,23 +2,26 @@
 
 from pathlib import Path
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from engine.kinds import kind_of
 from engine.runs.run import Run
 from gui.state.data import DataState
 from gui.state.models import ModelPair, Tried
 from gui.state.training import TrainingState
 from gui.trying.answer import Answer
 from gui.trying.bulk import predict_to_csv
-from gui.trying.images import ImageTrial
 from gui.trying.picker import ModelPicker
-from gui.trying.row_form import RowForm
-from gui.trying.series import SeriesTrial
-from gui.trying.teach import Teacher
+from gui.views.base import Trial
+from gui.views.registry import VIEWS
 from gui.widgets.basics import STRETCH, ask_to_open, button, column, holder, label, row
 
 
 class TryPanel(QWidget):
+    answered = Signal()
+    data_chosen = Signal(str)
+
     def __init__(self, training: TrainingState, data: DataState) -> None:
         super().__init__()
         self.workspace, self.slots = training.workspace, (models := ModelPair(training)).slots
@@ -27,11 +30,11 @@ class TryPanel(QWidget):
             ModelPicker("Second model", self.slots[1], optional=True),
         ]
         self.answers = [Answer(), Answer()]
-        self.images = ImageTrial(data, list(zip(self.slots, self.answers, strict=True)))
-        self.pad, self.clear = self.images.pad, self.images.pad.clear
-        self.series = SeriesTrial(data, self.answers[0])
-        self.form = RowForm(self.workspace, self.answers[0])
-        self.teacher = Teacher(training, self.pad, self.slots[0])
+        asked = list(zip(self.slots, self.answers, strict=True))
+        self.trials = {name: each.trial(data, asked) for name, each in VIEWS.items() if each.trial}
+        self.trial: Trial | None = None
+        """That of the first model's kind of data."""
+        trials = self.trials.values()
         self.empty = label("Train the network, and you can try it here.", "note", wrap=True)
         self.many = button(
             "Predict a file…",
@@ -48,19 +51,21 @@ class TryPanel(QWidget):
         layout = column(
             row(label("Try it", "heading"), STRETCH, self.choices[0]),
             self.empty,
-            self.images,
-            self.series,
+            *(each for each in trials if not each.below_answer),
             self.answers[0],
-            self.form,  # below its answer, which a long form would push out of view
+            *(each for each in trials if each.below_answer),
             self.second,
             self.answers[1],
-            self.teacher,
+            *(each.footer for each in trials if each.footer),
             row(self.many, self.folder, STRETCH, spacing=14),
             STRETCH,
             margin=14,
             spacing=6,
         )
-        layout.setStretchFactor(self.images, 1000)  # spare room goes to the pad, until it is square
+        for trial in trials:
+            layout.setStretchFactor(trial, 1000 if trial.compares else 0)  # a pad takes spare room
+            trial.answered.connect(self.answered)
+            trial.data_chosen.connect(self.data_chosen)
         self.setLayout(layout)
         models.changed.connect(self._show_models)
 
@@ -76,25 +81,22 @@ class TryPanel(QWidget):
             predict_to_csv(self, self.workspace, model, source)
 
     def _show_models(self) -> None:
-        kind, other = (slot.tried and slot.tried.interface.kind for slot in self.slots)
-        compares = kind == other == "images"
+        tried, other = (slot.tried for slot in self.slots)
+        self.trial = trial = self.trials[tried.interface.main.kind] if tried else None
+        may_compare = bool(trial and trial.compares)
+        compares = may_compare and bool(other and self.trials[other.interface.main.kind] is trial)
         for widget, shown in (
-            (self.empty, not kind),
-            (self.images, kind == "images"),
-            (self.series, kind == "series"),
-            (self.form, kind == "table"),
-            (self.answers[0], kind),
-            (self.second, kind == "images"),
+            (self.empty, not trial),
+            *((each, each is trial) for each in self.trials.values()),
+            (self.answers[0], trial),
+            (self.second, may_compare),
             (self.answers[1], compares),
-            (self.many, kind),
-            (self.folder, kind == "images"),
+            (self.many, trial),
+            (self.folder, tried and kind_of(tried.interface).takes_pictures),
         ):
             widget.setVisible(bool(shown))
         for choice, answer in zip(self.choices, self.answers, strict=True):
             choice.refresh()
             answer.brief = compares
-        if self.tried and kind:
-            trials = {"images": self.images.use, "series": self.series.use, "table": self.form.use}
-            trials[kind](self.tried)
-        self.teacher.setVisible(kind == "images" and self.pad.takes_ink)
-        self.images.answer_soon()
+        for each in self.trials.values():
+            each.use(tried) if tried and each is trial else each.rest()

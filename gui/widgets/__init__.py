@@ -1,1 +1,1 @@
-"""Parts that several pages use."""
+"""Sets that several pages use."""

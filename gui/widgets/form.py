@@ -63,7 +63,7 @@ class Form(QWidget):
                 listed = (options or {}).get(name) or [
                     (label_of(each), each) for each in choices_of(field.annotation)
                 ]
-                editor.offer([(unset, None)] * bool(unset) + list(listed), value)
+                editor.offer(([(unset, None)] if unset else []) + list(listed), value)
             elif isinstance(editor, QCheckBox):
                 editor.setChecked(value)
             elif isinstance(editor, QLineEdit):

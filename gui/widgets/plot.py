@@ -166,7 +166,9 @@ class Plot(pg.PlotWidget):
             gaps = np.hypot((x - point.x()) / across, (np.asarray(each.y) - point.y()) / up)
             if gaps[index := int(gaps.argmin())] < nearest:
                 nearest = gaps[index]
-                text = f"{each.name}: " * bool(each.name) + f"{self.titles[1]} {each.y[index]:.4g}"
+                text = (
+                    f"{each.name}: " if each.name else ""
+                ) + f"{self.titles[1]} {each.y[index]:.4g}"
                 text += f", {self.titles[0].lower()} {each.x[index]:.4g}"
         QToolTip.showText(QCursor.pos(), tooltip(text), self)
 

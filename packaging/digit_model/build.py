@@ -3,7 +3,7 @@
     python packaging/digit_model/build.py MNIST.npz PENDIGITS-TRAIN.jsonl.gz [--third-only]
 
 `--third-only` keeps the two shipped networks that read digits.
-No test part is read here. `benchmarks/digits.py` scores the result.
+No test set is read here. `benchmarks/digits.py` scores the result.
 """
 
 import argparse
@@ -20,8 +20,8 @@ from scribbles import TRAINED_ON
 from styles import STYLES, Strokes, generated_digit, varied
 
 from engine.data.decoding.strokes import PEN, read_drawings, render
-from engine.data.preparation.images import prepare_images
 from engine.inference.model import BUILT_IN
+from engine.kinds.images.preparation import prepare_images
 from engine.onnx_tools.builder import Builder, chain
 from engine.onnx_tools.runner import run, session
 from engine.onnx_tools.tensor_names import FEATURES, PACKED

@@ -17,7 +17,7 @@ pytestmark = [
 ]
 UNINSTALLED = """
 import sys
-from engine import system
+from engine.system import installation as system
 installed = system.versions()
 del installed["tensorflow"], installed["tf2onnx"]
 system.versions = lambda: installed

@@ -8,7 +8,6 @@ import struct
 import pytest
 
 from engine.base.errors import InputError
-from engine.data.dataset import load
 from engine.project import file
 from engine.project.checks import problems
 from engine.project.data import Data
@@ -16,6 +15,7 @@ from engine.project.graph import trace
 from engine.project.templates import template
 from engine.results.stored import stored_answers
 from engine.runs.runs import Runs
+from engine.sources.reading import load
 from tests import samples
 
 

@@ -9,14 +9,14 @@ SCRIPT = """
 import engine.training, tensorflow as tf
 (cpu,) = tf.config.list_physical_devices("CPU")
 tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
-from engine.data.dataset import load
+from engine.sources.reading import load
 from engine.system.devices import Device
 from engine.project.checks import checked
 from engine.project.templates import template
 from engine.training import devices
 from engine.training.backends import backend
 from engine.training.loader import Loader
-from engine.training.steps import Steps, no_sums
+from engine.training.steps import Steps, Sums
 from engine.training.strategy import choose_strategy
 
 backend().gpus = lambda: [Device(id="broken:0", name="broken"), Device(id="cpu:1", name="second")]

@@ -6,23 +6,25 @@ import numpy as np
 import pytest
 
 from engine.base.errors import InputError
-from engine.data.dataset import load
 from engine.layers import LAYERS, Activation, Concatenate, Conv2D, Dense, Dropout, Flatten
 from engine.project import edits, file
 from engine.project.checks import checked, problems
-from engine.project.data import Signature, Split
-from engine.project.document import INPUT, Document, Node
+from engine.project.data import Split
+from engine.project.document import Document, Node
 from engine.project.graph import trace
 from engine.project.schedules import SCHEDULES
+from engine.project.schema import INPUT
+from engine.project.signature import Signature
 from engine.project.templates import template
 from engine.results.diagnosis import Diagnosis, diagnose
 from engine.runs.events import Controls, HealthSeen
 from engine.runs.history import Epoch, History, RateChange
 from engine.runs.runs import Runs
+from engine.sources.reading import load
 from engine.system.devices import CPU
 from engine.training import runner
 from engine.training.trainer import Trainer
-from tests.helpers import convas, design, refusal
+from tests.helpers import convas, design, refusal, signature_of
 
 CHANCE = np.log(10)
 BASELINE = template("dense-baseline")
@@ -417,10 +419,10 @@ def test_advice_on_the_rate_depends_on_the_optimiser(settings, words):
     assert not any(problems(trace(each.fix.apply(document))) for each in found)
 
 
-BINARY = Signature(kind="table", shape=(8,), classes=("no", "yes"))
-NUMBERS = Signature(kind="table", task="regression", shape=(8,), classes=())
-ROWS = Signature(kind="table", task="anomaly", shape=(8,), classes=())
-GREY = Signature(task="denoising", classes=())
+BINARY = signature_of((8,), classes=("no", "yes"))
+NUMBERS = signature_of((8,), "regression", classes=())
+ROWS = signature_of((8,), "anomaly", classes=())
+GREY = signature_of((28, 28, 1), "denoising", classes=())
 
 
 def stack(signature, *layers, loss="auto"):

@@ -13,12 +13,12 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from engine.data.dataset import load
 from engine.export.usage import snippet
 from engine.onnx_tools.runner import run as run_onnx
 from engine.onnx_tools.runner import session
 from engine.onnx_tools.tensor_names import FEATURES
 from engine.runs.runs import Runs
+from engine.sources.reading import load
 from tests import samples
 from tests.helpers import ROOT, convas, plain_onnx, refusal
 

@@ -1,6 +1,5 @@
 """What an export promises: a model for every sound network, and no form of it that is worse."""
 
-import keras
 import numpy as np
 import onnx
 import pandas as pd
@@ -9,17 +8,15 @@ import safetensors.numpy
 from keras import ops
 from PIL import Image
 
-from engine.data.dataset import load
 from engine.export.assemble import assemble
 from engine.export.proof import MismatchError, prove
 from engine.export.usage import snippet
 from engine.layers import Dense, Flatten, Pretrained
 from engine.runs.runs import Runs
-from engine.training import backbones
+from engine.sources.reading import load
 from engine.training.network import unpack
 from engine.training.publish import publish, restore
-from tests import samples
-from tests.engine.test_pretrained import TIMM_NAMES
+from tests import resnet, samples
 from tests.helpers import convas, design, on_tensorflow, plain_onnx, refusal, train
 
 
@@ -77,7 +74,9 @@ def test_a_wrong_conversion_is_caught_even_behind_saturated_answers(patients):
     network.set_weights(weights)
 
     def reference(packed):
-        values = network.forward(unpack(ops.convert_to_tensor(packed), dataset.preparation), False)
+        values = network.forward(
+            [unpack(ops.convert_to_tensor(packed), dataset.preparation)], False
+        )
         return {name: ops.convert_to_numpy(value) for name, value in values.items()}
 
     model, ending, _ = assemble(network.graph, wrong, dataset, True)
@@ -180,7 +179,7 @@ def test_the_snippet_answers_its_example_row_as_predict_does(tmp_path, capsys):
     frame["frequency"] = (1e10 + rng.normal(0, 1, 200)).round(2)  # it needs twelve digits
     frame.to_csv(tmp_path / "a.csv", index=False)
     project = trained(tmp_path, tmp_path / "a.csv", "--target", "bought", epochs=3)
-    inputs = Runs.of(project).with_model().interface.read().inputs
+    inputs = Runs.of(project).with_model().interface.read().ports
     assert len(inputs) == 6
     row = pd.DataFrame({each.name: [each.example] for each in inputs})
     row.to_csv(tmp_path / "row.csv", index=False)
@@ -207,7 +206,7 @@ def test_the_snippet_forecasts_as_predict_does_from_the_columns_that_it_names(tm
 def test_the_snippet_gives_an_anomalys_score_and_verdict(people_file, tmp_path, capsys):
     pd.read_csv(people_file)[["age", "income", "city"]].to_csv(tmp_path / "a.csv", index=False)
     project = trained(tmp_path, tmp_path / "a.csv", "--task", "anomaly")
-    inputs = Runs.of(project).with_model().interface.read().inputs
+    inputs = Runs.of(project).with_model().interface.read().ports
     row = pd.DataFrame({each.name: [each.example] for each in inputs})
     row.to_csv(tmp_path / "row.csv", index=False)
     [prediction] = convas("predict", project, tmp_path / "row.csv")["predictions"]
@@ -240,15 +239,7 @@ def stripes(rng, count, upright):
 
 def test_a_pretrained_model_flags_other_subjects_and_holds_no_photo(tmp_path):
     """With generated weights. `benchmarks/photo_exports.py` measures the real ones."""
-    keras.utils.set_random_seed(0)
-    tensors = {
-        f"{layer.name.replace('-', '.')}.{TIMM_NAMES[each.name]}": np.ascontiguousarray(
-            each.numpy().transpose(3, 2, 0, 1) if each.ndim == 4 else each.numpy()
-        )
-        for layer in backbones.resnet18((32, 32, 3), False).layers
-        for each in layer.weights
-    }
-    safetensors.numpy.save_file(tensors, tmp_path / "model.safetensors")
+    safetensors.numpy.save_file(resnet.random_state(), tmp_path / "model.safetensors")
     rng = np.random.default_rng(0)
     photos, new = (np.concatenate([stripes(rng, n, way) for way in (0, 1)]) for n in (60, 100))
     np.savez(tmp_path / "a.npz", x=photos, y=np.repeat([0, 1], 60))

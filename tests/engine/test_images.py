@@ -17,15 +17,15 @@ from PIL import Image
 from engine.base.downloads import Download
 from engine.base.errors import InputError
 from engine.data import cache, dataset
-from engine.data.augment import augment
-from engine.data.dataset import load
 from engine.data.decoding.images import decode_image
-from engine.data.preparation.images import prepare_images
-from engine.data.sources import builtin
+from engine.kinds.images import builtin
+from engine.kinds.images.augment import augment
+from engine.kinds.images.preparation import prepare_images
 from engine.onnx_tools.runner import run, session
 from engine.onnx_tools.tensor_names import PACKED
 from engine.project.data import Data
 from engine.project.training import Augmentation
+from engine.sources.reading import load
 from tests import samples
 from tests.helpers import SHARED, convas, needs_shared, refusal
 
@@ -74,7 +74,7 @@ def test_a_download_shows_progress_keeps_its_test_part_and_is_cached(server, mon
     loaded = load(Data(source="fashion-mnist"), lambda doing, share: heard.append((doing, share)))
     assert ("Downloading train-images-idx3-ubyte.gz", 1) in heard
     assert loaded.signature.classes[1] == "Trouser"
-    assert loaded.parts.test.tolist() == list(range(100, 150))
+    assert loaded.sets.test.tolist() == list(range(100, 150))
     (tmp_path / files[0].name).unlink()
     assert load(Data(source="fashion-mnist")).identity == loaded.identity
 
@@ -89,7 +89,7 @@ def test_cifar_is_read_from_its_binary_edition(server, monkeypatch):
             archive.addfile(member, io.BytesIO(rows.tobytes()))
     monkeypatch.setitem(builtin.DOWNLOADS, "cifar10", [server("cifar.tar.gz", packed.getvalue())])
     loaded = load(Data(source="cifar10"))
-    assert (loaded.signature.classes[3], len(loaded.parts.test)) == ("cat", 20)
+    assert (loaded.signature.classes[3], len(loaded.sets.test)) == ("cat", 20)
     np.testing.assert_array_equal(loaded.packed[0, :, :, 1].ravel(), records[0, 1025:2049])
 
 
@@ -108,7 +108,7 @@ def test_a_failed_download_says_which_file_to_put_where(fault, server, monkeypat
 
 def test_the_starter_is_split_evenly_by_class():
     starter = load(Data(source="mnist-5k"))
-    assert [starter.class_counts(rows).tolist() for rows in starter.parts] == [
+    assert [starter.class_counts(rows).tolist() for rows in starter.sets] == [
         [400] * 10,
         [50] * 10,
         [50] * 10,

@@ -138,7 +138,7 @@ def test_the_explainers_numbers_equal_keras(digits_file, tmp_path):
     ]
     run = train(design(digits_file, *layers, Flatten(), Dense(), epochs=1), tmp_path / "a.convas")
     maps = OpenModel(run.folder).maps(samples.starter(1)[0][0, ..., None])
-    by_keras = restore(run).forward(maps["input"][None], training=False)
+    by_keras = restore(run).forward([maps["input"][None]], training=False)
     for step in checked(run.document()).path[:4]:
         ours = [
             explain(step, maps[step.inputs[0]], run.weights.read(), place).total

@@ -8,18 +8,18 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from engine.data.dataset import load
 from engine.layers import LAYERS, Activation, Conv2D, Dense, Flatten, Pretrained
 from engine.layers.fields import ActivationName
 from engine.project import edits
 from engine.project.checks import checked
-from engine.project.data import Signature
-from engine.project.document import INPUT, Document, Node
+from engine.project.document import Document, Node
 from engine.project.graph import trace
+from engine.project.schema import INPUT
+from engine.sources.reading import load
 from engine.system.devices import CPU
 from engine.training.network import Network
 from engine.training.strategy import choose_strategy
-from tests.helpers import on_pytorch, train
+from tests.helpers import on_pytorch, signature_of, train
 from tests.steps import first_steps
 
 SHAPES = [(9, 8, 3), (11, 2), (6,)]
@@ -64,7 +64,7 @@ def generated(kind, seed):
         ]
         nodes = [Node(id="other", layer=Activation(activation="tanh"))] * kind.merges + nodes
         document = Document(
-            nodes=nodes, output="tested", signature=Signature(shape=rng.choice(SHAPES))
+            nodes=nodes, output="tested", signature=signature_of(rng.choice(SHAPES))
         )
         document = edits.append(document, Flatten(), Dense(units=3), Dense())
         if not trace(document).misfits:
@@ -119,7 +119,7 @@ def test_the_chosen_strategy_trains_as_plain_steps_do(kind, tmp_path):
 def test_every_activation_trains_and_exports(tmp_path):
     layers = [Conv2D(filters=3, activation=name) for name in typing.get_args(ActivationName)]
     train_and_export(
-        edits.append(Document(signature=Signature(shape=SHAPES[0])), *layers, Flatten(), Dense()),
+        edits.append(Document(signature=signature_of(SHAPES[0])), *layers, Flatten(), Dense()),
         tmp_path,
     )
 

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from engine.data.dataset import load
 from engine.data.samples import TRAINING
 from engine.project.data import Data
+from engine.sources.reading import load
 from tests import samples
 
 

@@ -10,16 +10,8 @@ from engine.layers.pretrained import BACKBONES
 from engine.project import edits
 from engine.runs.events import Working
 from engine.training import backbones
-from tests import samples
+from tests import resnet, samples
 from tests.helpers import convas, design, train
-
-TIMM_NAMES = {
-    "kernel": "weight",
-    "gamma": "weight",
-    "beta": "bias",
-    "moving_mean": "running_mean",
-    "moving_variance": "running_var",
-}
 
 
 @pytest.mark.parametrize("name", BACKBONES)
@@ -28,15 +20,16 @@ def test_the_declared_size_equals_keras(name):
     assert (model.output.shape[1], model.count_params()) == BACKBONES[name][:2]
 
 
+def test_timms_weights_give_timms_features():
+    state, model = resnet.random_state(), backbones.resnet18((40, 48, 3), trainable=False)
+    backbones.load_timm_weights(model, state)
+    images = np.random.default_rng(0).random((2, 40, 48, 3), np.float32)
+    ours = keras.ops.convert_to_numpy(model(images))
+    np.testing.assert_allclose(ours, resnet.features(state, images), rtol=1e-3, atol=1e-3)
+
+
 def test_frozen_features_are_computed_once_and_the_whole_model_exports(tmp_path):
-    keras.utils.set_random_seed(0)
-    tensors = {
-        f"{layer.name.replace('-', '.')}.{TIMM_NAMES[each.name]}": np.ascontiguousarray(
-            each.numpy().transpose(3, 2, 0, 1) if each.ndim == 4 else each.numpy()
-        )
-        for layer in backbones.resnet18((32, 32, 3), False).layers
-        for each in layer.weights
-    }
+    tensors = resnet.random_state()
     safetensors.numpy.save_file(tensors, tmp_path / "model.safetensors")
     base, seen = Pretrained(model="resnet18", folder=str(tmp_path)), []
     document = design(

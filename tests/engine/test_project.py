@@ -9,16 +9,18 @@ from engine.export.code import IMPORTS, model_lines
 from engine.layers import LAYERS, Activation, Conv2D, Dense, Dropout, Flatten, MaxPooling2D
 from engine.project import edits, file, wiring
 from engine.project.checks import checked, problems
-from engine.project.data import Signature
-from engine.project.document import INPUT, Document, Wire
+from engine.project.document import Document, Wire
 from engine.project.graph import trace
 from engine.project.paths import differences, with_settings
+from engine.project.schema import INPUT
+from engine.project.signature import Signature
 from engine.project.templates import descriptions, template
 from engine.training.network import Network
 from tests.edits import random_edit
+from tests.helpers import signature_of
 
-BINARY = Signature(kind="table", shape=(8,), classes=("no", "yes"))
-NUMBER = Signature(kind="table", task="regression", shape=(8,), classes=())
+BINARY = signature_of((8,), classes=("no", "yes"))
+NUMBER = signature_of((8,), "regression", classes=())
 
 
 def stack(*layers, signature=Signature(), **training):  # noqa: B008
@@ -173,7 +175,7 @@ def test_random_edits_save_whole_and_build_in_keras(seed, tmp_path):
     [
         (lambda content: json.dumps(content)[:200], "is damaged"),
         (lambda content: "[]", "is no Convas project"),
-        (lambda content: json.dumps(content | {"version": 2, "novelty": 1}), "newer Convas"),
+        (lambda content: json.dumps(content | {"version": 3, "novelty": 1}), "newer Convas"),
         (lambda content: json.dumps(content | {"output": "nowhere"}), "nowhere is no layer"),
         (
             lambda content: json.dumps(content).replace("Flatten", "Lambda"),

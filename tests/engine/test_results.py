@@ -3,15 +3,15 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
-from engine.data.interface import Interface
-from engine.results.metrics import Scored, accuracy_interval
 from engine.results.significance import mcnemar
 from engine.runs.runs import Runs
+from engine.tasks import TASKS
+from engine.tasks.metrics import Scored, accuracy_interval
 from tests.helpers import convas, duplicate_runs, refusal
 
 
-def interface(task, labels=()):
-    return Interface(kind="table", task=task, shape=(1,), inputs=(), labels=labels)
+def task_of(task, labels=()):
+    return TASKS[task](labels)
 
 
 @pytest.mark.parametrize("classes", [2, 3, 7])
@@ -22,7 +22,7 @@ def test_classification_metrics_agree_with_scikit_learn(classes):
     probabilities = votes / votes.sum(1, keepdims=True)
     scored, best = (
         Scored(
-            interface("classification", [*map(str, range(classes))]),
+            task_of("classification", [*map(str, range(classes))]),
             {"probabilities": probabilities},
             true,
         ),
@@ -46,7 +46,7 @@ def test_classification_metrics_agree_with_scikit_learn(classes):
 
 def test_regression_metrics_agree_with_scikit_learn():
     true, predicted = np.random.default_rng(0).normal(size=(2, 50))
-    ours = Scored(interface("regression"), {"prediction": predicted}, true).metrics()
+    ours = Scored(task_of("regression"), {"prediction": predicted}, true).metrics()
     theirs = [metrics.mean_absolute_error, metrics.root_mean_squared_error, metrics.r2_score]
     assert [ours["mae"], ours["rmse"], ours["r2"]] == pytest.approx(
         [each(true, predicted) for each in theirs]

@@ -9,14 +9,14 @@ import pytest
 from PIL import Image
 
 from engine.cli.main import main
-from engine.data.interface import Interface
 from engine.layers import Dense
 from engine.project import file
-from engine.results.metrics import Scored
 from engine.results.stored import summarised
 from engine.results.verdict import Verdict
 from engine.runs.records import Evaluation
 from engine.runs.runs import Runs
+from engine.tasks import TASKS
+from engine.tasks.metrics import Scored
 from tests import samples
 from tests.helpers import convas, design, plain_onnx, refusal
 from tests.watch import Watch
@@ -199,9 +199,7 @@ def test_a_lead_that_could_be_noise_is_not_praised():
             "probabilities": np.eye(2)[np.where(np.arange(samples) < right, true, 1 - true)],
             "baseline/majority/probabilities": np.tile([0.6, 0.4], (samples, 1)),
         }
-        model = Interface(
-            kind="table", task="classification", shape=(1,), inputs=(), labels=("a", "b")
-        )
+        model = TASKS["classification"](("a", "b"))
         return Verdict(None, summarised(Evaluation(part="test"), Scored(model, answers, true)))
 
     assert verdict(150, 120).is_good

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from keras import ops
 
-from engine.data.dataset import load
 from engine.layers import LSTM, Conv2D, Dense, Dropout, Flatten, Reshape
 from engine.layers.regularise import SpatialDropout2D
 from engine.project import edits
 from engine.project.checks import checked
 from engine.project.templates import template
+from engine.sources.reading import load
 from engine.system.devices import CPU, Device
 from engine.training.loader import Loader
 from engine.training.network import Network

@@ -69,7 +69,7 @@ def test_a_bad_plan_is_refused_before_any_run(table_project):
     assert "no setting dense_9.units" in refusal(
         "study", table_project, "--vary", "dense_9.units=1,2"
     )
-    assert "test part" in refusal("study", table_project, "--vary", "data.split.seed=1,2")
+    assert "test set" in refusal("study", table_project, "--vary", "data.split.seed=1,2")
     assert not Runs.of(table_project).studies.all()
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from engine.data.dataset import load
 from engine.project.data import ColumnChoice, Data, Split
+from engine.sources.reading import load
 from tests import samples
 from tests.helpers import SHARED, convas, needs_shared, refusal
 
@@ -132,7 +132,7 @@ def test_dates_that_are_written_as_numbers(name, step, written, tmp_path):
     days = pd.date_range("2011-01-01", periods=90, freq=step)
     frame = pd.DataFrame({name: written(days), "v": np.arange(90) / 7})
     found = read(tmp_path / "a.csv", frame.to_csv(index=False))
-    assert found.signature.task == "forecast"
+    assert found.signature.task.name == "forecast"
     assert [row[0] for row in found.samples.preview] == list(days.strftime("%Y-%m-%d"))
 
 
@@ -181,14 +181,14 @@ def test_types_and_roles(people_file):
 
 
 def test_columns_without_a_header_are_numbered(tmp_path):
-    assert read(tmp_path / "a.csv", BODY).interface.table_columns == tuple(
+    assert tuple(read(tmp_path / "a.csv", BODY).interface.source_schema.columns) == tuple(
         f"column_{i}" for i in range(1, 8)
     )
 
 
 def test_codes_keep_their_leading_zeros(tmp_path):
     text = "area,y\n" + "".join(f"{['007', '7', '070'][i % 3]},{i % 2}\n" for i in range(60))
-    assert read(tmp_path / "a.csv", text).interface.inputs[0].choices == ("007", "070", "7")
+    assert read(tmp_path / "a.csv", text).interface.ports[0].choices == ("007", "070", "7")
 
 
 @pytest.mark.parametrize(
@@ -217,7 +217,7 @@ def test_months_in_any_spelling_make_a_forecast(layout, tmp_path):
     months = pd.date_range("1964-01-01", periods=90, freq="MS")
     frame = pd.DataFrame({"month": months.strftime(layout), "note": "same", "v": np.arange(90) / 7})
     found = read(tmp_path / "a.csv", frame.to_csv(index=False))
-    assert found.signature.task == "forecast"
+    assert found.signature.task.name == "forecast"
     assert [row[0] for row in found.samples.preview] == list(months.strftime("%Y-%m-%d"))
 
 
@@ -246,7 +246,7 @@ def test_a_minus_beside_a_plus_is_a_class(tmp_path):
 
 def test_one_column_with_decimal_commas_is_one_series(tmp_path):
     found = read(tmp_path / "a.csv", "sales\n" + "".join(f"{i},5\n" for i in range(50)))
-    assert (found.signature.task, found.samples.targets[0]) == ("forecast", 30.5)
+    assert (found.signature.task.name, found.samples.targets[0]) == ("forecast", 30.5)
 
 
 def test_a_closing_row_of_sums_needs_no_label(tmp_path):
@@ -259,7 +259,12 @@ def test_a_closing_row_of_sums_needs_no_label(tmp_path):
 def test_the_header_of_a_table_without_numbers(above, tmp_path):
     rows = np.random.default_rng(0).choice(["spam", "ham"], (90, 4))
     text = above + "a,b,c,spam\n" + "".join(",".join(row) + "\n" for row in rows)
-    assert read(tmp_path / "a.csv", text).interface.table_columns == ("a", "b", "c", "spam")
+    assert tuple(read(tmp_path / "a.csv", text).interface.source_schema.columns) == (
+        "a",
+        "b",
+        "c",
+        "spam",
+    )
 
 
 def test_a_test_file_without_a_header_and_with_a_new_class(tmp_path):
@@ -351,7 +356,7 @@ def test_the_audit_finds_what_would_mislead(tmp_path):
 def test_preparation_is_fitted_on_training_rows_only(tmp_path):
     first = read(tmp_path / "a.csv", CLEAN, split=Split(repeats_together=False))
     changed = PEOPLE.copy()
-    changed.loc[np.concatenate(first.parts[1:]), ["income", "city"]] = [1e3, "Unseen"]
+    changed.loc[np.concatenate(first.sets[1:]), ["income", "city"]] = [1e3, "Unseen"]
     second = read(
         tmp_path / "b.csv", changed.to_csv(index=False), split=Split(repeats_together=False)
     )

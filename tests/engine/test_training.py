@@ -7,7 +7,6 @@ import pytest
 
 from engine.base.progress import Cancelled
 from engine.data import dataset as dataset_module
-from engine.data.dataset import load
 from engine.layers import (
     Activation,
     BatchNormalization,
@@ -23,6 +22,7 @@ from engine.project.schedules import SCHEDULES
 from engine.project.training import Augmentation
 from engine.runs import events
 from engine.runs.runs import Runs
+from engine.sources.reading import load
 from engine.system.devices import CPU
 from engine.training import callbacks, runner, trainer
 from engine.training.health import examine
@@ -92,7 +92,7 @@ def test_weights_equal_plain_keras_after_an_epoch_with_a_short_last_batch(
     plain.set_weights(ours.steps.network.weights())
     ours.train()
 
-    rows = dataset.parts.training[np.random.default_rng([0, 0]).permutation(75)]
+    rows = dataset.sets.training[np.random.default_rng([0, 0]).permutation(75)]
     weights = dataset.class_weights(document.training.class_weights)
     plain.model.compile(
         make(optimizer_call(document.training)), make(loss_call(graph)), jit_compile=False
@@ -105,7 +105,7 @@ def test_weights_equal_plain_keras_after_an_epoch_with_a_short_last_batch(
         verbose=0,
         class_weight=None if weights is None else dict(enumerate(weights)),
     )
-    assert ours.place.history.epochs[0].loss == pytest.approx(fitted.history["loss"][0], rel=1e-4)
+    assert ours.state.history.epochs[0].loss == pytest.approx(fitted.history["loss"][0], rel=1e-4)
     for name, expected in plain.weights().items():
         np.testing.assert_allclose(
             ours.steps.network.weights()[name], expected, atol=2e-4, err_msg=name
@@ -185,7 +185,7 @@ def test_early_stop_restores_the_best_epoch(digits_file, tmp_path):
     assert len(losses) == np.argmin(losses) + 4 < 60
     dataset, network = load(run.document().data), Network(checked(run.document()))
     network.set_weights(weights_of(run))
-    rows = dataset.parts.validation
+    rows = dataset.sets.validation
     probabilities = keras.ops.convert_to_numpy(
         network.model(dataset.packed[rows] / np.float32(255))
     )

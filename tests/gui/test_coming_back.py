@@ -79,7 +79,7 @@ def test_taught_drawings_travel_with_the_project(window, qtbot, tmp_path, monkey
     monkeypatch.setattr(window.training, "train", lambda *_: None)
     mouse.draw(window, samples.SEVEN)
     mouse.press(window.build.trying, "Wrong? Teach it the right answer")
-    mouse.type_into(window.build.trying.teacher.answer, "hook")
+    mouse.type_into(window.build.trying.trials["images"].teacher.answer, "hook")
     mouse.press(window.banner, "Train on them too")
     mouse.settle(qtbot, window)
     (tmp_path / "home").mkdir()
@@ -104,7 +104,7 @@ def test_an_edit_while_the_data_loads_is_kept(window, qtbot, people_file):
     window.project.edit(lambda document: edits.append(document, Dropout(rate=0.37)))
     mouse.settle(qtbot, window)
     assert window.project.document.nodes[-1].layer == Dropout(rate=0.37)
-    assert window.project.document.signature.kind == "table"
+    assert window.project.document.signature.main.kind == "table"
 
 
 def test_next_months_file_keeps_the_choices(open_window, table_project, qtbot, tmp_path):
@@ -117,7 +117,10 @@ def test_next_months_file_keeps_the_choices(open_window, table_project, qtbot, t
     samples.people(300).to_csv(tmp_path / "next.csv", index=False)
     choose(qtbot, window, tmp_path / "next.csv")
     after = window.project.document
-    assert after.data == before.data.changed(source=str(tmp_path / "next.csv"))
+    schema = before.data.source_schema.changed(file_name="next.csv")
+    assert after.data == before.data.changed(
+        source=str(tmp_path / "next.csv"), source_schema=schema
+    )
     assert (after.signature.samples, after.nodes) == (300, before.nodes)
 
 

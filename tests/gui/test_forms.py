@@ -1,4 +1,5 @@
-from engine.data.interface import Interface, ModelInput
+from engine.data.interface import Interface, Port
+from engine.project.schema import InputSchema, Schema
 from tests import mouse
 
 
@@ -10,10 +11,11 @@ def test_a_study_says_what_is_missing_from_a_variation(window):
 
 
 def test_the_row_form_follows_a_column_whose_type_changed(window):
-    form = window.build.trying.form
-    number = ModelInput(name="deck", input="deck", type="number", dtype="float32", example="1")
+    form = window.build.trying.trials["table"]
+    number = Port(name="deck", input="deck", type="number", dtype="float32", example="1")
     for column in (number, number.changed(type="category", dtype="object", choices=("1", "2"))):
-        interface = Interface(kind="table", task="regression", shape=(1,), inputs=(column,))
+        schema = Schema(task_name="regression", inputs={"input": InputSchema(kind="table")})
+        interface = Interface.of(schema, (1,), [column])
         form.show_fields(interface)
     assert form.editors["deck"].values == ["1", "2", ""]
 

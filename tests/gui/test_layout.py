@@ -47,7 +47,7 @@ def test_two_models_are_compared_without_scrolling(small, qtbot):
     mouse.pick(trying.choices[1], "Built-in digits")
     mouse.draw(small, samples.SEVEN)
     mouse.settle(qtbot, small)
-    assert all(map(is_whole, [trying.pad, *trying.answers, trying.many]))
+    assert all(map(is_whole, [trying.trials["images"].pad, *trying.answers, trying.many]))
 
 
 def test_summary_and_code_do_not_scroll_sideways(small, qtbot):
@@ -92,6 +92,6 @@ def test_a_column_is_as_wide_as_its_widest_cell_not_its_longest(window):
 
 def test_the_pad_is_square_and_leaves_no_gap_where_there_is_room(window, qtbot):
     mouse.settle(qtbot, window)
-    images = window.build.trying.images
+    images = window.build.trying.trials["images"]
     assert images.pad.height() == images.pad.width()
     assert images.height() < images.pad.height() + 50

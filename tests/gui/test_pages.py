@@ -8,7 +8,6 @@ from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLabel
 
-from engine.data.dataset import load
 from engine.data.decoding.strokes import read_drawings
 from engine.export import pictures
 from engine.project import edits
@@ -16,15 +15,16 @@ from engine.project.data import Data
 from engine.results.diagnosis import diagnose
 from engine.runs.history import Epoch, History, Point
 from engine.runs.runs import Runs
+from engine.sources.reading import load
 from gui import help
 from gui.export.page import ONNX
 from gui.header import PAGES
 from gui.results.compare import Comparison
-from gui.results.details import DenoisingView
 from gui.results.one_run import RunView
 from gui.theme import theme
-from gui.trying.layer_window import LayerWindow
-from gui.trying.teach import own_drawings
+from gui.views.denoising.before_after import DenoisingView
+from gui.views.images.layer_window import LayerWindow
+from gui.views.images.teach import own_drawings
 from gui.widgets.curves import Curves
 from tests import mouse, samples
 from tests.helpers import ROOT, duplicate_runs
@@ -56,18 +56,18 @@ def test_the_pad_answers_before_any_training_and_while_the_pen_moves(window, qtb
 def test_teaching_stays_on_offer_after_an_answer_behind_another_page(window, qtbot):
     mouse.settle(qtbot, window)
     window.go_to("Results")
-    window.build.trying.images.answer()
+    window.build.trying.trials["images"].answer()
     window.go_to("Build")
-    assert window.build.trying.teacher.isVisible()
+    assert window.build.trying.trials["images"].teacher.isVisible()
 
 
 def test_a_corrected_drawing_joins_the_training_part(window, digits_file):
     mouse.draw(window, samples.SEVEN)
     mouse.press(window.build.trying, "Wrong? Teach it the right answer")
-    mouse.type_into(window.build.trying.teacher.answer, "hook")
+    mouse.type_into(window.build.trying.trials["images"].teacher.answer, "hook")
     assert [each.label for each in read_drawings(own_drawings())] == ["hook"]
     taught = load(Data(source=str(digits_file), drawings=str(own_drawings())))
-    assert [taught.class_counts(rows)[-1] for rows in taught.parts] == [18, 0, 0]
+    assert [taught.class_counts(rows)[-1] for rows in taught.sets] == [18, 0, 0]
 
 
 def test_maps_show_on_the_canvas_and_a_layer_opens(open_window, digit_project):
@@ -83,7 +83,7 @@ def test_maps_show_on_the_canvas_and_a_layer_opens(open_window, digit_project):
     opened.point_at(7, 14)
     assert (
         len(opened.before.cells) == 25
-        and f"{trying.images.maps['conv2d_1'][7, 14, opened.channels.currentRow()]:.4f}"
+        and f"{trying.trials['images'].maps['conv2d_1'][7, 14, opened.channels.currentRow()]:.4f}"
         in opened.sums.toPlainText()
     )
 
@@ -223,8 +223,12 @@ def test_axes_keep_their_numbers_when_the_theme_changes(window):
 def test_the_pad_is_repainted_with_each_answer(window, monkeypatch):
     trying, painted = window.build.trying, []
     mouse.draw(window, samples.SEVEN)
-    monkeypatch.setattr(trying.pad, "update", lambda: painted.append(trying.pad.boxes))
-    trying.images.answer()
+    monkeypatch.setattr(
+        trying.trials["images"].pad,
+        "update",
+        lambda: painted.append(trying.trials["images"].pad.boxes),
+    )
+    trying.trials["images"].answer()
     assert [text for _, text in painted[-1]] == ["7"]
 
 

@@ -28,7 +28,7 @@ def test_a_forecast_is_tried_on_a_sample_and_on_pasted_numbers(open_window, tmp_
     convas("train", project, "--epochs", "1")
     window = open_window(project)
     mouse.settle(qtbot, window)
-    series, answer = window.build.trying.series, window.build.trying.answers[0]
+    series, answer = window.build.trying.trials["series"], window.build.trying.answers[0]
     mouse.press(series, "Sample")
     assert [len(each.x) for each in series.plot.series] == [4, 1]
 
@@ -55,7 +55,7 @@ def test_maps_appear_on_layers_that_are_scrolled_into_view(open_window, digit_pr
 
 
 def test_a_denoiser_is_given_a_noisy_sample(window, qtbot):
-    images, lit = window.build.trying.images, []
+    images, lit = window.build.trying.trials["images"], []
     for name in ("digits", "denoiser"):
         window.files.new(name)
         mouse.settle(qtbot, window)

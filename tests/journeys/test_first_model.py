@@ -47,7 +47,7 @@ def test_a_run_survives_its_worker_and_can_be_steered(window, qtbot):
     qtbot.waitUntil(
         lambda: (
             trying.tried.source == IN_PROGRESS
-            and bool(trying.images.maps.get("conv2d_1") is not None)
+            and bool(trying.trials["images"].maps.get("conv2d_1") is not None)
         ),
         timeout=mouse.PATIENCE,
     )
@@ -73,3 +73,13 @@ def test_a_run_survives_its_worker_and_can_be_steered(window, qtbot):
     mouse.type_into(window.build.training_panel.form.editors["epochs"], "1")
     mouse.train(qtbot, window)
     assert training.run.id == "0002" and training.earlier.points[-1].epoch > reached
+
+
+def test_the_window_warms_a_worker_up_by_itself(window, qtbot):
+    assert "Loading Keras" in window.state.text()
+    qtbot.waitUntil(lambda: window.training.probe is not None, timeout=mouse.PATIENCE)
+    worker = window.workspace.trainer.process.processId()
+    assert window.state.text().startswith("CPU") and not window.banner.notice
+    window.project.edit(lambda document: edits.set_training(document, epochs=1))
+    mouse.train(qtbot, window)
+    assert window.workspace.trainer.process.processId() == worker

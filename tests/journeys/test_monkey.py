@@ -44,7 +44,7 @@ class Monkey:
         self._scribble(self.window.build.canvas.viewport())
 
     def draw(self):
-        self._scribble(self.window.build.trying.pad)
+        self._scribble(self.window.build.trying.trials["images"].pad)
 
     def click(self):
         QTest.mouseClick(self._one(QAbstractButton), mouse.LEFT, pos=QPoint(8, 10))

@@ -29,7 +29,7 @@ def test_a_messy_spreadsheet_becomes_predictions_a_report_and_a_study(
     page = drop_file(qtbot, window, path)
     mouse.pick(page.settings.task.editors["target"], "age")
     mouse.settle(qtbot, window)
-    assert window.project.document.signature.task == "regression"
+    assert window.project.document.signature.task.name == "regression"
     mouse.pick(page.settings.task.editors["target"], "bought")
     mouse.settle(qtbot, window)
     assert (
@@ -40,7 +40,7 @@ def test_a_messy_spreadsheet_becomes_predictions_a_report_and_a_study(
     window.go_to("Build")
     trying = window.build.trying
     for age, answer in (("79", "yes"), ("19", "no")):
-        mouse.type_into(trying.form.editors["age"], age)
+        mouse.type_into(trying.trials["table"].editors["age"], age)
         mouse.settle(qtbot, window)
         assert trying.answers[0].best.text() == answer
     monkeypatch.setattr("gui.trying.bulk.ask_to_save", lambda *_: tmp_path / "out.csv")
@@ -85,8 +85,11 @@ def test_a_photo_folder_gets_thumbnails_a_suggestion_and_an_augmentation_preview
     )
     mouse.press(page, "Use one from scratch")
     mouse.settle(qtbot, window)
-    mouse.pick(page.preview.only, "rød")
-    assert len(page.preview.thumbnails.rows) == 20 and len(page.preview.augmented.rows) == 16
+    mouse.pick(page.preview.own["images"].only, "rød")
+    assert (
+        len(page.preview.own["images"].thumbnails.rows) == 20
+        and len(page.preview.own["images"].augmented.rows) == 16
+    )
     assert window.project.document.signature.shape == (64, 64, 3) and not window.project.problems
     for _ in range(2):
         window.project.undo()

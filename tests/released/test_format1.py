@@ -68,3 +68,36 @@ def test_the_window_shows_and_saves_all_of_it(open_window, qtbot, tmp_path):
     assert "alone is right on" in page.views[Comparison].verdict.notice.text
     window.files.save_as(tmp_path / "copy.convas")
     assert convas("study", "copy", "--resume")["finished"] and len(window.project.runs.all()) == 2
+
+
+def test_opening_and_using_a_project_changes_none_of_its_files(open_window, qtbot, tmp_path):
+
+    def files():
+        return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+
+    before = files()
+    convas("check", "table")
+    convas("predict", "table", "readings.csv")
+    window = open_window(tmp_path / "table.convas")
+    window.go_to("Results")
+    mouse.settle(qtbot, window)
+    window.close()
+    assert before.items() <= files().items()
+
+
+def test_a_change_stores_format_2():
+    convas("set", "sales", "data.window=20")
+    stored = json.loads(Path("sales.convas").read_text())
+    assert stored["version"] == 2 and stored["signature"]["inputs"]["input"]["shape"] == [20, 1]
+    assert stored["data"]["source_schema"]["inputs"]["input"]["time_column"] == "day"
+    assert convas("evaluate", "sales")["run"] == "0001"
+
+
+def test_an_unfinished_study_never_mixes_old_folds_with_new_ones():
+    path = Path("table.runs/studies/0001/findings.json")
+    findings = json.loads(path.read_text()) | {"finished": False}
+    del findings["candidates"][0]["outcomes"]["1"]
+    path.write_text(json.dumps(findings))
+    assert len(convas("study", "table", "--resume")["candidates"][0]["scores"]) == 2
+    outcomes = json.loads(path.read_text())["candidates"][0]["outcomes"]
+    assert [each["run"] for each in outcomes.values()] == ["0003", "0004"]

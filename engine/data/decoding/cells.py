@@ -47,8 +47,12 @@ def clean(text: str) -> str:
 
 def category(value: str | float) -> str:
     """One spelling for each number, so that 1 and 1.0 are one category. 007 stays a code."""
-    if isinstance(value, str) and (len(value) > 15 or not PLAIN_NUMBER.fullmatch(value)):
-        return value
+    if isinstance(value, str):
+        too_exact = len(value) > 15 and not re.fullmatch(
+            r"-?\d\.\d+e[-+]\d+", value
+        )  # as NumPy saves
+        if too_exact or not PLAIN_NUMBER.fullmatch(value):
+            return value
     return f"{float(value):.15g}" if np.isfinite(float(value)) else ""
 
 

@@ -14,7 +14,7 @@ from engine.base.lazy import pd
 from engine.data.decoding import cells, date_numbers, dates
 from engine.data.decoding.images import is_image
 from engine.data.decoding.unclear import UnclearError
-from engine.project.data import ColumnType, TableReading
+from engine.project.schema import ColumnType, TableReading
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|index|unnamed: 0)$)|[a-z]I[dD]$")
 
@@ -67,7 +67,7 @@ def read_column(series: pd.Series, kind: ColumnType, reading: TableReading) -> C
         ]
         return Column(name, kind, np.array(texts, object)[codes], {})
     codes, distinct = pd.factorize(series)
-    texts = [*map(cells.clean, distinct), ""]  # the code of a gap is -1
+    texts = [*map(cells.clean, distinct), ""]  # the code of a missing value is -1
     order = "auto"
     if kind == "date" and any(map(cells.is_date, texts)):
         order = dates.date_order(texts, name, reading.dates)
@@ -148,3 +148,17 @@ def file_column(columns: Iterable[Column]) -> Column | None:
         if len(few) and np.mean([*map(is_image, few)]) > 0.8:
             return column
     return None
+
+
+def show(column: Column, value: float | str) -> str:
+    if not column.numeric:
+        return str(value)
+    if np.isnan(value):
+        return ""
+    if column.type == "number":
+        return f"{value:.15g}"
+    return (
+        str(np.datetime64(round(float(value) * 86_400), "s"))
+        .replace("T", " ")
+        .removesuffix(" 00:00:00")
+    )

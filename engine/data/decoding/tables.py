@@ -18,7 +18,7 @@ from engine.data.decoding import cells
 from engine.data.decoding.layout import LOOKED_AT, SAMPLE_CELLS, Layout, find_layout, plain_name
 from engine.data.decoding.table_text import open_table
 from engine.data.decoding.unclear import UnclearError
-from engine.project.data import TableReading
+from engine.project.schema import TableReading
 
 _SUMMARY_ROW = re.compile(
     r"((grand |sub)?totals?|sum|summe|gesamt|average|mean|totale?|合计|合計|итого):?|```",
@@ -43,6 +43,16 @@ class Table:
     def find_all(self, names: Iterable[str]) -> dict[str, str | None]:
         alike = {plain_name(each): each for each in reversed(self.frame.columns)}
         return {name: name if name in self.frame else alike.get(plain_name(name)) for name in names}
+
+    def name_like(self, names: Iterable[str]) -> None:
+        """Spells its columns as these are spelled."""
+        found = {own: name for name, own in self.find_all(names).items() if own and own != name}
+        self.frame = self.frame.rename(columns=found) if found else self.frame
+
+    def require(self, names: Iterable[str], file_name: str) -> None:
+        if missing := [name for name in dict.fromkeys(names) if name not in self.frame]:
+            listed = ", ".join(missing[:10]) + (", …" if len(missing) > 10 else "")
+            raise InputError(f"{file_name} lacks the column{'s' if missing[1:] else ''} {listed}.")
 
     def name_by_position(self, file_name: str, *choices: Sequence[str]) -> None:
         """Gives a table without a header the first choice of names that is of its width."""

@@ -1,0 +1,99 @@
+"""Image files in class folders, on disk or in a zip."""
+
+import re
+import unicodedata
+from pathlib import Path
+
+import numpy as np
+
+from engine.base.errors import InputError
+from engine.data.decoding.image_files import find
+from engine.data.samples import FREE, TEST, VALIDATION
+from engine.kinds.images.samples import ImageSet
+from engine.project.data import Data
+
+_PART_NAMES = {
+    "train(ing)?": FREE,
+    "val(id(ation)?)?|dev": VALIDATION,
+    "test(ing)?|eval(uation)?": TEST,
+}
+Folders = tuple[str, ...]
+"""Those above an image, outermost first."""
+
+
+def read(path: Path, data: Data) -> ImageSet:
+    found = list(find(path))
+    if not found:
+        raise InputError(f"There are no images in {path.name}.")
+    rows = [tuple(unicodedata.normalize("NFC", name) for name in each[0]) for each in found]
+    places = _places(list(dict.fromkeys(rows)), data)
+    labelled = any(name for _, name in places.values()) and data.task != "denoising"
+    # Images outside any class or set, such as a competition's unlabelled test, cannot be used.
+    kept = [i for i, row in enumerate(rows) if row in places and (places[row][1] or not labelled)]
+    given, names = zip(*(places[rows[i]] for i in kept), strict=True)
+    images = ImageSet(
+        [found[i][1] for i in kept],
+        np.array(names, object) if labelled else None,
+        np.array(given),
+        [found[i][2] for i in kept],
+    )
+    images.left_out = len(found) - len(kept)
+    return images
+
+
+def _places(folders: list[Folders], data: Data) -> dict[Folders, tuple[int, str]]:
+    """The set and the class, if any, of the images in each folder."""
+    rows = _unwrapped({each: each for each in folders}, set())
+    swapped: dict[Folders, Folders] = {
+        key: (row[1], row[0]) for key, row in rows.items() if row[1:]
+    }
+    if len(swapped) == len(rows) and all(_part(row[0]) is not None for row in swapped.values()):
+        # Each class has its own train and test.
+        rows = swapped if _has_parts(swapped) and not _has_parts(rows) else rows
+    if not _has_parts(rows):
+        held_out = {_part(row[0]): row[0] for row in rows.values() if row}
+        if VALIDATION in held_out and TEST in held_out and FREE not in held_out:
+            raise InputError(
+                f"There are the folders {held_out[VALIDATION]} and {held_out[TEST]}, but none "
+                "to train on. Add one named train, or choose one of the two as the data."
+            )
+        return {key: (FREE, "".join(row[:1])) for key, row in rows.items()}
+    places: dict[Folders, tuple[int, str]] = {}
+    learned: set[str] = set()
+    tops = {row[0]: part for row in rows.values() if row and (part := _part(row[0])) is not None}
+    for top in sorted(tops, key=tops.__getitem__):
+        inside = {key: row[1:] for key, row in rows.items() if row[:1] == (top,)}
+        names = {key: "".join(row[:1]) for key, row in _unwrapped(inside, learned).items()}
+        if tops[top] == FREE:
+            learned |= {*names.values()}
+        elif len({*names.values()}) == 1 and data.task not in ("anomaly", "regression"):
+            # A lone folder such as test/unknown is no class.
+            names = {key: name if name in learned else "" for key, name in names.items()}
+        places |= {key: (tops[top], name) for key, name in names.items()}
+    return places
+
+
+def _unwrapped(rows: dict[Folders, Folders], classes: set[str]) -> dict[Folders, Folders]:
+    """Without a folder that wraps all others, as in most zips."""
+    while len(tops := {row[0] for row in rows.values() if row}) == 1 and not tops & classes:
+        deeper = {row[1] for row in rows.values() if row[1:]}
+        if not deeper or (len(deeper) == 1 and any(len(row) == 1 for row in rows.values())):
+            break
+        rows = {key: row[1:] for key, row in rows.items()}
+    return rows
+
+
+def _has_parts(rows: dict[Folders, Folders]) -> bool:
+    """A folder named train among others that hold images alone is a class."""
+    parts = [(_part(row[0]), row) for row in rows.values() if row]
+    training = [row for part, row in parts if part == FREE]
+    others = any(part is None for part, _ in parts)
+    return bool(training) and (not others or any(row[1:] for row in training))
+
+
+def _part(folder: str) -> int | None:
+    for names, part in _PART_NAMES.items():
+        pattern = rf"(\w+[\W_])?({names})([\W_]?(set|data|images|\d+))?"
+        if re.fullmatch(pattern, folder, re.IGNORECASE):
+            return part
+    return None

@@ -1,0 +1,1 @@
+"""Values over time: one series to a row, or windows over a dated table."""

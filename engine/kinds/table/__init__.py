@@ -1,0 +1,1 @@
+"""Records: rows whose columns are numbers, categories and dates."""

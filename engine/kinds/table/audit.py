@@ -1,0 +1,57 @@
+"""What is wrong with a table's columns."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from engine.base.lazy import pd
+from engine.data.decoding.columns import Column
+from engine.data.summary import Finding
+
+LOOKED_AT = 20_000
+
+
+def audit_columns(
+    columns: list[Column], used: set[str], target: Column | None, known: np.ndarray
+) -> Iterator[Finding]:
+    rows = np.flatnonzero(known)[:: len(known) // LOOKED_AT + 1]
+    for column in columns:
+        if column.name not in used:
+            if column.type in ("id", "text") and not (target and column.name == target.name):
+                yield Finding(kind="left_out", message=_why_left_out(column))
+        elif len(pd.unique(column.values[rows])) == 1 and len(pd.unique(column.values)) == 1:
+            message = f"{column.name} is the same in every row, so it tells nothing."
+            yield Finding(kind="constant", message=message)
+        elif target and _gives_away(column.rows(rows), target.rows(rows)):
+            message = (
+                f"{column.name} alone gives {target.name} away. If it is not known "
+                "at the time of a prediction, leave it out."
+            )
+            yield Finding(kind="leak", message=message)
+
+
+def _why_left_out(column: Column) -> str:
+    few = [text for text in column.values[:100] if text]
+    around = {re.sub(r"[-\d.,]+", "0", text, count=1) for text in few}
+    if len(around) == 1 and re.fullmatch(r"0 ?\D{1,5}|\D{1,2}\$ ?0|[A-Z]{3} 0", around.pop()):
+        return (
+            f"{column.name} is left out, because its numbers have a unit, as in “{few[0][:40]}”. "
+            "Move the unit to the column's name."
+        )
+    return f"{column.name} is {'an id' if column.type == 'id' else 'free text'}, so it is left out."
+
+
+def _gives_away(column: Column, target: Column) -> bool:
+    """Whether looking up the most similar row of one half predicts the other half."""
+    present = ~column.missing if column.numeric else np.ones(len(column.values), bool)
+    if present.sum() < 20:
+        return False
+    x = column.values[present] if column.numeric else pd.factorize(column.values)[0]
+    y = target.values[present] if target.numeric else pd.factorize(target.values[present])[0]
+    order = np.argsort(x[::2], kind="stable")
+    nearest = np.minimum(np.searchsorted(x[::2][order], x[1::2]), len(order) - 1)
+    guessed, true = y[::2][order][nearest], y[1::2]
+    if target.numeric:
+        return bool(np.abs(guessed - true).mean() < 0.1 * np.abs(true - np.median(true)).mean())
+    return bool(np.mean(guessed != true) < 0.1 * (1 - np.bincount(true).max() / len(true)))

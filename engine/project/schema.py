@@ -1,0 +1,70 @@
+"""How a source is read. It is inferred once and stored, and reading then follows it strictly."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field
+
+from engine.base.settings import MORE, Settings, Unset
+from engine.tasks import TaskName
+
+INPUT = "input"
+"""The name of a network's first input."""
+RowKind = Literal["auto", "records", "pixels", "series"]
+ColumnType = Literal["number", "category", "date", "text", "id"]
+
+
+class TableReading(Settings):
+    sheet: Annotated[str | None, Unset("First")] = Field(None, description="The sheet to read")
+    rows: RowKind = Field(
+        "auto", title="Each row is", description="A record, an image's pixels, or a whole series"
+    )
+    header: Annotated[Literal["auto", "yes", "no"], MORE] = Field(
+        "auto", description="Whether the first row names the columns"
+    )
+    decimal: Annotated[Literal["auto", "point", "comma"], MORE] = Field(
+        "auto", title="Decimal mark", description="Whether a half is written 0.5 or 0,5"
+    )
+    dates: Annotated[Literal["auto", "day_first", "month_first"], MORE] = Field(
+        "auto", description="Whether 01/02/2024 is in February or in January"
+    )
+
+
+class InputSchema(Settings):
+    """Where one input's values are in the source."""
+
+    kind: str
+    form: str = ""
+    """How a table holds it, in the kind's own terms."""
+    columns: tuple[str, ...] = ()
+    time_column: str | None = None
+    shape: tuple[int, ...] = ()
+    """Of one sample, where the columns do not settle that."""
+    fit: str = ""
+    """How images reach that shape."""
+
+
+class Schema(Settings):
+    task_name: TaskName
+    inputs: dict[str, InputSchema] = Field(min_length=1)
+    target: str | None = None
+    columns: dict[str, ColumnType] = {}
+    """All of a table's, in order. They also name those of a file without a header."""
+    reading: TableReading = TableReading()
+    """Settles what a small file leaves open, such as 01/02/2024."""
+    file_name: str = ""
+    asked: TableReading = TableReading()
+    chosen: tuple[str, ...] = ()
+    """What the user chose here. The rest was guessed, and stands while the same is `asked`."""
+
+    @property
+    def main(self) -> InputSchema:
+        return next(iter(self.inputs.values()))
+
+    def with_main(self, **values: object) -> Self:
+        name = next(iter(self.inputs))
+        return self.changed(inputs=self.inputs | {name: self.main.changed(**values)})
+
+    def needed(self) -> dict[str, ColumnType]:
+        """The columns that the inputs are made of."""
+        names = (n for each in self.inputs.values() for n in (*each.columns, each.time_column))
+        return {name: self.columns[name] for name in names if name}

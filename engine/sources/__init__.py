@@ -1,0 +1,1 @@
+"""From a file or folder to samples: a schema is inferred, and then followed."""

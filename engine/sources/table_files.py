@@ -1,0 +1,62 @@
+"""A table's file, and any test file, as one table."""
+
+from pathlib import Path
+
+import numpy as np
+
+from engine.base.errors import InputError
+from engine.base.lazy import pd
+from engine.data import labels
+from engine.data.decoding.table_text import open_table
+from engine.data.decoding.tables import Table, read_in_pieces, read_table
+from engine.data.npz import read_npz
+from engine.data.samples import FREE, TEST
+from engine.project.data import Data
+from engine.project.schema import Schema
+
+
+def open_tables(
+    paths: list[Path], data: Data, most_rows: int | None, like: Schema | None
+) -> tuple[Table, np.ndarray, int]:
+    """The table with any test rows below it, each row's given set, and a series' channels."""
+    tables, parts, channels = list[Table](), [], 0
+    for path in paths:
+        if path.suffix.lower() == ".npz":
+            x, y, given = read_npz(path)
+            frame = pd.DataFrame(x.reshape(len(x), -1).astype(float)).rename(
+                columns=lambda i: f"column_{i + 1}"
+            )
+            if y is not None:
+                frame["target"] = y.astype(float) if y.dtype.kind in "biuf" else labels.as_texts(y)
+            table, channels = Table(frame), x.shape[2] if x.ndim == 3 else 0
+        else:
+            expected = list(tables[0].frame if tables else filter(None, [data.target]))
+            table = (
+                _read_like(path, like, data.table.sheet)
+                if like
+                else read_table(path, data.table, expected, most_rows)
+            )
+            given = np.full(len(table.frame), FREE)
+        parts.append(np.full_like(given, TEST) if tables else given)
+        tables.append(table)
+    main = tables[0]
+    for test in tables[1:]:
+        test.name_by_position(paths[1].name, list(main.frame))
+        names = {own: name for name, own in test.find_all(main.frame).items()}
+        if None in names:
+            raise InputError(f"The test file {paths[1].name} has no column {names[None]}.")
+        main.frame = pd.concat(
+            [main.frame, test.frame.rename(columns=names)[list(main.frame)]], ignore_index=True
+        )
+        for name in main.frame.columns[main.frame.dtypes.map(lambda each: each.kind not in "if")]:
+            main.frame[name] = main.frame[name].astype("str")
+    return main, np.concatenate(parts), channels
+
+
+def _read_like(path: Path, schema: Schema, sheet: str | None) -> Table:
+    """As a file to predict is read."""
+    with open_table(path, None) as (_, sheets):
+        reading = schema.reading.changed(sheet=sheet if sheet in sheets else None)
+    [table] = read_in_pieces(path, reading, schema.columns, 2**31, to_predict=True)
+    table.name_by_position(path.name, [*schema.columns])
+    return table

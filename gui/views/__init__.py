@@ -1,0 +1,1 @@
+"""What the window shows for each kind of data and each task. `registry` lists them."""

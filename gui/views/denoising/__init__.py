@@ -1,0 +1,1 @@
+"""Denoising: before and after."""

@@ -1,0 +1,1 @@
+"""Images: the pad, thumbnails, and the look inside a layer."""

@@ -1,0 +1,1 @@
+"""Numbers: predicted against true."""

@@ -1,0 +1,1 @@
+"""Series: plots, and pasted numbers to try."""

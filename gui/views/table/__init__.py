@@ -1,0 +1,1 @@
+"""Tables: a form to try, and the importance of columns."""

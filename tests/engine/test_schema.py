@@ -1,0 +1,60 @@
+"""A table's schema is guessed once, stored, and then followed."""
+
+import pytest
+
+from engine.project import file
+from tests import samples
+from tests.helpers import convas, refusal
+
+
+@pytest.fixture
+def project(tmp_path):
+    table = samples.people(200)
+    table.assign(code=[f"K{n}" for n in table.index]).to_csv(tmp_path / "jan.csv", index=False)
+    convas("new", tmp_path / "a.convas", "--data", tmp_path / "jan.csv", "--target", "age")
+    return tmp_path / "a.convas"
+
+
+def schema_after(project, table, *settings):
+    table.to_csv(project.with_name("feb.csv"), index=False)
+    convas("set", project, f"data.source={project.with_name('feb.csv')}", *settings)
+    return file.load(project).data.source_schema
+
+
+def small_month():
+    """By itself, its code would be a category, and its ages classes."""
+    table = samples.people(16)
+    return table.assign(code=[f"K{n}" for n in table.index], age=table.index % 3, extra=0.5)
+
+
+def test_guesses_stand_for_a_later_file_and_only_new_columns_are_guessed(project):
+    before, after = file.load(project).data.source_schema, schema_after(project, small_month())
+    assert after.columns == before.columns | {"extra": "number"}
+    assert (after.task_name, after.main.columns) == ("regression", (*before.main.columns, "extra"))
+
+
+def test_they_can_be_made_again(project):
+    again = schema_after(project, small_month(), "data.source_schema=none")
+    assert (again.columns["code"], again.task_name) == ("category", "classification")
+
+
+def test_a_choice_overrules_a_guess_and_leaves_nothing_behind(project):
+    convas("set", project, 'data.columns={"income": {"type": "text"}}')
+    assert "income" not in file.load(project).data.source_schema.main.columns
+    convas("set", project, "data.columns={}")
+    assert file.load(project).data.source_schema.columns["income"] == "number"
+
+
+def test_a_settled_date_order_settles_a_later_file(tmp_path):
+    table = samples.people(100)
+    days = [f"{n % 28 + 1:02}/03/2024" for n in table.index]
+    table.assign(joined=days).to_csv(tmp_path / "jan.csv", index=False)
+    convas("new", tmp_path / "a.convas", "--data", tmp_path / "jan.csv", "--target", "bought")
+    later = schema_after(tmp_path / "a.convas", table.assign(joined="01/04/2024"))
+    assert later.reading.dates == "day_first"
+    assert "day or its month" in refusal("data", tmp_path / "feb.csv")
+
+
+def test_an_unrelated_table_inherits_no_guess(project):
+    table = samples.readings(0, 50).rename(columns={"x": "code"})
+    assert schema_after(project, table, "data.target=y").columns["code"] == "number"
