@@ -7,8 +7,8 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 __all__ = [
-    "Lazy", "cluster", "distributed", "extmath", "linear_model", "model_selection", "onnx", "optuna",
-    "pd", "pooch", "quantization",
+    "Lazy", "chardet", "cluster", "distributed", "extmath", "h5py", "linear_model",
+    "model_selection", "onnx", "optuna", "pd", "pooch", "quantization",
 ]  # fmt: skip
 
 
@@ -22,7 +22,9 @@ class Lazy:
 
 
 if TYPE_CHECKING:
+    import chardet
     import distributed
+    import h5py
     import onnx
     import optuna
     import pandas as pd
@@ -33,5 +35,6 @@ if TYPE_CHECKING:
 else:
     distributed, onnx, optuna = Lazy("distributed"), Lazy("onnx"), Lazy("optuna")
     pd, pooch, quantization = Lazy("pandas"), Lazy("pooch"), Lazy("onnxruntime.quantization")
+    chardet, h5py = Lazy("chardet"), Lazy("h5py")
     cluster, extmath = Lazy("sklearn.cluster"), Lazy("sklearn.utils.extmath")
     linear_model, model_selection = Lazy("sklearn.linear_model"), Lazy("sklearn.model_selection")

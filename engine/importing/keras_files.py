@@ -1,5 +1,7 @@
 """The description and the weights inside a `.keras` or `.h5` file, from Keras 2 or 3."""
 
+from __future__ import annotations
+
 import io
 import json
 import re
@@ -8,10 +10,10 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-import h5py
 import numpy as np
 
 from engine.base.errors import InputError
+from engine.base.lazy import h5py
 
 LARGEST = 2_500_000_000
 StoredWeights = dict[str, list[np.ndarray]]

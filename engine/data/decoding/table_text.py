@@ -11,10 +11,10 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO, TextIO, cast
 
-import chardet
 import python_calamine
 
 from engine.base.errors import InputError
+from engine.base.lazy import chardet
 from engine.data.decoding.image_files import is_hidden, open_zip
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"}
