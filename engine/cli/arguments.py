@@ -26,7 +26,6 @@ COMMANDS = {
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-
         raise InputError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
 
 
@@ -123,7 +122,12 @@ def parser() -> Parser:
         type=float,
         help="keep this threshold, in the model and the project, first",
     )
-    option("evaluate", "--importance", action="store_true", help="also weigh a table's columns")
+    option(
+        "evaluate",
+        "--importance",
+        action="store_true",
+        help="add each column's permutation importance",
+    )
     option("study", "--folds", type=positive, metavar="K")
     option("study", "--repeats", type=positive, default=1, metavar="N")
     option(

@@ -18,7 +18,6 @@ _COMMANDS = vars(project_commands) | vars(training_commands) | vars(model_comman
 
 
 def main(arguments: list[str]) -> int:
-
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -13,7 +13,7 @@ from engine.data.samples import FREE, TEST, VALIDATION
 
 _INPUTS = r"x|images?|inputs?|data|features|arr0"
 _TARGETS = r"y|labels?|targets?|arr1"
-_PARTS = {"(train|training)?": FREE, "(val|valid|validation)": VALIDATION, "(test|testing)": TEST}
+_SETS = {"(train|training)?": FREE, "(val|valid|validation)": VALIDATION, "(test|testing)": TEST}
 Arrays = tuple[np.ndarray, np.ndarray | None, np.ndarray]
 """Inputs, targets and the set that each sample is given to."""
 
@@ -25,11 +25,11 @@ def read_npz(path: Path) -> Arrays:
         with np.load(path, allow_pickle=False) as file:
             keys = {re.sub(r"[\W_]", "", key).lower(): key for key in file}
 
-            def find(role: str, part: str) -> np.ndarray | None:
-                pattern = f"({role}){part}|{part}({role})"
+            def find(role: str, code: str) -> np.ndarray | None:
+                pattern = f"({role}){code}|{code}({role})"
                 return next((file[keys[key]] for key in keys if re.fullmatch(pattern, key)), None)
 
-            found = [(find(_INPUTS, part), find(_TARGETS, part), to) for part, to in _PARTS.items()]
+            found = [(find(_INPUTS, code), find(_TARGETS, code), to) for code, to in _SETS.items()]
     except InputError:
         raise
     except Exception as error:  # NumPy and zipfile raise many kinds for a damaged file
@@ -41,7 +41,7 @@ def read_npz(path: Path) -> Arrays:
             f"{path.name} needs arrays named x and y, or x_train and y_train. "
             f"It has {', '.join(keys.values()) or 'none'}."
         )
-    return joined_parts([(x, y, part) for x, y, part in found if x is not None], path.name)
+    return joined_parts([(x, y, code) for x, y, code in found if x is not None], path.name)
 
 
 def joined_parts(parts: Sequence[tuple[np.ndarray, np.ndarray | None, int]], name: str) -> Arrays:
@@ -64,8 +64,8 @@ def joined_parts(parts: Sequence[tuple[np.ndarray, np.ndarray | None, int]], nam
             raise InputError(f"Some labels in {name} are not numbers.")
         targets.append(y.ravel())
     if 0 < len(targets) < len(parts):
-        parts = [part for part in parts if part[1] is not None]
-    given = np.concatenate([np.full(len(x), part) for x, _, part in parts])
+        parts = [code for code in parts if code[1] is not None]
+    given = np.concatenate([np.full(len(x), code) for x, _, code in parts])
     inputs = np.concatenate([x for x, _, _ in parts])
     return inputs, np.concatenate(targets) if targets else None, given
 

@@ -51,20 +51,20 @@ def split(
     `earlier` choices stand, so that samples stay in their set while the data grows. Samples that
     the first weights have `seen` are never held out, and neither are their groups.
     """
-    part = samples.given.copy()
+    codes = samples.given.copy()
     if settings.fold:
-        part[part == VALIDATION] = FREE
-    brought, total = {*np.unique(part)}, np.count_nonzero(part == FREE)
+        codes[codes == VALIDATION] = FREE
+    brought, total = {*np.unique(codes)}, np.count_nonzero(codes == FREE)
     rng = np.random.default_rng(settings.seed)
     in_time = samples.task.in_time
-    strata, choices = _strata(samples), np.full((2, len(part)), UNDECIDED, np.int8)
+    strata, choices = _strata(samples), np.full((2, len(codes)), UNDECIDED, np.int8)
     wanted = {TEST: settings.test * total, VALIDATION: settings.validation * total}
     if seen is not None:
-        part[seen & (part > TRAINING)] = UNUSED
-        before = np.arange(len(part)) <= np.flatnonzero(seen).max()
-        part[(part == FREE) & (before if in_time else np.isin(groups, groups[seen]))] = TRAINING
+        codes[seen & (codes > TRAINING)] = UNUSED
+        before = np.arange(len(codes)) <= np.flatnonzero(seen).max()
+        codes[(codes == FREE) & (before if in_time else np.isin(groups, groups[seen]))] = TRAINING
         asked = sum(size for held_out, size in wanted.items() if held_out not in brought)
-        scarcity = min(1, np.count_nonzero(part == FREE) / (asked or 1))
+        scarcity = min(1, np.count_nonzero(codes == FREE) / (asked or 1))
         wanted = {held_out: size * scarcity for held_out, size in wanted.items()}
 
     def choose(rows: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
@@ -76,13 +76,17 @@ def split(
 
     # The test set is chosen first, so that it stays the same whatever validation is.
     for stage, (held_out, size) in enumerate(wanted.items()):
-        free = np.flatnonzero(part == FREE)
+        free = np.flatnonzero(codes == FREE)
         if held_out == VALIDATION and settings.fold:
             folds = _folds_in_time if in_time else _folds
             found = folds(strata[free], groups[free], settings.fold[1], settings.seed)
             if found:
                 training, validation = found[settings.fold[0]]
-                part[free], part[free[training]], part[free[validation]] = UNUSED, FREE, VALIDATION
+                codes[free], codes[free[training]], codes[free[validation]] = (
+                    UNUSED,
+                    FREE,
+                    VALIDATION,
+                )
         elif held_out not in brought:
             # Drawn even if nothing is left to choose, so that folds and subsets draw the same.
             chosen = choose(free, size / (len(free) or 1), rng)
@@ -94,12 +98,12 @@ def split(
                 # Making up for removed samples must not take a new class out of training.
                 share = min(share, 2 * size / len(free)) if seen is None else share
                 chosen[new] = choose(free[new], share, np.random.default_rng(settings.seed))
-            part[free[chosen]], choices[stage, free] = held_out, chosen
-    training = np.flatnonzero((part == FREE) | (part == TRAINING))
+            codes[free[chosen]], choices[stage, free] = held_out, chosen
+    training = np.flatnonzero((codes == FREE) | (codes == TRAINING))
     if settings.subset and settings.subset < len(training):
         dropped = _choose(strata[training], training, 1 - settings.subset / len(training), rng)
         training = training[-settings.subset :] if in_time else training[~dropped]
-    return Division(Sets.of(part)._replace(training=training), choices)
+    return Division(Sets.of(codes)._replace(training=training), choices)
 
 
 def _folds(strata: np.ndarray, groups: np.ndarray, folds: int, seed: int) -> Folds:

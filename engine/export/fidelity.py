@@ -30,8 +30,7 @@ def outcome(model: Model, dataset: Dataset, rows: np.ndarray) -> Fidelity:
         name: float(scored.answers[name].mean()) for name in VERDICTS if name in scored.answers
     }
     probabilities = model.task.scores(scored.answers) if model.task.classifies else None
-    error = "loss" if model.task.reconstructs and not model.task.corrupts else "rmse"
-    return Fidelity(scored.metrics() | shares, len(rows), error, probabilities)
+    return Fidelity(scored.metrics() | shares, len(rows), model.task.error, probabilities)
 
 
 def excess(changed: Fidelity, original: Fidelity) -> str | None:

@@ -105,7 +105,8 @@ class _Chart:
     def line(self, name: str, points: Points, colour: str, dashed: bool = False) -> None:
         if not points:
             return
-        pen = f'fill="none" stroke="{colour}" stroke-width="2"' + ' stroke-dasharray="6 3"' * dashed
+        dashes = ' stroke-dasharray="6 3"' if dashed else ""
+        pen = f'fill="none" stroke="{colour}" stroke-width="2"{dashes}'
         path = " ".join("{},{}".format(*self._place(*each)) for each in points)
         left = 250 + 95 * self.lines
         self.shapes.append(

@@ -66,7 +66,9 @@ def prove(
         samples=len(actual[answer]),
         real=bool(dataset.data.source),
         batch_sizes=tuple(sorted({len(next(iter(feed.values()))) for feed in feeds})),
-        image_sizes=tuple(sorted({feed["image"].shape[1:3] for feed in feeds if "image" in feed})),
+        image_sizes=tuple(
+            sorted({v.shape[1:3] for feed in feeds for v in feed.values() if v.ndim == 4})
+        ),
         largest_difference=max(difference(converted[name], expected[name]) for name in ends),
         bytes=len(content),
         milliseconds=latency(lambda: run(whole, one)),

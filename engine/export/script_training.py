@@ -31,12 +31,12 @@ def training_code(graph: Graph, dataset: Dataset) -> str:
         f"loss={source(loss_call(graph))}",
         f"metrics=[{source(_metric(graph))}]",
     ]
-    part = next(name for name in SETS[::-1] if len(getattr(dataset.sets, name)))
+    set_name = next(name for name in SETS[::-1] if len(getattr(dataset.sets, name)))
     lines += [
         f"{model}.compile({_one_a_line(compiled)})",
         f"{model}.fit({_one_a_line(_fit_arguments(training, dataset))})",
-        f"scores = {model}.evaluate(x[{part}], y[{part}], verbose=0, return_dict=True)",
-        f'print("On the {part} part:", scores)',
+        f"scores = {model}.evaluate(x[{set_name}], y[{set_name}], verbose=0, return_dict=True)",
+        f'print("On the {set_name} set:", scores)',
     ]
     return "\n".join(lines)
 

@@ -71,8 +71,8 @@ def quantised(trained: Run, dataset: Dataset) -> tuple[bytes, dict[str, str]]:
             f"Run {trained.id} was imported without data, so there is nothing to check an 8-bit "
             "model on. Import it again, with --data."
         )
-    part = "validation" if len(dataset.sets.validation) else "training"
-    rows = getattr(dataset.sets, part)
+    set_name = "validation" if len(dataset.sets.validation) else "training"
+    rows = getattr(dataset.sets, set_name)
     original = Model(trained.model_file)
     before, change = fidelity.outcome(original, dataset, rows), None
     for form, model, may_be_faster in _forms(onnx.load_from_string(original.content), dataset):
@@ -95,10 +95,10 @@ def quantised(trained: Run, dataset: Dataset) -> tuple[bytes, dict[str, str]]:
             label_of(
                 name
             ): f"{after.scores[name]:.4f}, against {before.scores[name]:.4f} in float32",
-            "Scored on": f"{part} data",
+            "Scored on": f"{set_name} data",
         }
     raise InputError(
-        f"This model changes too much in 8 bits, so nothing was written. On {len(rows):,} {part} "
+        f"This model changes too much in 8 bits, so nothing was written. On {len(rows):,} {set_name} "
         f"samples, even the mildest form changes {change}. Export it in float32."
         + (" With so few samples, one changed answer is over a point." if len(rows) < 100 else "")
     )

@@ -105,7 +105,7 @@ def _with_likely_data(document: Document) -> Document:
     """The file does not say what the model is for, so that is read from its two ends."""
     graph = trace(document)
     shape, output = document.signature.shape, graph.shapes[graph.output]
-    kind = next(each for each in KINDS.values() if each.rank == len(shape))
+    kind = next(each for each in KINDS.values() if each.imported_rank == len(shape))
     classes = max(output[0], 2) if output != (1,) or graph.output_activation == "sigmoid" else 0
     task = "classification" if classes else "regression"
     if output == shape and graph.output_activation != "softmax":

@@ -2,7 +2,6 @@
 
 import json
 from pathlib import Path
-from typing import NamedTuple
 
 from engine.base.errors import InputError
 from engine.data.interface import Interface
@@ -13,13 +12,6 @@ from engine.tasks.base import Prediction
 from resources import RESOURCES
 
 BUILT_IN = RESOURCES / "models" / "digits" / "model.onnx"
-
-
-class Answered(NamedTuple):
-    given: dict[str, str]
-    """The file's name, or the row's own cells."""
-    prediction: Prediction
-    """One that failed has `error`, and a doubtful one `note`."""
 
 
 class Model:

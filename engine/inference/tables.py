@@ -5,43 +5,35 @@ from pathlib import Path
 
 from engine.base.errors import InputError
 from engine.base.lazy import pd
-from engine.data.decoding.columns import Column, file_column, read_column
-from engine.data.decoding.image_files import file_picture, listed
-from engine.data.decoding.images import Picture
+from engine.data.decoding.columns import Column, read_column
 from engine.data.decoding.tables import Table, read_in_pieces
-from engine.data.interface import Interface
 from engine.data.npz import read_npz
-from engine.inference.model import Answered, Model
+from engine.inference.model import Model
 from engine.kinds import kind_of
-from engine.project.schema import Schema, TableReading
+from engine.kinds.base import Answered
+from engine.project.schema import Schema
 from engine.tasks.base import Prediction
 
 CELLS_AT_ONCE = 250_000
 
 
 def predict_table(model: Model, path: Path) -> Iterator[Answered]:
+    if path.suffix.lower() == ".npz":
+        yield from _predict_arrays(model, path)
+        return
     schema = model.interface.source_schema
     rows = 2**31 if model.task.in_time else CELLS_AT_ONCE // max(len(schema.columns), 1) + 200
     order: str = schema.reading.dates
     for table in read_in_pieces(path, schema.reading, schema.columns, rows, True):
         table.name_by_position(path.name, *_namings(schema))
-        table.reading, given = table.reading.changed(dates=order), _rows(table)
+        table.reading, given = table.reading.changed(dates=order), table.texts()
         columns = _columns(table, schema, path.name)
         order = next((c.date_order for c in columns if c.date_order != "auto"), order)
         for row, prediction in _predictions(model, columns).items():
             yield Answered(given[row], prediction)
 
 
-def listed_images(path: Path, interface: Interface) -> tuple[list[dict[str, str]], list[Picture]]:
-    """The rows of a table that names image files, and those images."""
-    [table] = read_in_pieces(path, TableReading(), interface.source_schema.columns, 2**31, True)
-    files = file_column(read_column(table.frame[n], "text", table.reading) for n in table.frame)
-    if files is None:
-        raise InputError(f"This model takes images or strokes, and {path.name} names no images.")
-    return _rows(table), [*map(file_picture, listed(path.parent, files.values), files.values)]
-
-
-def predict_arrays(model: Model, path: Path) -> Iterator[Answered]:
+def _predict_arrays(model: Model, path: Path) -> Iterator[Answered]:
     """The inputs of an .npz file, in the order training, validation, test."""
     interface, x = model.interface, read_npz(path)[0]
     kind, schema = kind_of(interface), interface.source_schema
@@ -66,11 +58,6 @@ def predict_row(model: Model, texts: dict[str, str]) -> Prediction:
     schema = model.interface.source_schema
     table.reading = schema.reading
     return _predictions(model, _columns(table, schema, "The form"))[0]
-
-
-def _rows(table: Table) -> list[dict[str, str]]:
-    names, texts = list(table.frame), table.frame.to_numpy(object, na_value="")
-    return [dict(zip(names, row, strict=True)) for row in texts.tolist()]
 
 
 def _namings(schema: Schema) -> list[list[str]]:

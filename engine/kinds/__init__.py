@@ -10,7 +10,7 @@ from engine.project.signature import HasInputs
 __all__ = ["KINDS", "Kind", "kind_of"]
 
 KINDS: dict[str, Kind] = {each.name: each for each in (Images(), TimeSeries(), Records())}
-"""In the order in which they are offered a source."""
+"""In the order in which they are offered a source. Images take any folder, and records any table."""
 
 
 def kind_of(model: HasInputs) -> Kind:

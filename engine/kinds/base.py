@@ -25,6 +25,7 @@ from engine.project.schema import InputSchema, Schema
 from engine.project.signature import Input
 from engine.project.training import Augmentation
 from engine.tasks import Task
+from engine.tasks.base import Prediction
 
 GONE = "No longer in the data"
 
@@ -90,32 +91,73 @@ class Fed(NamedTuple):
     """The row that each sample ends in, unless each row is one."""
 
 
+class Answered(NamedTuple):
+    given: dict[str, str]
+    """The file's name, or the row's own cells."""
+    prediction: Prediction
+    """One that failed has `error`, and a doubtful one `note`."""
+
+
+class Predictor(Protocol):
+    """An exported model."""
+
+    interface: Interface
+    task: Task
+
+    def run(self, feed: Feed) -> Feed: ...
+
+    def predict(self, feed: Feed) -> list[Prediction]: ...
+
+    def failure(self, reason: str) -> Prediction: ...
+
+
 class Kind(ABC):
     name: ClassVar[str]
     noun: ClassVar[str]
     """For one sample."""
-    rank: ClassVar[int]
-    """The axes of a sample, by which an imported model is recognised."""
     tasks: ClassVar[tuple[str, ...]]
     settings: ClassVar[tuple[str, ...]] = ()
     """The groups of settings that only it uses."""
     has_columns: ClassVar[bool] = False
     """Its values are named columns, which have an importance and suit a linear model."""
-    takes_pictures: ClassVar[bool] = False
-    """Its models can be given image files, folders and strokes."""
+    takes_folders: ClassVar[bool] = False
+    imported_rank: ClassVar[int | None] = None
+    """An imported Keras model whose input has so many axes is taken for this kind."""
 
-    # Reading
+    # In files of its own
+
+    def is_own(self, path: Path) -> bool:
+        return False
 
     def open(self, data: Data, progress: Progress) -> Source | None:
-        """None for a source that is not in one of its own formats."""
+        """None for a source that is not its own."""
         return None
 
-    @abstractmethod
+    def predict_files(self, model: Predictor, paths: list[Path], alone: bool) -> Iterator[Answered]:
+        """`alone` says that there is only one input."""
+        raise NotImplementedError
+
+    # In a table
+
     def claim(self, rows: Rows, each_is: str) -> InputSchema | None:
         """Where its values are, if the table holds this kind. `each_is` says what a row is."""
+        return None
 
-    @abstractmethod
-    def read_rows(self, rows: Rows, schema: Schema, progress: Progress) -> Samples: ...
+    def has_fixed_columns(self, layout: InputSchema) -> bool:
+        """Whether any other table must have the very columns that this one had."""
+        return bool(layout.columns)
+
+    def read_rows(self, rows: Rows, schema: Schema, progress: Progress) -> Samples:
+        raise NotImplementedError
+
+    def feed(self, columns: list[Column], model: Interface) -> Fed:
+        raise NotImplementedError
+
+    def feed_arrays(self, x: np.ndarray, model: Interface, name: str) -> Feed | None:
+        """From an `.npz` file. None if their shape does not suit."""
+        return None
+
+    # For a model
 
     def like(self, samples: Samples, model: Interface, data: Data) -> Inputs | None:
         """Other samples as that model takes them, or None if they do not suit it."""
@@ -125,22 +167,13 @@ class Kind(ABC):
     def takes(self, model: Interface) -> str:
         """In words."""
 
-    @abstractmethod
     def generate(self, schema: Schema, data: Data, size: int) -> Samples:
         """Random samples of the schema's shape, for a model that was imported without any."""
+        raise NotImplementedError
 
     def of_an_import(self, shape: Shape, rescales: bool) -> tuple[Input, Data]:
         """What a Keras file with this input most likely takes. Numbers go in as they are."""
         return Input(kind=self.name, shape=shape), Data(scale=False)
-
-    # Prediction
-
-    @abstractmethod
-    def feed(self, columns: list[Column], model: Interface) -> Fed: ...
-
-    def feed_arrays(self, x: np.ndarray, model: Interface, name: str) -> Feed | None:
-        """None if their shape does not suit."""
-        return None
 
     def trials(self, sample: Feed) -> Iterator[Feed]:
         """Other forms of a raw sample, on which an export is checked too."""

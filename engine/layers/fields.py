@@ -79,7 +79,6 @@ class Spatial(Layer):
 
 
 def require_rank(shape: Shape, rank: int) -> None:
-
     if len(shape) == rank:
         return
     wanted = "an image (height × width × channels)" if rank == 3 else "a series (steps × channels)"

@@ -42,21 +42,23 @@ class Scoring:
         return self.evaluation
 
 
-def evaluate(run: Run, dataset: Dataset, part: SetName, progress: Progress = silent) -> Evaluation:
-    rows, record = getattr(dataset.sets, part), run.record()
+def evaluate(
+    run: Run, dataset: Dataset, set_name: SetName, progress: Progress = silent
+) -> Evaluation:
+    rows, record = getattr(dataset.sets, set_name), run.record()
     if not dataset.data.source:
         raise InputError(
             f"Run {run.id} was imported without data. Score it on a labelled file, with --on."
         )
     if not len(rows):
-        raise InputError(f"The data has no {part} part. Give it a share, or choose another set.")
+        raise InputError(f"The data has no {set_name} set. Give it a share, or choose another set.")
     notes = [UNKNOWN_PAST.format(run.id)] if record.unknown_past or not record.data else []
     if not is_whole(run, dataset):
         notes.append(f"The data has changed since run {run.id}. These are its samples that remain.")
     raw_loss = None
-    if part == "validation" and record.kept_epoch:
+    if set_name == "validation" and record.kept_epoch:
         raw_loss = run.history().epochs[record.kept_epoch - 1].val_loss
-    known = Evaluation(part=part, notes=tuple(notes), raw_loss=raw_loss)
+    known = Evaluation(part=set_name, notes=tuple(notes), raw_loss=raw_loss)
     return _score(run, dataset, rows, known, typical_answer(run, lambda: dataset), progress).keep(
         run
     )

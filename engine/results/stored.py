@@ -13,15 +13,17 @@ BASELINE = "baseline/"
 """Among the stored answers, `baseline/linear/probabilities` are the linear model's."""
 
 
-def stored_answers(run: Run, part: SetName) -> Scored:
+def stored_answers(run: Run, set_name: SetName) -> Scored:
     """The answers also hold each sample's place in the data, as `rows`."""
-    arrays = run.answers(part).read()
+    arrays = run.answers(set_name).read()
     return Scored(run.interface.read().task, arrays, arrays.get("targets"))
 
 
 def stored_evaluations(run: Run) -> list[Evaluation]:
     """In the order training, validation, test."""
-    found = [run.evaluation(part).read() for part in SETS if run.evaluation(part).exists]
+    found = [
+        run.evaluation(set_name).read() for set_name in SETS if run.evaluation(set_name).exists
+    ]
     if not found or found[0].threshold is not None:
         return found
     return [each.changed(**_threshold(run.interface.read().task)) for each in found]

@@ -99,9 +99,9 @@ class Run:
             self.network_file.unlink(missing_ok=True)
             self.proof.remove()
             self.importance.remove()
-            for part in SETS:
-                self.evaluation(part).remove()
-                self.answers(part).remove()
+            for set_name in SETS:
+                self.evaluation(set_name).remove()
+                self.answers(set_name).remove()
             self.weights.write(weights)
 
     def kept_a_model(self) -> bool:
@@ -145,11 +145,11 @@ class Run:
 
     # Its scores
 
-    def evaluation(self, part: SetName) -> JsonFile[Evaluation]:
-        return JsonFile(self.folder / f"{part}.json", Evaluation)
+    def evaluation(self, set_name: SetName) -> JsonFile[Evaluation]:
+        return JsonFile(self.folder / f"{set_name}.json", Evaluation)
 
-    def answers(self, part: SetName) -> ArrayFile:
-        return ArrayFile(self.folder / f"{part}.npz")
+    def answers(self, set_name: SetName) -> ArrayFile:
+        return ArrayFile(self.folder / f"{set_name}.npz")
 
     @property
     def shown_set(self) -> SetName:

@@ -1,5 +1,6 @@
 """Opening any source, and reading it: by a schema that is inferred, or by a model's own."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from math import prod
 from pathlib import Path
@@ -12,7 +13,7 @@ from engine.data.dataset import Dataset, divide
 from engine.data.decoding.cells import spelling
 from engine.data.interface import Interface
 from engine.data.samples import Samples
-from engine.kinds import KINDS, kind_of
+from engine.kinds import KINDS, Kind, kind_of
 from engine.kinds.base import Source
 from engine.project.data import BUILT_IN_TITLES, Data
 from engine.project.document import Document
@@ -27,14 +28,19 @@ def load(data: Data, progress: Progress = silent, most_rows: int | None = None) 
 
 
 def read(data: Data, progress: Progress, most_rows: int | None = None) -> Samples:
-    source = _open(data, progress) or TableSource(data, progress, most_rows, None)
-    return source.read(source.infer())
+    source = _open(data, progress, KINDS.values()) or TableSource(data, progress, most_rows, None)
+    schema = source.infer()
+    if schema.task_name not in (kind := KINDS[schema.main.kind]).tasks:
+        suited = " and ".join(name for name in KINDS if schema.task_name in KINDS[name].tasks)
+        raise InputError(f"The task {schema.task_name} works on {suited}, not on {kind.name} data.")
+    return source.read(schema)
 
 
 def read_by(schema: Schema, data: Data, progress: Progress) -> Samples:
     """Strictly: nothing is guessed."""
-    data = _settled(data, schema)
-    return (_open(data, progress) or TableSource(data, progress, None, None)).read(schema)
+    data = data.changed(task=schema.task_name)
+    source = _open(data, progress, [KINDS[schema.main.kind]])
+    return (source or TableSource(data, progress, None, None)).read(schema)
 
 
 def read_like(model: Interface, data: Data, progress: Progress) -> tuple[Samples, list[str]] | None:
@@ -43,14 +49,19 @@ def read_like(model: Interface, data: Data, progress: Progress) -> tuple[Samples
     Their samples have the target -1. None if the data is of another kind or shape.
     """
     schema, kind = model.source_schema, kind_of(model)
-    data = _settled(data, schema).changed(split=data.split.changed(group=None))
-    source = _open(data, progress)
-    if source is None:
-        source = TableSource(data, progress, None, schema if schema.columns else None)
-        if not schema.columns:  # the model has never seen a table, so this one's layout is new
-            schema = source.infer().with_main(shape=schema.main.shape, fit=schema.main.fit)
+    data = data.changed(task=schema.task_name, split=data.split.changed(group=None))
+    source = _open(data, progress, [kind])
+    if not source and any(each.is_own(Path(data.source)) for each in KINDS.values()):
+        return None
+    if not source and kind.has_fixed_columns(schema.main):
+        source = TableSource(data, progress, None, schema)
+    elif not source:
+        source = TableSource(data.changed(target=schema.target), progress, None, None)
+        schema = source.infer().with_main(shape=schema.main.shape, fit=schema.main.fit)
+        if schema.main.kind != kind.name:
+            return None
     samples = source.read(schema)
-    inputs = kind.like(samples, model, data) if kind_of(samples.interface) is kind else None
+    inputs = kind.like(samples, model, data)
     if inputs is None:
         return None
     targets, classes, unknown = samples.targets, tuple(map(data.original_label, model.labels)), []
@@ -87,7 +98,7 @@ def generated(document: Document) -> Dataset:
     return divide(samples, document.data)
 
 
-def _open(data: Data, progress: Progress) -> Source | None:
+def _open(data: Data, progress: Progress, kinds: Iterable[Kind]) -> Source | None:
     """None for what is read as a table."""
     if not data.source:
         raise InputError(
@@ -101,10 +112,4 @@ def _open(data: Data, progress: Progress) -> Source | None:
             )
         if path.is_file() and not path.stat().st_size:
             raise InputError(f"{path.name} is empty.")
-    return next(filter(None, (kind.open(data, progress) for kind in KINDS.values())), None)
-
-
-def _settled(data: Data, schema: Schema) -> Data:
-    """So that the source is opened as it was: an `.npz` file's arrays can be images or series."""
-    rows = data.table.rows if KINDS[schema.main.kind].takes_pictures else "series"
-    return data.changed(task=schema.task_name, table=data.table.changed(rows=rows))
+    return next(filter(None, (kind.open(data, progress) for kind in kinds)), None)

@@ -21,6 +21,7 @@ class Anomaly(Reconstruction):
     name = "anomaly"
     target_type = "category"
     rivals = {"mean": "always answering the training set's mean"}
+    error = "loss"
     rival_metrics = ("loss", "auc")
 
     @property

@@ -75,6 +75,8 @@ class Task(ABC):
     """The data settings that only it uses."""
     metric: ClassVar[str] = "loss"
     """What a study ranks by."""
+    error: ClassVar[str] = "rmse"
+    """The score that says how far off it is, where it has one."""
     rivals: ClassVar[dict[str, str]] = {}
     """Its baselines by name, in words."""
     rival_metrics: ClassVar[tuple[str, ...]] = ()
@@ -189,6 +191,10 @@ class Task(ABC):
 
     def predictions(self, answers: Feed) -> list[Prediction]:
         return [{"value": value} for value in answers["prediction"].tolist()]
+
+    def caption(self) -> str:
+        """Above an answer."""
+        return f"Predicted {self.target}" if self.target and not self.reconstructs else ""
 
     @abstractmethod
     def in_words(self, prediction: Prediction, drawn: bool) -> tuple[str, str]:

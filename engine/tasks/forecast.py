@@ -20,3 +20,6 @@ class Forecast(Regression):
 
     def headings(self) -> dict[str, str]:
         return {"value": f"next_{self.target}" if self.target else "prediction"}
+
+    def caption(self) -> str:
+        return f"Next {self.target}"

@@ -28,7 +28,7 @@ def efficientnet_b0(
         )
         gate = layers.Conv2D(width, 1, activation="sigmoid", name=f"{at}se-conv_expand")(gate)
         y = layers.Multiply()([y, gate])
-        y = convolve(y, f"{at}conv_pw{'l' * expands}", f"{at}bn{2 + expands}", filters, 1)
+        y = convolve(y, f"{at}conv_pw{'l' if expands else ''}", f"{at}bn{2 + expands}", filters, 1)
         return layers.Add()([x, y]) if stride == 1 and x.shape[-1] == filters else y
 
     def body(x: Any) -> Any:

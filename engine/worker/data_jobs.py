@@ -60,7 +60,6 @@ def _checksum(job: jobs.Checksum, context: Context) -> replies.Summed:
 
 @handle.register
 def _import(job: jobs.Import, context: Context) -> replies.Imported:
-
     document, weights = import_model(job.model)
     own = document.signature
     if not own.main.pixels and own.classes and (image := _image_shape(job, own, context)):
@@ -96,7 +95,6 @@ def _image_shape(job: jobs.Import, own: Signature, context: Context) -> Shape | 
 
 @handle.register
 def _preview_augmentation(job: jobs.PreviewAugmentation, context: Context) -> replies.Augmented:
-
     images, rng = job.pixels.open(), np.random.default_rng(job.seed)
     few = np.repeat(images[np.linspace(0, len(images) - 1, 2, dtype=int)], 8, axis=0)
     changed = KINDS[job.kind].augment(few, job.augmentation, rng)

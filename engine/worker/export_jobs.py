@@ -29,7 +29,6 @@ def _export(job: jobs.Export, context: Context) -> replies.Exported:
         raise InputError("Only an .onnx file can be the bare network, or in 8 bits.")
     for path in [job.path, *([samples_beside(job.path)] if suffix in (".py", ".ipynb") else [])]:
         check_output(path, job.project)
-
     if suffix == ".csv" and opened.run.interface.exists:
         check_table_output(job.path, opened.run.interface.read().source_schema.columns)
     facts = _WRITERS[suffix](job, opened)
@@ -54,7 +53,6 @@ def _onnx(job: jobs.Export, opened: Opened) -> Facts:
 
 def _keras(job: jobs.Export, opened: Opened) -> Facts:
     run = opened.run
-
     with replacing(job.path) as scratch:
         publish.restore(run).model.save(scratch.with_suffix(".keras"))
         scratch.with_suffix(".keras").replace(scratch)
@@ -62,7 +60,6 @@ def _keras(job: jobs.Export, opened: Opened) -> Facts:
 
 
 def _script(job: jobs.Export, opened: Opened) -> Facts:
-
     graph = checked(opened.run.document(), to_train=False)
     samples = write_script(graph, opened.whole_dataset, job.path)
     return {"Samples beside it": samples.name}

@@ -43,7 +43,6 @@ class Opened:
 
     @cached_property
     def whole_dataset(self) -> Dataset:
-
         if not is_whole(self.run, self.dataset):
             raise changed(self.run)
         return self.dataset
@@ -54,6 +53,5 @@ class Opened:
         if not self.run.has_whole_model():
             dataset = self.whole_dataset
             self.context.progress("Making the ONNX model", 0)
-
             publish.publish(self.run, dataset)
         return self.run

@@ -9,8 +9,9 @@ from engine.base.lazy import onnx
 from engine.base.storage import cache_folder, write_file
 from engine.data.decoding.unclear import UnclearError
 from engine.inference import bulk
-from engine.inference.model import Answered, Model
+from engine.inference.model import Model
 from engine.inference.tables import predict_row
+from engine.kinds.base import Answered
 from engine.onnx_tools.builder import opened_at
 from engine.onnx_tools.tensor_names import FEATURES
 from engine.runs.guard import check_output, check_table_output
@@ -25,7 +26,6 @@ def _predict(job: jobs.Predict, context: Context) -> replies.Predicted:
         check_output(
             job.output, job.project or job.model, *job.inputs, data=[*job.inputs, job.model]
         )
-
     if job.output and job.output.suffix.lower() not in ("", ".csv", ".txt"):
         raise InputError(f"Predictions are written as CSV, so {job.output.name} must end in .csv.")
     model = Model(job.model, threads=1)
@@ -58,13 +58,11 @@ def _at_least_one(answers: Iterator[Answered]) -> Iterator[Answered]:
 
 @handle.register
 def _predict_row(job: jobs.PredictRow, context: Context) -> replies.Predicted:
-
     return replies.Predicted(predictions=[predict_row(Model(job.model), job.texts)])
 
 
 @handle.register
 def _adapt(job: jobs.Adapt, context: Context) -> replies.Adapted:
-
     model = Model(job.model)
     folder = cache_folder(f"models/{hashlib.sha256(model.content).hexdigest()[:16]}")
     write_file(folder / "model.onnx", model.content)

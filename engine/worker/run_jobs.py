@@ -28,31 +28,33 @@ from engine.worker.opened import Opened
 def _evaluate(job: jobs.Evaluate, context: Context) -> replies.Evaluated:
     opened, done = Opened(job, context), list[Evaluation]()
     run = opened.published
-    for part in job.sets[:-1]:  # what is asked for last is what counts
+    for set_name in job.sets[:-1]:  # what is asked for last is what counts
         with suppress(InputError):
-            done += filter(None, [_scored(opened, part)])
+            done += filter(None, [_scored(opened, set_name)])
     done += filter(None, [_scored(opened, job.sets[-1] if job.sets else "test")])
     if not done:
-        part = job.sets[-1] if job.sets else "validation"
-        done = [_scored(opened, part) or evaluate(run, opened.dataset, part)]  # which says why not
+        set_name = job.sets[-1] if job.sets else "validation"
+        done = [
+            _scored(opened, set_name) or evaluate(run, opened.dataset, set_name)
+        ]  # which says why not
     return replies.Evaluated(run=run.id, evaluations=done, outdated=opened.outdated)
 
 
-def _scored(opened: Opened, part: SetName) -> Evaluation | None:
+def _scored(opened: Opened, set_name: SetName) -> Evaluation | None:
     """None if the run has no such set. Once the data has changed, a stored score stands."""
     run, now, progress = opened.run, opened.now, opened.context.progress
-    if part == "test" and now and now.test_source and _is_other_test_data(run, now):
+    if set_name == "test" and now and now.test_source and _is_other_test_data(run, now):
         return evaluate_on([run], now.test_source, now, progress)[0].keep(run)
-    stored = [each for each in stored_evaluations(run) if each.part == part and not each.source]
+    stored = [each for each in stored_evaluations(run) if each.part == set_name and not each.source]
     try:
         dataset = opened.whole_dataset if stored else opened.dataset
     except ChangedDataError:
         if not stored:
             raise
         return stored[0]
-    if len(getattr(dataset.sets, part)):
-        return evaluate(run, dataset, part, progress)
-    if any(len(getattr(Sets.of(each.sets), part)) for each in stored_rosters(run)[:1]):
+    if len(getattr(dataset.sets, set_name)):
+        return evaluate(run, dataset, set_name, progress)
+    if any(len(getattr(Sets.of(each.sets), set_name)) for each in stored_rosters(run)[:1]):
         raise changed(run)
     return None
 
@@ -89,7 +91,6 @@ def _permutation_importance(job: jobs.PermutationImportance, context: Context) -
 
 @handle.register
 def _set_threshold(job: jobs.SetThreshold, context: Context) -> replies.ThresholdSet:
-
     opened = Opened(job, context)
     run = opened.published
     interface = run.interface.read()

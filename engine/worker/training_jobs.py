@@ -31,7 +31,6 @@ from engine.worker.with_keras import devices, publish, rate_finder, runner, warm
 
 @handle.register
 def _probe_devices(job: jobs.ProbeDevices, context: Context) -> replies.DevicesProbed:
-
     if job.warm_up:
         warm_up.warm_up()
     backend, (gpus, failures) = os.environ["KERAS_BACKEND"], devices.probe()
@@ -53,7 +52,6 @@ def _train(job: jobs.Train, context: Context) -> replies.Trained:
             )
         context.emit(Halted(trouble=run.record().trouble))
         return _finish(run, dataset, context)
-
     run = runner.begin(runs, document, dataset, job.name)
     with runner.discarded_if_it_never_starts(run):
         origin.write(run)
@@ -81,7 +79,6 @@ def _resume(job: jobs.Resume, context: Context) -> replies.Trained:
         and now.positive in (None, then.positive)
     ):
         run.save_document(edits.set_data(run.document(), threshold=now.threshold))
-
     runner.train(
         run, dataset, start_from, job.device, context.emit, context.controls, epochs=job.epochs
     )
@@ -91,7 +88,6 @@ def _resume(job: jobs.Resume, context: Context) -> replies.Trained:
 @handle.register
 def _find_rate(job: jobs.FindRate, context: Context) -> replies.RateFound:
     document, dataset, origin = _ready(job, context)
-
     rates, losses, suggested = rate_finder.find_rate(
         checked(document), dataset, origin.weights, job.device, context.progress
     )
@@ -100,7 +96,6 @@ def _find_rate(job: jobs.FindRate, context: Context) -> replies.RateFound:
 
 @handle.register
 def _study(job: jobs.Study, context: Context) -> replies.Studied:
-
     runs = Runs.of(job.project)
     if not job.plan and not runs.studies.all():
         raise InputError("The project has no study to resume.")
@@ -133,7 +128,6 @@ def _overrides(job: jobs.Train) -> list[str]:
 
 
 def _finish(run: Run, dataset: Dataset, context: Context) -> replies.Trained:
-
     runner.release_memory()
     record = run.record()
     if record.status != "failed" and publish.can_convert():

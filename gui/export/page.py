@@ -172,11 +172,10 @@ class ExportPage(QWidget):
             if form is ONNX:
                 self.written[self.run.folder] = path.name
             self.workspace.tell(Notice(f"Writing {path.name}…"))
-            self.workspace.helper.submit(
-                jobs.Export(
-                    **self.workspace.about(self.run), path=path, form=form.form, batch=batch
-                )
-            ).then(self._saved)
+            job = jobs.Export(
+                **self.workspace.about(self.run), path=path, form=form.form, batch=batch
+            )
+            self.workspace.helper.submit(job).then(self._saved)
 
     def predict(self, kinds: str | None = "") -> None:
         """Without kinds, it asks for a folder."""
@@ -213,6 +212,6 @@ class ExportPage(QWidget):
         self.proof.say(Notice(f"{' '.join(compared)}.", "good", title=title))
         self.tiles.show_tiles([(name, value, "") for name, value in figures])
         self.ports.show_table(ports(interface))
-        self.folder.setVisible(kind_of(interface).takes_pictures)
+        self.folder.setVisible(kind_of(interface).takes_folders)
         name = self.written.get(run.folder, f"{self.project.path.stem}.onnx")
         self.code.show_code(snippet(interface, name).rstrip())

@@ -72,9 +72,9 @@ class RunView(QWidget):
         self.more.setVisible(run.checkpoint.exists and not self.training.busy)
         self.more.setText("Continue training" if record.status == "finished" else "Resume")
         self.test.setVisible(run.weights.exists)
-        self.part: SetName = run.shown_set
+        self.set_name: SetName = run.shown_set
         own = (*VIEWS[signature.task_name].results, *VIEWS[signature.main.kind].results)
-        scored = run.evaluation(self.part).exists
+        scored = run.evaluation(self.set_name).exists
         details = [view.title for view in own if scored and view.suits(run, signature.task)]
         self.tabs.offer(
             ["Overview", *details, *([] if record.status == "imported" else ["Epochs"])]
@@ -92,7 +92,7 @@ class RunView(QWidget):
         elif name == "Epochs":
             self._show_epochs()
         else:
-            self.views[name].show_run(self.run, stored_answers(self.run, self.part))  # type: ignore[attr-defined]
+            self.views[name].show_run(self.run, stored_answers(self.run, self.set_name))  # type: ignore[attr-defined]
 
     def _show_epochs(self) -> None:
         live = self.training.busy and self.run == self.training.run
@@ -122,9 +122,8 @@ class RunView(QWidget):
             self.workspace.runs_changed.emit()
 
         self.tabs.switch("Overview")
-        self.workspace.helper.submit(
-            jobs.Evaluate(**self.workspace.about(self.run), sets=SETS)
-        ).then(tested)
+        job = jobs.Evaluate(**self.workspace.about(self.run), sets=SETS)
+        self.workspace.helper.submit(job).then(tested)
 
     def _continue(self) -> None:
         record = self.run.record()

@@ -48,23 +48,23 @@ class Overview(QWidget):
         self.run, self.record, self.document = run, run.record(), run.document()
         self.history = run.history()
         record = self.record
-        parts = [each for each in stored_evaluations(run) if each.part != "training"]
-        tiles = [*map(score_tile, parts), *_best_baseline(parts)]
+        scored_sets = [each for each in stored_evaluations(run) if each.part != "training"]
+        tiles = [*map(score_tile, scored_sets), *_best_baseline(scored_sets)]
         if record.status != "running":
             spent = f"{count(record.epochs, 'epoch')}, on the {record.device or 'CPU'}"
             tiles.append(("Training time", f"{record.seconds:.0f} s", spent))
         layers = count(sum(node.enabled for node in self.document.nodes), "layer")
         self.tiles.show_tiles([*tiles, ("Parameters", f"{record.parameters:,}", layers)])
-        unscored = not parts and run.weights.exists and not run.evaluation("training").exists
+        unscored = not scored_sets and run.weights.exists and not run.evaluation("training").exists
         notes = [
             self.training.workspace.outdated(run),
             record.message or ("Press Test to score this run." if unscored else ""),
             f"It started from the weights of run {record.parent}." if record.parent else "",
             *record.remarks,
-            *notes_on(parts),
+            *notes_on(scored_sets),
         ]
         self.message.setText("\n".join(filter(None, notes)))
-        self.scored = parts[-1] if parts else None
+        self.scored = scored_sets[-1] if scored_sets else None
         self.scores.show_table(score_table(run))
         self.scores.setMinimumWidth(max(self.scores.horizontalHeader().length(), 320))
         self._draw()
@@ -113,11 +113,11 @@ def score_tile(scored: Evaluation, title: str = "") -> Tile:
     return title, figure(name, scored.metrics[name]), remark
 
 
-def _best_baseline(parts: list[Evaluation]) -> list[Tile]:
+def _best_baseline(scored_sets: list[Evaluation]) -> list[Tile]:
     """The one to beat, on the last set that was scored."""
-    rival = standing(parts[-1]) if parts else None
+    rival = standing(scored_sets[-1]) if scored_sets else None
     return (
-        [("Best baseline", rival.figures[1], f"{rival.baseline}, on {parts[-1].subject}")]
+        [("Best baseline", rival.figures[1], f"{rival.baseline}, on {scored_sets[-1].subject}")]
         if rival
         else []
     )

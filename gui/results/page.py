@@ -82,7 +82,7 @@ class ResultsPage(QWidget):
         self.runs = runs
         self.list.show_table([("Run", "Score", "Name"), *map(_row, runs)])
         self.actions_on_runs.setVisible(bool(runs))
-        self.on_folder.setVisible(kind_of(self.project.document.signature).takes_pictures)
+        self.on_folder.setVisible(kind_of(self.project.document.signature).takes_folders)
         if runs:
             self._select(kept)
         else:
@@ -107,9 +107,8 @@ class ResultsPage(QWidget):
         if runs and (path := ask_to_open(self, "Choose labelled data", kinds)):
             others = [run.id for run in runs[1:]]
             self.workspace.tell(Notice(f"Scoring {path.name}…"))
-            self.workspace.helper.submit(
-                jobs.EvaluateOn(**self.workspace.about(runs[0]), others=others, source=str(path))
-            ).then(show)
+            job = jobs.EvaluateOn(**self.workspace.about(runs[0]), others=others, source=str(path))
+            self.workspace.helper.submit(job).then(show)
 
     def restore(self) -> None:
         if (chosen := self.chosen) and self.project.edit(

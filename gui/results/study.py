@@ -143,6 +143,5 @@ class StudyView(QWidget):
 
         if self.awaited and run.record().name == self.awaited and run.weights.exists:
             self.awaited = ""
-            self.workspace.helper.submit(
-                jobs.Evaluate(**self.workspace.about(run), sets=SETS)
-            ).then(tested)
+            job = jobs.Evaluate(**self.workspace.about(run), sets=SETS)
+            self.workspace.helper.submit(job).then(tested)

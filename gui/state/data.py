@@ -107,7 +107,7 @@ class DataState(QObject):
         signature, data = self.project.document.signature, self.project.document.data
         labels = tuple(map(data.original_label, signature.classes))
         known = Summary(signature=signature, target=data.target, original_labels=labels)
-        return known if data.target or kind_of(signature).takes_pictures else None
+        return known if data.target or kind_of(signature).takes_folders else None
 
     def _is_suggested(self, document: Document) -> bool:
         return self._suggested is not None and _alike(document, self._suggested)

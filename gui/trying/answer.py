@@ -47,12 +47,12 @@ class Answer(QWidget):
         best, sure = "", prediction.get("error", "") if prediction else "No answer yet"
         if prediction and not sure:
             best, sure = task.in_words(prediction, interface.main.drawn)
-        for shown, text in (
-            (self.best, best * (len(best) <= MOST_LARGE)),
-            (self.long, best * (len(best) > MOST_LARGE)),
+        for shown, fits in (
+            (self.best, len(best) <= MOST_LARGE),
+            (self.long, len(best) > MOST_LARGE),
         ):
-            shown.setText(text)
-            shown.setVisible(bool(text))
+            shown.setText(best if fits else "")
+            shown.setVisible(fits and bool(best))
         restyle(self.long, "role", "figure" if len(best) <= MOST_MEDIUM else "title")
         self.sure.setText(sure)
         self.sure.setVisible(bool(sure))
@@ -64,10 +64,8 @@ class Answer(QWidget):
             else "",
         )
         self.by.setText("\n".join(filter(None, [tried.title, (prediction or {}).get("note")])))
-        forecasts = task.in_time
-        self.target.setText(f"{'Next' if forecasts else 'Predicted'} {interface.target}")
-        predicts_column = forecasts or (kind.has_columns and not task.reconstructs)
-        self.target.setVisible(predicts_column and bool(interface.target))
+        self.target.setText(task.caption())
+        self.target.setVisible(bool(task.caption()))
         self.seen.setVisible(interface.main.pixels)
         denoises = task.corrupts  # then the picture is the answer
         side = 150 if denoises else 56

@@ -28,6 +28,5 @@ def predict_to_csv(parent: QWidget, workspace: Workspace, model: Run | Path, sou
     suggested = source.with_name(f"{source.stem} predictions.csv")
     if output := ask_to_save(parent, "Save the predictions", suggested, "CSV (*.csv)"):
         project = workspace.project.path
-        workspace.helper.submit(
-            jobs.Predict(model=file, inputs=[source], output=output, project=project, most_kept=0)
-        ).then(done)
+        job = jobs.Predict(model=file, inputs=[source], output=output, project=project, most_kept=0)
+        workspace.helper.submit(job).then(done)

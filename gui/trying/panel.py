@@ -92,7 +92,7 @@ class TryPanel(QWidget):
             (self.second, may_compare),
             (self.answers[1], compares),
             (self.many, trial),
-            (self.folder, tried and kind_of(tried.interface).takes_pictures),
+            (self.folder, tried and kind_of(tried.interface).takes_folders),
         ):
             widget.setVisible(bool(shown))
         for choice, answer in zip(self.choices, self.answers, strict=True):

@@ -2,8 +2,8 @@
 
 import pytest
 
-from engine.inference import writing
 from engine.inference.model import BUILT_IN, Model
+from engine.kinds.images import writing
 
 DIGITS = Model(BUILT_IN)
 # Written for these tests: none is a style that the model is trained on.

@@ -6,9 +6,9 @@ import onnx
 import pytest
 from PIL import Image
 
-from engine.inference import writing
 from engine.inference.inside import OpenModel, explain
 from engine.inference.model import BUILT_IN, Model
+from engine.kinds.images import writing
 from engine.layers import LAYERS, Conv2D, Dense, Flatten, MaxPooling2D
 from engine.onnx_tools.builder import Builder, chain
 from engine.onnx_tools.tensor_names import FEATURES, LAST_LAYER

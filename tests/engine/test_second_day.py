@@ -212,3 +212,15 @@ def test_side_by_side_says_which_class_each_score_is_about(project, capsys):
         convas("train", project, *BRIEFLY, "--set", f"data.positive={positive}")
     main(["evaluate", str(project), "--run", "1,2"])
     assert re.search("Precision and recall of +large +small", capsys.readouterr().out)
+
+
+def test_a_list_of_photos_is_scored_whatever_its_column_is_called(tmp_path):
+    for name, column, seed in (("old", "file", 0), ("new", "path", 1)):
+        files = sorted(samples.photos(tmp_path / name, 10, seed).glob("*/*"))
+        listed = {column: [each.relative_to(tmp_path).as_posix() for each in files]}
+        table = pd.DataFrame(listed | {"y": [each.parent.name for each in files]})
+        table.to_csv(tmp_path / f"{name}.csv", index=False)
+    convas("new", project := tmp_path / "a", "--data", tmp_path / "old.csv", "--from-scratch")
+    convas("train", project, "--epochs", 1)
+    for source in ("new.csv", "new"):
+        assert convas("evaluate", project, "--on", tmp_path / source)["samples"] == 20

@@ -71,7 +71,6 @@ def test_the_window_shows_and_saves_all_of_it(open_window, qtbot, tmp_path):
 
 
 def test_opening_and_using_a_project_changes_none_of_its_files(open_window, qtbot, tmp_path):
-
     def files():
         return {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
 

@@ -12,7 +12,7 @@ MISSING = {
     "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "#nv", "inf", "-inf", "infinity",
 }  # fmt: skip
 NO_NUMBER = {"none", "unknown", "missing", "nil", "n/d", "n.d.", "tbd", "–", "—"}
-"""Gaps among numbers and dates, but values among categories."""
+"""Missing among numbers and dates, but values among categories."""
 PLAIN_NUMBER = re.compile(r"[-+]?(0|[1-9]\d*|(0|[1-9]\d*)?\.\d+|\d+\.)([eE][-+]?\d+)?")
 
 # Not NFKC, which would turn 10² into 102 and m² into m2.

@@ -29,7 +29,7 @@ def as_days(values: np.ndarray) -> np.ndarray:
 
 
 def are_dates(name: str, values: np.ndarray) -> bool:
-    """By the column's name, or by a pattern that amounts do not have. No value may be a missing value."""
+    """By the column's name, or by a pattern that amounts do not have. No value may be missing."""
     words = cells.words(name) or [""]
     if words in (["year"], ["jahr"], ["année"], ["año"]) and 1800 <= values.min() <= 2200:
         return len(values) >= 20 and bool((np.diff(np.sort(values)) == 1).all())  # a row a year

@@ -44,6 +44,11 @@ class Table:
         alike = {plain_name(each): each for each in reversed(self.frame.columns)}
         return {name: name if name in self.frame else alike.get(plain_name(name)) for name in names}
 
+    def texts(self) -> list[dict[str, str]]:
+        """Each row's cells, by name."""
+        names, cells = list(self.frame), self.frame.to_numpy(object, na_value="")
+        return [dict(zip(names, row, strict=True)) for row in cells.tolist()]
+
     def name_like(self, names: Iterable[str]) -> None:
         """Spells its columns as these are spelled."""
         found = {own: name for name, own in self.find_all(names).items() if own and own != name}

@@ -65,8 +65,8 @@ def idx_images(files: list[Path]) -> ImageSet:
         )
         if labels is None:
             raise InputError(f"The labels of {file.name} are missing: {stem} must be beside it.")
-        part = TEST if len(files) > 1 and _is_test(file.name) else FREE
-        parts.append((read_idx(file), read_idx(labels), part))
+        code = TEST if len(files) > 1 and _is_test(file.name) else FREE
+        parts.append((read_idx(file), read_idx(labels), code))
         stamps += [cache.stamp(file), cache.stamp(labels)]
     x, y, given = joined_parts(parts, files[0].name)
     return ImageSet(as_pixels(x, files[0].name), y, given, stamps)

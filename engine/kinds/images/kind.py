@@ -1,5 +1,6 @@
 import zlib
 from collections.abc import Iterator
+from pathlib import Path
 from typing import cast
 
 import numpy as np
@@ -14,17 +15,18 @@ from engine.data.decoding.arrays import as_pixels, image_shape
 from engine.data.decoding.columns import Column, file_column
 from engine.data.decoding.image_files import file_picture, listed
 from engine.data.decoding.images import SMALLEST_DRAFT, Picture
+from engine.data.decoding.strokes import is_strokes
 from engine.data.interface import Interface
 from engine.data.samples import FREE, Samples
 from engine.data.summary import Pixels, Summary
-from engine.kinds.base import Fed, Kind, Rows, Source
-from engine.kinds.images import augment, suggest
+from engine.kinds.base import Answered, Fed, Kind, Predictor, Rows, Source
+from engine.kinds.images import augment, predict, suggest
 from engine.kinds.images.samples import ImageInputs, ImageSet, image_samples
 from engine.kinds.images.source import ImageSource
 from engine.layers.base import Shape
 from engine.layers.calls import Call
 from engine.onnx_tools.runner import Feed
-from engine.project.data import PHOTO_SIDE, Data, ImageReading
+from engine.project.data import BUILT_IN_TITLES, PHOTO_SIDE, Data, ImageReading
 from engine.project.document import Document
 from engine.project.schema import InputSchema, Schema
 from engine.project.signature import Input
@@ -44,10 +46,19 @@ inputs = {{"image": np.asarray(image.convert("RGB"))[None]}}"""
 
 
 class Images(Kind):
-    name, noun, rank = "images", "image", 3
+    name, noun, imported_rank = "images", "image", 3
     tasks = ("classification", "regression", "denoising", "anomaly")
     settings = ("data.images", "training.augmentation")
-    takes_pictures = True
+    takes_folders = True
+
+    def is_own(self, path: Path) -> bool:
+        return predict.are_pictures(path) or is_strokes(path.name) or str(path) in BUILT_IN_TITLES
+
+    def predict_files(self, model: Predictor, paths: list[Path], alone: bool) -> Iterator[Answered]:
+        return predict.predict_files(model, paths, alone)
+
+    def has_fixed_columns(self, layout: InputSchema) -> bool:
+        return layout.form == "pixels"
 
     def open(self, data: Data, progress: Progress) -> Source | None:
         return ImageSource.open(data, progress)

@@ -12,7 +12,7 @@ from engine.data.samples import FREE, TEST, VALIDATION
 from engine.kinds.images.samples import ImageSet
 from engine.project.data import Data
 
-_PART_NAMES = {
+_SET_NAMES = {
     "train(ing)?": FREE,
     "val(id(ation)?)?|dev": VALIDATION,
     "test(ing)?|eval(uation)?": TEST,
@@ -47,11 +47,11 @@ def _places(folders: list[Folders], data: Data) -> dict[Folders, tuple[int, str]
     swapped: dict[Folders, Folders] = {
         key: (row[1], row[0]) for key, row in rows.items() if row[1:]
     }
-    if len(swapped) == len(rows) and all(_part(row[0]) is not None for row in swapped.values()):
+    if len(swapped) == len(rows) and all(_set_of(row[0]) is not None for row in swapped.values()):
         # Each class has its own train and test.
-        rows = swapped if _has_parts(swapped) and not _has_parts(rows) else rows
-    if not _has_parts(rows):
-        held_out = {_part(row[0]): row[0] for row in rows.values() if row}
+        rows = swapped if _has_sets(swapped) and not _has_sets(rows) else rows
+    if not _has_sets(rows):
+        held_out = {_set_of(row[0]): row[0] for row in rows.values() if row}
         if VALIDATION in held_out and TEST in held_out and FREE not in held_out:
             raise InputError(
                 f"There are the folders {held_out[VALIDATION]} and {held_out[TEST]}, but none "
@@ -60,7 +60,7 @@ def _places(folders: list[Folders], data: Data) -> dict[Folders, tuple[int, str]
         return {key: (FREE, "".join(row[:1])) for key, row in rows.items()}
     places: dict[Folders, tuple[int, str]] = {}
     learned: set[str] = set()
-    tops = {row[0]: part for row in rows.values() if row and (part := _part(row[0])) is not None}
+    tops = {row[0]: code for row in rows.values() if row and (code := _set_of(row[0])) is not None}
     for top in sorted(tops, key=tops.__getitem__):
         inside = {key: row[1:] for key, row in rows.items() if row[:1] == (top,)}
         names = {key: "".join(row[:1]) for key, row in _unwrapped(inside, learned).items()}
@@ -83,17 +83,17 @@ def _unwrapped(rows: dict[Folders, Folders], classes: set[str]) -> dict[Folders,
     return rows
 
 
-def _has_parts(rows: dict[Folders, Folders]) -> bool:
+def _has_sets(rows: dict[Folders, Folders]) -> bool:
     """A folder named train among others that hold images alone is a class."""
-    parts = [(_part(row[0]), row) for row in rows.values() if row]
-    training = [row for part, row in parts if part == FREE]
-    others = any(part is None for part, _ in parts)
+    parts = [(_set_of(row[0]), row) for row in rows.values() if row]
+    training = [row for code, row in parts if code == FREE]
+    others = any(code is None for code, _ in parts)
     return bool(training) and (not others or any(row[1:] for row in training))
 
 
-def _part(folder: str) -> int | None:
-    for names, part in _PART_NAMES.items():
+def _set_of(folder: str) -> int | None:
+    for names, code in _SET_NAMES.items():
         pattern = rf"(\w+[\W_])?({names})([\W_]?(set|data|images|\d+))?"
         if re.fullmatch(pattern, folder, re.IGNORECASE):
-            return part
+            return code
     return None

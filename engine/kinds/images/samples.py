@@ -109,8 +109,6 @@ class ImageInputs(Inputs):
 
 def image_samples(found: ImageSet, schema: Schema, data: Data, progress: Progress) -> Samples:
     task = TASKS[schema.task_name]
-    if task.in_time:
-        raise InputError("A forecast needs a table with a column of dates, and these are images.")
     if found.labels is None and not task.reconstructs:
         raise InputError(
             "The images have no classes. Put those of each class in a folder of its own."

@@ -45,8 +45,6 @@ class ImageSource:
         return Schema(task_name=self.data.task or _task(self.found.labels), inputs={INPUT: layout})
 
     def read(self, schema: Schema) -> Samples:
-        if schema.main.kind != "images":
-            schema = self.infer()  # so that the caller can say what does not suit
         return image_samples(self.found, schema, self.data, self.progress)
 
 

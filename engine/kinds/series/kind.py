@@ -23,7 +23,7 @@ SERIES_SHOWN = 24
 
 
 class TimeSeries(Kind):
-    name, noun, rank = "series", "sample", 2
+    name, noun, imported_rank = "series", "sample", 2
     tasks = ("classification", "regression", "forecast", "denoising", "anomaly")
 
     def claim(self, rows: Rows, each_is: str) -> InputSchema | None:

@@ -1,4 +1,4 @@
-"""From a series in the user's units to one with no missing, at a standard scale."""
+"""From a series in the user's units to one with no missing values, at a standard scale."""
 
 import numpy as np
 

@@ -31,7 +31,6 @@ class SeriesInputs(Inputs):
         return self.values.shape[1:]
 
     def fit(self, rows: np.ndarray) -> Preparation:
-
         every = len(rows) * self.values[0].size // 20_000_000 + 1
         names = self.names or tuple(map(str, range(self.values.shape[-1])))
         return prepare_series(self.values[rows[::every]], self.scale, names)

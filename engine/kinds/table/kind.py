@@ -2,7 +2,6 @@ from typing import Any, cast
 
 import numpy as np
 
-from engine.base.errors import InputError
 from engine.base.progress import Progress
 from engine.data.decoding.cells import typed_number
 from engine.data.decoding.columns import Column
@@ -22,7 +21,7 @@ MOST_SHOWN = 30
 
 
 class Records(Kind):
-    name, noun, rank = "table", "row", 1
+    name, noun, imported_rank = "table", "row", 1
     tasks = ("classification", "regression", "anomaly")
     has_columns = True
 
@@ -31,8 +30,6 @@ class Records(Kind):
         return InputSchema(kind=self.name, form="records", columns=names)
 
     def read_rows(self, rows: Rows, schema: Schema, progress: Progress) -> Samples:
-        if rows.task.corrupts:
-            raise InputError("Denoising works on images and series, and these rows are records.")
         known, target = rows.known, rows.target
         kept = rows.features if known.all() else [each.rows(known) for each in rows.features]
         samples = _samples(kept, schema, rows.data, rows.given[known]).label(rows.answers)

@@ -44,7 +44,6 @@ class RecordInputs(Inputs):
         return (sum(statistics.width for statistics in self._statistics(rows).values()),)
 
     def fit(self, rows: np.ndarray) -> Preparation:
-
         return prepare_columns(self._statistics(rows), self.data.scale)
 
     def packed(self, preparation: Preparation) -> np.ndarray:

@@ -155,8 +155,8 @@ class ClassesView(ResultView):
         order = (
             order[(true[order] == cell[0]) & (predicted[order] == cell[1])] if cell else order
         )[:MOST_SAMPLES]
-        part: SetName = self.run.shown_set
-        heading = f"{part.capitalize()} samples, the most confident mistakes first"
+        set_name: SetName = self.run.shown_set
+        heading = f"{set_name.capitalize()} samples, the most confident mistakes first"
         if cell:
             outcome = "answered rightly" if cell[0] == cell[1] else f"taken for {names[cell[1]]}"
             heading = f"{names[cell[0]]}, {outcome}{'' if len(order) else ': none'}"
@@ -164,7 +164,9 @@ class ClassesView(ResultView):
         marks = [f"{'✓' if true[i] == predicted[i] else '✗'} {names[predicted[i]]}" for i in order]
         how_sure = [f"{sure[i]:.3g}" if probabilities is None else f"{sure[i]:.0%}" for i in order]
         listed = list(zip(marks, how_sure, (names[true[i]] for i in order), strict=True))
-        job = jobs.Illustrate(**self.workspace.about(self.run), part=part, places=order.tolist())
+        job = jobs.Illustrate(
+            **self.workspace.about(self.run), part=set_name, places=order.tolist()
+        )
         # What is there is another run's, or another cell's, until the answer comes.
         self.images.show_images(np.zeros((0, 1, 1, 1), np.uint8))
         self.rows.show_table([HEADINGS])

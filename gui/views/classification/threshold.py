@@ -97,6 +97,5 @@ class ThresholdView(ResultView):
             self.workspace.tell(Notice(text, "good"))
             self.workspace.runs_changed.emit()
 
-        self.workspace.helper.submit(
-            jobs.SetThreshold(**self.workspace.about(self.run), threshold=self.threshold)
-        ).then(kept)
+        job = jobs.SetThreshold(**self.workspace.about(self.run), threshold=self.threshold)
+        self.workspace.helper.submit(job).then(kept)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLayout
 
 from engine.base.errors import InputError
 from engine.data.decoding.images import decode_image, is_image
-from engine.inference import writing
+from engine.kinds.images import writing
 from engine.onnx_tools.runner import Feed
 from engine.project.schema import INPUT
 from engine.tasks.base import DIGITS

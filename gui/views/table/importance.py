@@ -28,9 +28,10 @@ class ImportanceView(ResultView):
         if run.importance.exists:
             rises = run.importance.read().rises
         else:
-            self.workspace.helper.submit(
-                jobs.PermutationImportance(**self.workspace.about(run))
-            ).then(lambda _: self.show_run(run, scored) if self.run == run else None)
+            job = jobs.PermutationImportance(**self.workspace.about(run))
+            self.workspace.helper.submit(job).then(
+                lambda _: self.show_run(run, scored) if self.run == run else None
+            )
         largest = max([*rises.values(), 1e-12])
         self.bars.show_bars(
             [

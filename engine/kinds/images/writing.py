@@ -7,7 +7,7 @@ from math import prod
 import numpy as np
 
 from engine.data.decoding.strokes import Stroke, render
-from engine.inference.model import Model
+from engine.kinds.base import Predictor
 from engine.tasks.base import Prediction
 
 
@@ -22,7 +22,7 @@ class Character:
     """Surely a letter. Only the built-in model can tell."""
 
 
-def read(model: Model, strokes: Sequence[Stroke]) -> list[Character]:
+def read(model: Predictor, strokes: Sequence[Stroke]) -> list[Character]:
     """From left to right. Strokes stay one drawing unless they read better apart."""
     lines = [np.array(stroke, float) for stroke in strokes if len(stroke)]
     whole = _character(model, lines)
@@ -50,7 +50,7 @@ def joined(characters: list[Character]) -> Prediction:
     }
 
 
-def _character(model: Model, lines: list[np.ndarray]) -> Character:
+def _character(model: Predictor, lines: list[np.ndarray]) -> Character:
     image = render([line.tolist() for line in lines])
     answers = model.run({"image": image[None]})
     prediction, box = model.task.predictions(answers)[0], _box(lines)
