@@ -6,6 +6,7 @@ from pathlib import Path
 from engine.base.errors import InputError
 from engine.cli.terminal import Reply, as_text, assignments, do, note, opened, settings_in
 from engine.data.checksum import checksum
+from engine.project import file
 from engine.project.document import Document
 from engine.project.paths import parse_values, with_settings
 from engine.results.differences import KEEPS_ITS_SAMPLES
@@ -153,5 +154,6 @@ def run_doctor(options: Namespace) -> Reply:
 
 def _project(options: Namespace) -> tuple[Path, Document]:
     path, document = opened(options.project)
+    file.keep_upgraded(document, path)
     given = {"training.epochs": options.epochs, "training.seed": options.seed}
     return path, with_settings(document, {name: v for name, v in given.items() if v is not None})

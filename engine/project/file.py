@@ -59,3 +59,9 @@ def _relative(source: str, folder: Path) -> str:
         return source
     relative = Path(os.path.relpath(path, folder)).as_posix()
     return f"./{relative}" if relative in BUILT_IN_TITLES else relative
+
+
+def keep_upgraded(document: Document, path: Path) -> None:
+    """Stores what a migration took from the runs, before a new run changes them."""
+    if json.loads(path.read_bytes()).get("version") != FORMAT_VERSION:
+        save(document, path)

@@ -65,16 +65,11 @@ def interface(content: Json) -> Json:
 
 
 def findings(content: Json) -> Json:
-    """Format 1 made other folds, so a candidate that has only some of its own starts again."""
+    """Format 1 made other folds."""
     if "version" in content:
         return content
-    plan = content["plan"]
-    for candidate in content["candidates"] if plan["folds"] and not content["finished"] else ():
-        outcomes = candidate["outcomes"].values()
-        given_up = any(each["score"] is None for each in outcomes)
-        if len(outcomes) < plan["folds"] * plan["repeats"] and not given_up:
-            candidate["outcomes"] = {}
-    return content | {"version": 2}
+    unfinished = bool(content["plan"]["folds"]) and not content["finished"]
+    return content | {"version": 2, "starts_over": unfinished}
 
 
 def _inputs(old: Json) -> Json:

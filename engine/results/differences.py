@@ -26,7 +26,7 @@ def as_trained(run: Run) -> Document:
     positive = model.labels[model.positive] if len(model.labels) == 2 else None
     return edits.set_data(
         document,
-        target=model.target,
+        target=document.data.target or model.target,
         task=model.task.name,
         threshold=model.threshold,
         positive=document.data.original_label(positive) if positive else document.data.positive,
@@ -49,7 +49,8 @@ def outdated(run: Run, now: Document, contents: str) -> str:
     if target := found.pop("data.target", None):
         changes.append(f"it predicts {target[0]}, and the project now {target[1]}")
     is_own_data = not set(_SOURCES) & set(record.overrides)
-    if is_own_data and (contents != record.contents if contents and record.contents else moved):
+    differs = bool(moved) or then.signature.samples != now.signature.samples
+    if is_own_data and (contents != record.contents if contents and record.contents else differs):
         changes.append("the data has changed")
     if (threshold := found.pop("data.threshold", None)) and threshold[0] is not None:
         changes.append(f"its threshold is {threshold[0]:.4g}, and the project's {threshold[1]:.4g}")
@@ -57,7 +58,7 @@ def outdated(run: Run, now: Document, contents: str) -> str:
     owners = {path.split(".")[0] for path in found}
     kinds = {"the data's settings": "data" in owners, "the training settings": "training" in owners}
     changes += ["the network has changed"] if owners - {"data", "training"} else []
-    changes += [f"{name} have changed" for name, differs in kinds.items() if differs]
+    changes += [f"{name} have changed" for name, changed in kinds.items() if changed]
     return f"The project has moved on since run {run.id}: {'; '.join(changes)}." if changes else ""
 
 

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from engine.base.errors import ChangedDataError, InputError, MissingDataError
+from engine.base.errors import InputError, MissingDataError
 from engine.base.progress import Progress, silent
 from engine.data.dataset import Dataset
 from engine.data.keys import own_keys
@@ -19,7 +19,7 @@ from engine.onnx_tools.runner import Feed, concatenate, in_batches
 from engine.project.data import Data, SetName, source_title
 from engine.results.baselines import baseline_answers, typical_answer
 from engine.results.stored import summarised
-from engine.runs.provenance import UNKNOWN_PAST, Learned, learned_by
+from engine.runs.provenance import UNKNOWN_PAST, learned_by
 from engine.runs.records import Evaluation
 from engine.runs.run import Run
 from engine.runs.samples import as_dataset, dataset_of, is_whole, read_like
@@ -52,7 +52,8 @@ def evaluate(
         )
     if not len(rows):
         raise InputError(f"The data has no {set_name} set. Give it a share, or choose another set.")
-    notes = [UNKNOWN_PAST.format(run.id)] if record.unknown_past or not record.data else []
+    unknown = record.unknown_past or not record.data
+    notes = [UNKNOWN_PAST.format(record.parent or run.id)] if unknown else []
     if not is_whole(run, dataset):
         notes.append(f"The data has changed since run {run.id}. These are its samples that remain.")
     raw_loss = None
@@ -104,10 +105,7 @@ def _read_for(
         MissingDataError
     ) as error:  # it is not the project's data, so there is nothing to relocate
         raise InputError(f"There is nothing at {source}.") from error
-    try:
-        learned = learned_by(run, now)
-    except (ChangedDataError, MissingDataError):
-        learned = Learned([], in_full=False)
+    learned = learned_by(run, now)
     seen, doubt = learned.seen(samples.keys, len(samples), run.id)
     notes = [doubt] if doubt else []
     if seen.any():

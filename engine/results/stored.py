@@ -26,7 +26,12 @@ def stored_evaluations(run: Run) -> list[Evaluation]:
     ]
     if not found or found[0].threshold is not None:
         return found
-    return [each.changed(**_threshold(run.interface.read().task)) for each in found]
+    task = run.interface.read().task
+    moved = task.classifies and task.threshold not in (None, 0.5)
+    return [
+        each.changed(**_threshold(task), linear_at_half=moved and "linear" in each.baselines)
+        for each in found
+    ]
 
 
 def summarised(known: Evaluation, scored: Scored) -> Evaluation:

@@ -6,7 +6,7 @@ from typing import Literal
 from engine.layers.base import count
 from engine.results.diagnosis import Reading, diagnose
 from engine.results.stored import stored_evaluations
-from engine.runs.records import Evaluation
+from engine.runs.records import TOO_GOOD, Evaluation
 from engine.runs.run import Run
 from engine.tasks import TASKS
 
@@ -57,7 +57,8 @@ class Verdict:
 
     @property
     def is_good(self) -> bool:
-        return self.outcome == "ahead" and not (self.is_alarming or self.is_close)
+        doubted = self.scored and any(note.endswith(TOO_GOOD) for note in self.scored.notes)
+        return self.outcome == "ahead" and not (self.is_alarming or self.is_close or doubted)
 
     @property
     def is_close(self) -> bool:
@@ -81,7 +82,8 @@ class Verdict:
             return ""
         moved = self.scored.positive and self.scored.threshold not in (None, 0.5)
         at = f", at a threshold of {self.scored.threshold:g}," if moved else ""
-        text = f"On {self.scored.subject}{at} its {first.words}."
+        theirs = " at 0.5" if self.scored.linear_at_half and first.baseline == "linear" else ""
+        text = f"On {self.scored.subject}{at} its {first.words}{theirs}."
         if self.is_close and first.outcome != "level":
             text += (
                 f" On {count(self.scored.samples, 'sample')} both scores are uncertain, "

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.base.errors import InputError
+from engine.base.errors import ChangedDataError, InputError, MissingDataError
 from engine.data.checksum import checksum
 from engine.data.dataset import Dataset, divide
 from engine.data.keys import Keys
@@ -16,18 +16,18 @@ from engine.data.samples import TRAINING, Samples
 from engine.project.data import Data
 from engine.project.document import Document
 from engine.runs.inheritance import inherited_weights
-from engine.runs.records import Weights
+from engine.runs.records import TOO_GOOD, Weights
 from engine.runs.run import Run
 from engine.runs.runs import Runs
 from engine.runs.samples import dataset_of, stored_rosters, write_rosters
 
 UNKNOWN_PAST = (
-    "It is not known which samples the first weights of run {} were trained on. "
-    "If these are among them, the score is too good."
+    "It is not known which samples the weights of run {} have been trained on. "
+    f"If these are among them, {TOO_GOOD}"
 )
 ALIKE = (
     "The rows have few different values and no id, so they all count as new to run {}. "
-    "If it has trained on some of them, the score is too good."
+    f"If it has trained on some of them, {TOO_GOOD}"
 )
 
 
@@ -76,7 +76,10 @@ def learned_by(run: Run, now: Data | None) -> Learned:
     record = run.record()
     if not record.data:
         return Learned([], in_full=False)
-    rosters = stored_rosters(run) or [dataset_of(run, now).roster]
+    try:
+        rosters = stored_rosters(run) or [dataset_of(run, now).roster]
+    except (ChangedDataError, MissingDataError):
+        return Learned([], in_full=False)
     if record.contents or not record.parent:  # its origin was stored with it
         return Learned(rosters, not record.unknown_past)
     with suppress(InputError):
@@ -118,7 +121,7 @@ def divided(
     remarks = [
         *(each.message for each in dataset.remarks),
         afresh,
-        doubt if learned.in_full else "",
+        doubt,
     ]
     record = {
         "contents": checksum(data),

@@ -14,6 +14,10 @@ Weights = dict[str, np.ndarray]
 """By `node id/index`, in the order that Keras gives them."""
 
 
+TOO_GOOD = "the score is too good."
+"""Ends each note that doubts a score."""
+
+
 class Record(Settings):
     version: Literal[2] = 2
     status: Status = "running"
@@ -63,6 +67,8 @@ class Evaluation(Settings):
     """What the validation curve shows for the kept epoch."""
     threshold: float | None = None
     positive: str | None = None
+    linear_at_half: bool = False
+    """The linear baseline was not scored at that threshold."""
     averaged_over: int = 0
     """So many classes, where precision, recall and F1 are means."""
     notes: tuple[str, ...] = ()
@@ -80,6 +86,8 @@ class Evaluation(Settings):
         linear = (
             ", for the network and the linear baseline alike" if "linear" in self.baselines else ""
         )
+        if self.linear_at_half:
+            linear = ", but from 0.5 for the linear baseline until this set is scored again"
         words = (
             f"The answer is {self.positive} from a probability of {self.threshold:g} up{linear}."
         )

@@ -18,6 +18,7 @@ _CIRCUMSTANCE_NAME = re.compile(
     r"\b(year|month|day|weekday|hour|sex|gender|age|country|city|region)$"
 )
 SHORTEST_SERIES = 24
+FEW_VALUES = 20
 
 
 def target(columns: list[Column], needed: bool) -> Column | None:

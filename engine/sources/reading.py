@@ -53,7 +53,14 @@ def read_like(model: Interface, data: Data, progress: Progress) -> tuple[Samples
     source = _open(data, progress, [kind])
     if not source and any(each.is_own(Path(data.source)) for each in KINDS.values()):
         return None
-    if not source and kind.has_fixed_columns(schema.main):
+    if (
+        not source
+        and kind.has_fixed_columns(schema.main)
+        and not (schema.target or model.task.reconstructs)
+    ):
+        source = TableSource(data, progress, None, None)
+        schema = source.labelled(schema)
+    elif not source and kind.has_fixed_columns(schema.main):
         source = TableSource(data, progress, None, schema)
     elif not source:
         source = TableSource(data.changed(target=schema.target), progress, None, None)
@@ -102,7 +109,7 @@ def _open(data: Data, progress: Progress, kinds: Iterable[Kind]) -> Source | Non
     """None for what is read as a table."""
     if not data.source:
         raise InputError(
-            "The project has no data yet. Choose some on the Data page, or with --data."
+            "The project has no data yet. Choose some on the Data page, or set data.source."
         )
     for path in (Path(each) for name, each in data.paths().items() if name != "drawings"):
         if not path.exists():

@@ -77,6 +77,14 @@ def findings(rows: Rows) -> Iterator[Finding]:
             "what comes next, and be scored on that, choose the task forecast."
         )
         yield Finding(kind="in_time", message=message)
+    for column in (each for each in features if each.type == "category"):
+        cells, chosen = table.frame[column.name], rows.data.columns.get(column.name, ColumnChoice())
+        if cells.dtype.kind in "if" and not chosen.type and cells.nunique() > guesses.FEW_VALUES:
+            message = (
+                f"{column.name} holds only numbers now, but is still read as categories. "
+                "If they are amounts, make its type number, or guess the columns again."
+            )
+            yield Finding(kind="stale_guess", message=message)
     yield from _day_numbers(features, rows.data)
     yield from unreadable_cells([*{c.name: c for c in [*features, target] if c}.values()])
 

@@ -1,5 +1,7 @@
 """A table as a source: it is opened once, its schema inferred, and then read by that schema."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
@@ -56,7 +58,9 @@ class TableSource:
         ]
         each_is, task_name = data.table.rows, data.task
         if earlier and target and _has_target(earlier, target):
-            task_name = task_name or _guessed(earlier, "task", earlier.task_name)
+            amounts = target.numeric and len(pd.unique(target.values)) > guesses.FEW_VALUES
+            if not (amounts and TASKS[earlier.task_name].classifies):
+                task_name = task_name or _guessed(earlier, "task", earlier.task_name)
             same_inputs = earlier.main.columns == tuple(each.name for each in features)
             each_is = earlier.reading.rows if same_inputs else each_is
         each_is = guesses.row_kind(features, each_is, self.channels)
@@ -109,6 +113,24 @@ class TableSource:
         ]
         return samples
 
+    def labelled(self, schema: Schema) -> Schema:
+        """For a model that was imported without data: the target is guessed, the rest go by place."""
+        own, wanted = self.infer(), schema.main.columns
+        others = [name for name in own.columns if name != own.target]
+        others = others if len(others) == len(wanted) else [*own.main.columns]
+        if len(others) != len(wanted) or not own.target:
+            raise InputError(
+                f"The model takes {len(wanted):,} columns and needs a target beside them, "
+                f"but {self.paths[0].name} has {len(own.columns):,} in all."
+            )
+        self.table.frame = self.table.frame[[*others, own.target]].set_axis(
+            [*wanted, "target"], axis=1
+        )
+        self._columns.clear()
+        return schema.changed(
+            target="target", columns=schema.columns | {"target": own.columns[own.target]}
+        )
+
     def _earlier(self) -> Schema | None:
         """The stored schema, if it is about this table or more of the same."""
         earlier, table = self.data.source_schema, self.table
@@ -132,7 +154,7 @@ class TableSource:
             self.progress("Reading the table", 0.5 + number / table.frame.shape[1] / 2)
             chosen = self.data.columns.get(name, ColumnChoice()).type
             column = self._column(name, kind) if (kind := chosen or known.get(name)) else None
-            if not column or (not chosen and 2 * len(column.unreadable) > len(own)):
+            if not column or (not chosen and _has_outgrown(column, table.frame[name])):
                 series = table.frame[name] if own.all() else table.frame[name][own]
                 column = self._column(name, "id" if _is_index(table, name) else guess_type(series))
             columns[name] = column
@@ -192,6 +214,14 @@ class TableSource:
 def _guessed(schema: Schema, what: str, value: T) -> T | None:
     """A choice that the user has since taken back is no guess to keep."""
     return None if what in schema.chosen else value
+
+
+def _has_outgrown(column: Column, cells: pd.Series) -> bool:
+    """Whether its stored type cannot be meant any more. Whole numbers may still be codes."""
+    if column.numeric:
+        return 2 * len(column.unreadable) > len(cells)
+    are_numbers = cells.dtype.kind in "if" and cells.notna().any()
+    return bool(are_numbers and (column.type == "text" or (cells.dropna() % 1).any()))
 
 
 def _has_target(schema: Schema, target: Column) -> bool:

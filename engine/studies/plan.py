@@ -121,6 +121,8 @@ class Findings(BaseModel):
     data: str
     candidates: list[Candidate] = []
     finished: bool = False
+    starts_over: bool = False
+    """Its outcomes cannot be ranked beside new ones, so resuming makes them again."""
     seconds: float = 0
 
     @property

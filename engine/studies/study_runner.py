@@ -85,6 +85,11 @@ class StudyRunner:
         self.study, self.runs, self.pool, self.device = study, runs, pool, device
         self.emit, self.controls = emit, controls
         self.document, self.findings = study.document(), findings_file(study).read()
+        if self.findings.starts_over:
+            self.findings.candidates = [
+                Candidate(settings=c.settings) for c in self.findings.candidates
+            ]
+            self.findings.starts_over = False
         self.search = Search(self.findings, self.document) if self.findings.plan.search else None
         self.shared: dict[str, tuple[Any, Any]] = {}
         self.running: dict[Future[Any], Running] = {}

@@ -35,6 +35,7 @@ MOST_CLASSES_SHOWN = 20
 NO_AUDIT = "Once the data is read, a suggested network and a check for problems appear here."
 _ALARMING = (
     "lost_choice",
+    "stale_guess",
     "copies",
     "leak",
     "unreadable",

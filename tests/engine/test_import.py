@@ -165,3 +165,15 @@ def test_code_in_a_file_never_runs(tmp_path):
 def test_what_we_lack_is_named(layer, words, tmp_path):
     keras.Sequential([keras.Input((8, 8, 2)), layer()]).save(tmp_path / "m.keras")
     assert words in refusal("import", tmp_path / "m.keras", tmp_path / "p.convas")
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_a_model_without_data_is_scored_on_a_labelled_table(tmp_path, header):
+    model = keras.Sequential([keras.Input((2,)), keras.layers.Dense(1, activation="sigmoid")])
+    model.set_weights([np.float32([[1], [0]]), np.float32([0])])
+    model.save(tmp_path / "a.keras")
+    convas("import", tmp_path / "a.keras", tmp_path / "a")
+    table = samples.readings(0, 50)[["x", "y"]]
+    table.assign(label=1 * (table.x > 0)).to_csv(tmp_path / "a.csv", index=False, header=header)
+    scored = convas("evaluate", tmp_path / "a", "--on", tmp_path / "a.csv")
+    assert (scored["samples"], scored["metrics"]["accuracy"]) == (50, 1)

@@ -1,5 +1,6 @@
 """A table's schema is guessed once, stored, and then followed."""
 
+import numpy as np
 import pytest
 
 from engine.project import file
@@ -58,3 +59,21 @@ def test_a_settled_date_order_settles_a_later_file(tmp_path):
 def test_an_unrelated_table_inherits_no_guess(project):
     table = samples.readings(0, 50).rename(columns={"x": "code"})
     assert schema_after(project, table, "data.target=y").columns["code"] == "number"
+
+
+def test_a_column_that_was_cleaned_is_guessed_again(tmp_path):
+    table = samples.readings(0, 100)
+    dirty = table.assign(
+        x=[f"{each} or so" for each in table.x], y=np.where(table.y > 0, "hi", "lo")
+    )
+    dirty.assign(size=table.index % 2).to_csv(tmp_path / "jan.csv", index=False)
+    convas("new", tmp_path / "a.convas", "--data", tmp_path / "jan.csv", "--target", "size")
+    later = schema_after(tmp_path / "a.convas", table.assign(size=table.index * 7))
+    assert (later.columns["x"], later.columns["y"]) == ("number", "number")
+    assert later.task_name == "regression"
+
+
+def test_respelled_headers_are_no_change_of_the_target(project):
+    schema_after(project, samples.people(200).rename(columns=str.upper))
+    convas("train", project, "--epochs", 1)
+    assert not convas("evaluate", project)["outdated"]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from engine.results.stored import stored_evaluations
 from engine.runs.runs import Runs
 from gui.results.compare import Comparison
 from gui.results.one_run import RunView
@@ -40,12 +41,6 @@ def test_unfinished_runs_go_on():
     for run in (1, 2):
         reply = convas("train", "unfinished", "--resume", "--run", run)
         assert (reply["status"], len(reply["epochs"])) == ("finished", 200)
-
-
-def test_a_threshold_that_was_kept_is_the_projects():
-    shutil.rmtree("table.runs/0002")
-    convas("train", "table", "--epochs", 1)
-    assert convas("evaluate", "table")["threshold"] == 0.3
 
 
 def test_held_out_samples_stay_held_out_when_rows_are_appended():
@@ -100,3 +95,21 @@ def test_an_unfinished_study_never_mixes_old_folds_with_new_ones():
     assert len(convas("study", "table", "--resume")["candidates"][0]["scores"]) == 2
     outcomes = json.loads(path.read_text())["candidates"][0]["outcomes"]
     assert [each["run"] for each in outcomes.values()] == ["0003", "0004"]
+
+
+def test_a_kept_threshold_outlasts_several_runs():
+    shutil.rmtree("table.runs/0002")
+    for _ in range(2):
+        convas("train", "table", "--epochs", 1)
+    assert convas("evaluate", "table")["threshold"] == 0.3
+
+
+def test_start_from_warns_when_the_old_samples_cannot_be_found():
+    samples.readings(0, 200)[::-1].to_csv("readings.csv", index=False)
+    reply = convas("train", "table", "--epochs", 1, "--set", "training.start_from=1")
+    assert "It is not known which samples" in reply["remarks"][0]
+
+
+def test_a_stored_baseline_is_not_said_to_be_at_the_threshold():
+    scored = stored_evaluations(Runs.of(Path("table.convas")).get("1"))[-1]
+    assert "from 0.5 for the linear baseline" in scored.threshold_in_words

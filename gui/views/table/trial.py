@@ -58,6 +58,7 @@ class RowForm(Trial):
                 editor = QLineEdit(each.example)
                 editor.setAccessibleName(each.name)
                 editor.setPlaceholderText("Missing")
+                editor.setCursorPosition(0)  # so that a long value shows its start
                 editor.textEdited.connect(lambda text, name=each.name: self._set(name, text))
             caption = label(each.name if len(each.name) <= 18 else f"{each.name[:17]}…", "field")
             caption.setToolTip(tooltip(each.name))
