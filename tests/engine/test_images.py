@@ -17,7 +17,7 @@ from PIL import Image
 from engine.base.downloads import Download
 from engine.base.errors import InputError
 from engine.data import cache, dataset
-from engine.data.decoding.images import decode_image
+from engine.data.decoding.images import decode_image, is_image
 from engine.kinds.images import builtin
 from engine.kinds.images.augment import augment
 from engine.kinds.images.preparation import prepare_images
@@ -253,6 +253,7 @@ def test_a_set_beyond_the_budget_stays_on_disk(digits_file, monkeypatch):
     ("mode", "suffix"),
     [
         ("RGB", "bmp"),
+        ("RGB", "ppm"),
         ("RGB", "webp"),
         ("RGB", "avif"),
         ("P", "gif"),
@@ -264,6 +265,20 @@ def test_a_set_beyond_the_budget_stays_on_disk(digits_file, monkeypatch):
 def test_formats_and_modes_decode_to_the_same_colour(mode, suffix, tmp_path):
     Image.new("RGB", (30, 20), (204, 51, 102)).convert(mode).save(path := tmp_path / f"a.{suffix}")
     assert np.abs(decode_image(path, 64) - np.array([204, 51, 102])).max() <= 3
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"P5 2 1 255 \x00\x33",
+        b"P5 2 1 1000 \x00\x00\x00\xc8",
+        b"P2\n# a remark\n2 1\n15\n0 3\n",
+    ],
+)
+def test_a_pgm_is_scaled_by_the_white_that_it_names(content, tmp_path):
+    (path := tmp_path / "a.PGM").write_bytes(content)
+    assert is_image(path.name)
+    assert decode_image(path, 64).tolist() == [[[0], [51]]]
 
 
 def test_sixteen_bits_transparency_and_rotation(tmp_path):

@@ -14,9 +14,10 @@ from engine.base.errors import InputError
 
 SUFFIXES = {
     ".jpg", ".jpeg", ".jfif", ".png", ".bmp", ".gif", ".webp", ".avif", ".tif", ".tiff", ".heic", ".heif",
+    ".pbm", ".pgm", ".ppm", ".pnm",
 }  # fmt: skip
 # Pillow knows more formats, one of which starts Ghostscript.
-FORMATS = ["JPEG", "PNG", "BMP", "GIF", "WEBP", "AVIF", "TIFF", "HEIF"]
+FORMATS = ["JPEG", "PNG", "BMP", "GIF", "WEBP", "AVIF", "TIFF", "HEIF", "PPM"]
 MOST_PIXELS = 250_000_000
 SMALLEST_DRAFT = 384
 """No JPEG is decoded with a shorter side than this, unless it has one."""
