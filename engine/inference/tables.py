@@ -24,7 +24,8 @@ def predict_table(model: Model, path: Path) -> Iterator[Answered]:
     schema = model.interface.source_schema
     rows = 2**31 if model.task.in_time else CELLS_AT_ONCE // max(len(schema.columns), 1) + 200
     order: str = schema.reading.dates
-    for table in read_in_pieces(path, schema.reading, schema.columns, rows, True):
+    every_row = not model.task.in_time  # a total would pass for a series' latest value
+    for table in read_in_pieces(path, schema.reading, schema.columns, rows, True, every_row):
         table.name_by_position(path.name, *_namings(schema))
         table.reading, given = table.reading.changed(dates=order), table.texts()
         columns = _columns(table, schema, path.name)

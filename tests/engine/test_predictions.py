@@ -80,6 +80,18 @@ def test_a_value_far_outside_the_data_is_noted(table_project, tmp_path):
     assert "note" not in found[0] and "income lies far outside" in found[1]["note"]
 
 
+def test_a_row_without_inputs_is_noted(table_project, tmp_path):
+    rows = pd.concat([NEW[:1], NEW.iloc[1:2, :1]])  # the second keeps only its id
+    found = answers(table_project, tmp_path / "a.csv", rows)
+    assert "note" not in found[0] and "Every input is missing" in found[1]["note"]
+
+
+def test_a_last_row_that_looks_like_a_total_is_answered(table_project, tmp_path):
+    rows = NEW[:3].assign(city=["Oslo", "Oslo", "Average"]).set_index("city").reset_index()
+    found = answers(table_project, tmp_path / "a.csv", rows)
+    assert len(found) == 3 and "Average" in found[2]["note"]
+
+
 def test_percentages_and_fractions_are_not_mixed_up(prices, tmp_path):
     frame, path = pd.read_csv(prices.with_name("a.csv")), tmp_path / "a.csv"
     clean = answers(prices, path, frame)

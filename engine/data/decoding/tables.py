@@ -83,9 +83,17 @@ def read_table(
 
 
 def read_in_pieces(
-    path: Path, reading: TableReading, known: Collection[str], rows: int, to_predict: bool = False
+    path: Path,
+    reading: TableReading,
+    known: Collection[str],
+    rows: int,
+    to_predict: bool = False,
+    every_row: bool = False,
 ) -> Generator[Table, None, None]:
-    """A file to predict keeps its cells as text, and `reading` is then that of the training data."""
+    """A file to predict keeps its cells as text, and `reading` is then that of the training data.
+
+    With `every_row`, not even a last row that looks like a total is left out.
+    """
     with open_table(path, reading.sheet) as (file, sheets):
         top = file.read(LOOKED_AT + 1)
         layout = find_layout(top, reading.header, {plain_name(name) for name in known})
@@ -106,7 +114,9 @@ def read_in_pieces(
                 names = names or _column_names(frame, layout.names, keeps_empty)
                 frame = frame[list(names)].rename(columns=names).reset_index(drop=True)
                 table = Table(frame, layout.names is not None, reading, sheets)
-                yield _without_closing_rows(table, footnotes=not to_predict) if is_last else table
+                if is_last and not every_row:
+                    table = _without_closing_rows(table, footnotes=not to_predict)
+                yield table
         except pd.errors.ParserError as error:
             reason = "a quotation mark is opened and never closed"
             if found := re.search(r"(\d+) fields in line (\d+), saw (\d+)", str(error)):

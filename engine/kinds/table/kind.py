@@ -17,6 +17,7 @@ from engine.project.data import Data
 from engine.project.document import Document
 from engine.project.schema import InputSchema, Schema
 
+ALL_MISSING = "Every input is missing, so this answer is a guess."
 MOST_SHOWN = 30
 
 
@@ -63,7 +64,8 @@ class Records(Kind):
             notes |= doubts(values, port)
             with np.errstate(over="ignore"):
                 feed[port.input] = values.astype(port.dtype)
-        return Fed(feed, notes)
+        empty = np.flatnonzero(np.all([each.missing for each in columns], axis=0))
+        return Fed(feed, notes | dict.fromkeys(empty.tolist(), ALL_MISSING))
 
     def illustrate(self, samples: Samples, rows: np.ndarray) -> list[str]:
         inputs = cast(RecordInputs, samples.inputs)
