@@ -11,7 +11,7 @@ from engine.data.decoding.arrays import image_shape, in_pixel_range
 from engine.data.decoding.columns import Column
 from engine.project.schema import RowKind
 
-_TARGET_NAME = re.compile(r"target|labels?|class|y|outcome", re.IGNORECASE)
+_TARGET_NAME = re.compile(r"(target|labels?|class|y|outcome):?", re.IGNORECASE)
 _CLASS_NAME = re.compile(r"label|class|type|category|kind|group|digit", re.IGNORECASE)
 _RESULT_NAME = re.compile(r"\b(target|label|outcome|result|response|diagnosis|churn(ed)?|price)$")
 _CIRCUMSTANCE_NAME = re.compile(
@@ -25,6 +25,9 @@ def target(columns: list[Column], needed: bool) -> Column | None:
     usable = [
         each for each in columns if each.type in ("number", "category") and not each.missing.all()
     ]
+    usable = [
+        each for each in usable if each.missing.mean() < 0.95 or _TARGET_NAME.fullmatch(each.name)
+    ] or usable  # a few filled cells are remarks in the margin
     # Beside an x and before further columns, y is a coordinate.
     is_point = "x" in (names := [each.name.lower() for each in usable]) and names[-1] != "y"
     likely = [each for each in usable if not (is_point and each.name.lower() == "y")]

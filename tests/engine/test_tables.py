@@ -180,6 +180,17 @@ def test_types_and_roles(people_file):
     assert columns[3]["missing"] == samples.people().income.isna().sum()
 
 
+def test_names_may_end_in_colons(tmp_path):
+    header = HEADER.replace(",", ":,") + ":"
+    found = read(tmp_path / "a.csv", f"By:,Ann,On:,Monday,,,\n{header}\n{BODY}")
+    np.testing.assert_allclose(found.packed, read(tmp_path / "b.csv", CLEAN).packed, atol=1e-5)
+
+
+def test_a_stray_remark_is_no_target(tmp_path):
+    rows = "".join(f"{i * 7 % 50},{i % 2},{'late,note' if i == 90 else ','}\n" for i in range(100))
+    assert read(tmp_path / "a.csv", "x,y,,\n" + rows).samples.interface.target == "y"
+
+
 def test_columns_without_a_header_are_numbered(tmp_path):
     assert tuple(read(tmp_path / "a.csv", BODY).interface.source_schema.columns) == tuple(
         f"column_{i}" for i in range(1, 8)

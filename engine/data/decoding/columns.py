@@ -16,7 +16,7 @@ from engine.data.decoding.images import is_image
 from engine.data.decoding.unclear import UnclearError
 from engine.project.schema import ColumnType, TableReading
 
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|index|unnamed: 0)$)|[a-z]I[dD]$")
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|index|unnamed: 0):?$)|[a-z]I[dD]:?$")
 
 
 @dataclass(frozen=True)

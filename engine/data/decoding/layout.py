@@ -119,7 +119,9 @@ def _find_start(
     usual = sorted(sum(map(bool, row)) for row in late)[len(late) // 2]
 
     def is_wide(row: list[str]) -> bool:
-        note = row[0].endswith(":") or row[0].lower().startswith(("sep=", "```"))
+        # "Exported:" introduces the cell beside it. "width:" beside "height:" is a name.
+        introduces = row[0].endswith(":") and not "".join(row[1:2]).endswith(":")
+        note = introduces or row[0].lower().startswith(("sep=", "```"))
         return not note and sum(map(bool, row)) > (usual > 1) + (usual > 4)
 
     def is_words(row: list[str]) -> bool:
