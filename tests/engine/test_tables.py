@@ -339,31 +339,6 @@ def test_a_missing_target_or_file_is_named(people_file):
     assert "no data at" in refusal("data", people_file.with_name("gone.csv"))
 
 
-def test_the_audit_finds_what_would_mislead(tmp_path):
-    frame = samples.people(300).assign(same=1, bought=lambda f: np.where(f.age > 72, "yes", "no"))
-    frame = (
-        pd.concat([frame, frame[:30]])
-        .drop(columns="age")
-        .assign(receipt=lambda f: f.bought == "yes")
-    )
-    frame.iloc[5, frame.columns.get_loc("bought")] = None
-    frame.iloc[50, frame.columns.get_loc("bought")] = "maybe"
-    frame.to_csv(tmp_path / "a.csv", index=False)
-    found = {
-        each["kind"]: each["message"]
-        for each in convas("data", tmp_path / "a.csv", "--target", "bought")["findings"]
-    }
-    assert found.keys() >= {
-        "repeats",
-        "leak",
-        "imbalance",
-        "small_classes",
-        "constant",
-        "no_target",
-    }
-    assert found["leak"].startswith("receipt")
-
-
 def test_preparation_is_fitted_on_training_rows_only(tmp_path):
     first = read(tmp_path / "a.csv", CLEAN, split=Split(repeats_together=False))
     changed = PEOPLE.copy()

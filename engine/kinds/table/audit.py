@@ -10,12 +10,15 @@ from engine.data.decoding.columns import Column
 from engine.data.summary import Finding
 
 LOOKED_AT = 20_000
+MOST_TERMS, MOST_CANDIDATES, ROWS_FITTED = 6, 200, 2000
+"""In the search for a few columns that add up to the target."""
 
 
 def audit_columns(
     columns: list[Column], used: set[str], target: Column | None, known: np.ndarray
 ) -> Iterator[Finding]:
     rows = np.flatnonzero(known)[:: len(known) // LOOKED_AT + 1]
+    innocent = []
     for column in columns:
         if column.name not in used:
             if column.type in ("id", "text") and not (target and column.name == target.name):
@@ -29,6 +32,14 @@ def audit_columns(
                 "at the time of a prediction, leave it out."
             )
             yield Finding(kind="leak", message=message)
+        else:
+            innocent.append(column)
+    if target and target.type == "number" and (terms := _terms_of(target, innocent, rows)):
+        message = (
+            f"{target.name} can be calculated from {', '.join(terms[:-1])} and {terms[-1]}. "
+            "If they are not known at the time of a prediction, leave them out."
+        )
+        yield Finding(kind="leak", message=message)
 
 
 def _why_left_out(column: Column) -> str:
@@ -55,3 +66,28 @@ def _gives_away(column: Column, target: Column) -> bool:
     if target.numeric:
         return bool(np.abs(guessed - true).mean() < 0.1 * np.abs(true - np.median(true)).mean())
     return bool(np.mean(guessed != true) < 0.1 * (1 - np.bincount(true).max() / len(true)))
+
+
+def _terms_of(target: Column, columns: list[Column], rows: np.ndarray) -> list[str]:
+    """The few columns, if there are any, of which the target is a weighted sum."""
+    rows = rows[~target.missing[rows]][:: len(rows) // ROWS_FITTED + 1]
+    columns = [each for each in columns if each.type == "number"]
+    if len(rows) < 20 or not 2 <= len(columns) <= MOST_CANDIDATES:
+        return []
+    # On a bill, an empty cell adds nothing.
+    x = np.nan_to_num(np.column_stack([each.values[rows] for each in columns]))
+    x, y = x / np.abs(x).max(axis=0).clip(1e-300), target.values[rows]
+    x = (x - x.mean(axis=0)) / x.std(axis=0).clip(1e-12)
+
+    def fit(chosen: np.ndarray) -> tuple[np.ndarray, float]:
+        """The weights from one half, and their error on the other."""
+        terms = np.column_stack([x[:, chosen], np.ones(len(x))])
+        weights = np.linalg.lstsq(terms[::2], y[::2], rcond=None)[0]
+        return weights[:-1], np.abs(terms[1::2] @ weights - y[1::2]).mean()
+
+    strongest = np.argsort(-np.abs(fit(np.arange(len(columns)))[0]))
+    rounding = 0.01 * np.abs(y - np.median(y)).mean()
+    for size in range(2, min(MOST_TERMS, len(columns)) + 1):
+        if fit(strongest[:size])[1] < rounding:
+            return [columns[index].name for index in sorted(strongest[:size])]
+    return []
