@@ -53,6 +53,8 @@ class Rows:
     paths: list[Path]
     channels: int
     """Of an `.npz` file's series."""
+    groups: np.ndarray | None = None
+    """Of the known rows. A kind that leaves rows out gives its samples the groups that remain."""
 
     @property
     def known(self) -> np.ndarray:

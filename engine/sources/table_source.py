@@ -98,10 +98,12 @@ class TableSource:
         features = [columns[name] for name in schema.needed() if name != schema.target]
         rows = self._rows(columns, features, target and self._as_target(target, task), task)
         found = list(findings(rows))
-        samples = KINDS[schema.main.kind].read_rows(rows, schema, self.progress)
-        if data.split.group and not task.in_time and len(samples) == rows.known.sum():
+        if data.split.group and not task.in_time:
             groups = self._named(columns, data.split.group).values[rows.known]
-            samples.groups = pd.factorize(groups, use_na_sentinel=False)[0]
+            rows = replace(rows, groups=pd.factorize(groups, use_na_sentinel=False)[0])
+        samples = KINDS[schema.main.kind].read_rows(rows, schema, self.progress)
+        if samples.groups is None:
+            samples.groups = rows.groups
         if target and rows.target and not target.numeric:
             columns = columns | {target.name: rows.target}
         shown, used = [*columns.values()], {each.name for each in features}

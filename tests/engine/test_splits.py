@@ -81,13 +81,17 @@ def test_folds_keep_groups_whole_and_even(seed, tmp_path):
     assert sum(sizes) == len(homes) - len(folds[0].test) and min(sizes) > 0.7 * max(sizes)
 
 
+@pytest.mark.parametrize("damaged", [[], [5]])
 @pytest.mark.parametrize("fold", [None, (1, 3)])
-def test_photos_of_one_patient_stay_in_one_set(tmp_path, fold):
+def test_photos_of_one_patient_stay_in_one_set(tmp_path, fold, damaged):
     files = sorted(samples.photos(tmp_path / "scans", 30).glob("*/*"))
     patients = np.arange(len(files)) // 4
     names = [each.relative_to(tmp_path).as_posix() for each in files]
     listed = {"file": names, "patient": patients, "label": [each.parent.name for each in files]}
     pd.DataFrame(listed).to_csv(tmp_path / "scans.csv", index=False)
+    for index in damaged:
+        files[index].write_bytes(b"cut off")
+    patients = np.delete(patients, damaged)
     split = Split(group="patient", validation=0.2, test=0.2, fold=fold)
     dataset = load(Data(source=str(tmp_path / "scans.csv"), target="label", split=split))
     assert dataset.signature.main.kind == "images" and all(map(len, dataset.sets))

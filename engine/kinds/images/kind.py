@@ -78,7 +78,7 @@ class Images(Kind):
     def read_rows(self, rows: Rows, schema: Schema, progress: Progress) -> Samples:
         read = _pixels if schema.main.form == "pixels" else _files
         images, identity = read(rows)
-        found = ImageSet(images, rows.answers, rows.given[rows.known], identity)
+        found = ImageSet(images, rows.answers, rows.given[rows.known], identity, groups=rows.groups)
         return image_samples(found, schema, rows.data, progress)
 
     def takes(self, model: Interface) -> str:
