@@ -11,7 +11,7 @@ from typing import Any
 
 from engine.base.errors import InputError
 from engine.project import file
-from engine.project.data import BUILT_IN_TITLES
+from engine.project.data import BUILT_IN_TITLES, SOURCE_SETTINGS
 from engine.project.document import Document
 from engine.project.paths import parse_value
 from engine.results.tables import Grid, shown
@@ -83,7 +83,7 @@ def source_of(text: str | None) -> str:
 def settings_in(options: Namespace) -> dict[str, Any]:
     """Those given as NAME=VALUE, with paths taken from the current folder."""
     values, texts = assignments(options.set), assignments(options.set, str)
-    paths = {"data.source", "data.test_source", "data.drawings"} & values.keys()
+    paths = values.keys() & SOURCE_SETTINGS
     return values | {name: "" if values[name] is None else source_of(texts[name]) for name in paths}
 
 

@@ -25,11 +25,11 @@ def read_npz(path: Path) -> Arrays:
         with np.load(path, allow_pickle=False) as file:
             keys = {re.sub(r"[\W_]", "", key).lower(): key for key in file}
 
-            def find(role: str, code: str) -> np.ndarray | None:
-                pattern = f"({role}){code}|{code}({role})"
+            def find(role: str, set_name: str) -> np.ndarray | None:
+                pattern = f"({role}){set_name}|{set_name}({role})"
                 return next((file[keys[key]] for key in keys if re.fullmatch(pattern, key)), None)
 
-            found = [(find(_INPUTS, code), find(_TARGETS, code), to) for code, to in _SETS.items()]
+            found = [(find(_INPUTS, name), find(_TARGETS, name), to) for name, to in _SETS.items()]
     except InputError:
         raise
     except Exception as error:  # NumPy and zipfile raise many kinds for a damaged file
@@ -64,7 +64,7 @@ def joined_parts(parts: Sequence[tuple[np.ndarray, np.ndarray | None, int]], nam
             raise InputError(f"Some labels in {name} are not numbers.")
         targets.append(y.ravel())
     if 0 < len(targets) < len(parts):
-        parts = [code for code in parts if code[1] is not None]
+        parts = [(x, y, code) for x, y, code in parts if y is not None]
     given = np.concatenate([np.full(len(x), code) for x, _, code in parts])
     inputs = np.concatenate([x for x, _, _ in parts])
     return inputs, np.concatenate(targets) if targets else None, given

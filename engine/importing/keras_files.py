@@ -49,7 +49,7 @@ def _read_archive(path: Path) -> tuple[dict[str, Any], StoredWeights]:
             arrays = _arrays(file)
     weights, seen = {}, Counter[str]()
     for layer in layers_of(model):
-        # StoredWeights are filed under the class's name in snake case and a count, not the layer's name.
+        # Weights are filed under the class's name in snake case and a count, not the layer's name.
         kind = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])", "_", layer["class_name"]).lower()
         folder = f"{kind}_{seen[kind]}" if seen[kind] else kind
         seen[kind] += 1

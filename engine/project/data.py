@@ -20,6 +20,9 @@ PHOTO_SIDE, DRAWING_SIDE = 64, 28
 """What images of mixed or large sizes are brought to, unless the user says."""
 SetName = Literal["training", "validation", "test"]
 SETS: tuple[SetName, ...] = ("training", "validation", "test")
+SOURCES = ("source", "test_source", "drawings")
+"""The settings that name a file or folder."""
+SOURCE_SETTINGS = tuple(f"data.{name}" for name in SOURCES)
 Size = Annotated[int, Field(ge=1)]
 
 
@@ -117,8 +120,12 @@ class Data(Settings):
 
     def paths(self) -> dict[str, str]:
         """Its files and folders, by their settings' names."""
-        sources = {name: getattr(self, name) for name in ("source", "test_source", "drawings")}
+        sources = {name: getattr(self, name) for name in SOURCES}
         return {name: v for name, v in sources.items() if v and v not in BUILT_IN_TITLES}
+
+    def only(self, source: str) -> "Data":
+        """The same settings for that source, with no test data or drawings beside it."""
+        return self.changed(**dict.fromkeys(SOURCES, "") | {"source": source})
 
     def original_label(self, label: str) -> str:
         """A class as the data spells it, before the user's own name for it."""

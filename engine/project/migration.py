@@ -1,7 +1,8 @@
-"""From what released versions stored to today's format. No other module knows an older one.
+"""From what released versions stored to today's format.
 
 Files are upgraded in memory as they are read. So the originals stay as they are until a change
-replaces them whole, and a read-only folder opens too.
+replaces them whole, and a read-only folder opens too. What was never stored, such as a run's
+roster, cannot be made here: the code that reads it allows for its absence.
 """
 
 import json

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from engine.layers.base import count
 from engine.project import edits
-from engine.project.data import source_title
+from engine.project.data import SOURCE_SETTINGS, source_title
 from engine.project.document import Document
 from engine.project.paths import differences
 from engine.results.tables import Grid
@@ -14,7 +14,6 @@ KEEPS_ITS_SAMPLES = (
     "The data has changed, but run {0} goes on with the samples that it began with. "
     "To learn from the others too, train anew with Start from (training.start_from={0})."
 )
-_SOURCES = ("data.source", "data.test_source", "data.drawings")
 
 
 def as_trained(run: Run) -> Document:
@@ -45,10 +44,10 @@ def outdated(run: Run, now: Document, contents: str) -> str:
             and path in ("data.target", "data.task", "data.positive", "data.threshold")
         )
     }
-    moved = [path for path in _SOURCES if found.pop(path, None)]
+    moved = [path for path in SOURCE_SETTINGS if found.pop(path, None)]
     if target := found.pop("data.target", None):
         changes.append(f"it predicts {target[0]}, and the project now {target[1]}")
-    is_own_data = not set(_SOURCES) & set(record.overrides)
+    is_own_data = not set(SOURCE_SETTINGS) & set(record.overrides)
     differs = bool(moved) or then.signature.samples != now.signature.samples
     if is_own_data and (contents != record.contents if contents and record.contents else differs):
         changes.append("the data has changed")
@@ -78,7 +77,7 @@ def difference_table(runs: Sequence[Run], names: Sequence[str]) -> Grid:
     rows["classes"] = [", ".join(each.signature.classes) for each in documents]
     for path, (own, _) in {path: pair for each in changes for path, pair in each.items()}.items():
         values = [own, *(each[path][1] if path in each else own for each in changes)]
-        rows[path] = [source_title(v) if v and path in _SOURCES else v for v in values]
+        rows[path] = [source_title(v) if v and path in SOURCE_SETTINGS else v for v in values]
     if "training.epochs" not in rows or any(
         r.epochs != d.training.epochs for r, d in zip(records, documents, strict=True)
     ):
@@ -102,5 +101,6 @@ def difference_table(runs: Sequence[Run], names: Sequence[str]) -> Grid:
 def _of_data(changes: Iterable[str]) -> bool:
     """A run without a checksum is known by its identity, which also changes with these settings."""
     return any(
-        path.startswith("data.") and path not in (*_SOURCES, "data.threshold") for path in changes
+        path.startswith("data.") and path not in (*SOURCE_SETTINGS, "data.threshold")
+        for path in changes
     )

@@ -98,7 +98,7 @@ def _read_for(
     run: Run, source: str, now: Data | None, progress: Progress
 ) -> tuple[Samples, np.ndarray, list[str]]:
     """The samples, which of them this run can be scored on, and why not on the others."""
-    data = run.document().data.changed(source=source, test_source="", drawings="")
+    data = run.document().data.only(source)
     try:
         samples, unknown = read_like(run, data, progress)
     except (

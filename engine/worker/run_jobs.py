@@ -128,9 +128,7 @@ def _illustrate(job: jobs.Illustrate, context: Context) -> replies.Illustrated:
     opened = Opened(job, context)
     run, answers = opened.run, opened.run.answers(job.part).read()
     if run.evaluation(job.part).read().source and opened.now and opened.now.test_source:
-        data = run.document().data.changed(
-            source=opened.now.test_source, test_source="", drawings=""
-        )
+        data = run.document().data.only(opened.now.test_source)
         samples = read_like(run, data, context.progress)[0]
     else:
         samples = opened.dataset.samples

@@ -1,1 +1,1 @@
-"""Sets that several pages use."""
+"""Parts that several pages use."""

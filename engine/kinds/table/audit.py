@@ -70,7 +70,7 @@ def _gives_away(column: Column, target: Column) -> bool:
 
 def _terms_of(target: Column, columns: list[Column], rows: np.ndarray) -> list[str]:
     """The few columns, if there are any, of which the target is a weighted sum."""
-    rows = rows[~target.missing[rows]][:: len(rows) // ROWS_FITTED + 1]
+    rows = rows[:: len(rows) // ROWS_FITTED + 1]
     columns = [each for each in columns if each.type == "number"]
     if len(rows) < 20 or not 2 <= len(columns) <= MOST_CANDIDATES:
         return []
