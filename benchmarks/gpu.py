@@ -6,12 +6,10 @@ Without a GPU all three run on the CPU, on fewer samples. The first line says wh
 from functools import partial
 from statistics import median
 
-from benchmarks.common import ROOT, convas, new, python, report, run_chosen
+from benchmarks.common import convas, new, python, report, run_chosen
 from benchmarks.speed import TIMED_FIT, digits, epoch_seconds, trained_and_exported
 from engine.system.backend_choice import chosen_backend
 from engine.system.installation import versions
-
-PLAIN_LOOP = ROOT / "benchmarks" / "plain_torch.py"
 
 
 def compare(name: str, samples: int) -> None:
@@ -20,7 +18,7 @@ def compare(name: str, samples: int) -> None:
     ours, script = trained_and_exported(project)
     peers = {"stock fit": (python(TIMED_FIT, script, KERAS_BACKEND=chosen_backend()), "5x")}
     if "torch" in versions():
-        peers["plain PyTorch"] = python(PLAIN_LOOP, project), "2x"
+        peers["plain PyTorch"] = python("-m", "benchmarks.plain_torch", project), "2x"
     seconds = median(epoch_seconds(ours)[1:])
     for peer, (finished, target) in peers.items():
         theirs = median(finished.facts[1:])

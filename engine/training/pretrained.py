@@ -96,7 +96,9 @@ def _features(base: Step, dataset: Dataset, weights: Weights, progress: Progress
     if len(rows):
         model = make(base.calls()[0])
         model.set_weights(ordered)
-        look = backend().function(lambda x: model(unpack(x, dataset.preparation), training=False))
+        look = backend().function(
+            lambda x: model(unpack(x, dataset.preparation), training=False), compiled=False
+        )
         for start in range(0, len(rows), BATCH):
             progress("Looking at each image once", start / len(rows))
             batch = rows[start : start + BATCH]

@@ -31,7 +31,7 @@ class Steps:
         self.optimizer = make(optimizer_call(graph.document.training))
         self.optimizer.build(self.trainable)
         self.train = backend().loop(self._step, strategy.compiled)
-        self.measure = backend().function(self._measure)
+        self.measure = backend().function(self._measure, strategy.compiled)
 
     @property
     def state(self) -> list[keras.Variable]:

@@ -39,7 +39,7 @@ class Validation:
             between_batches()
             summed, correct, last = self.steps.measure(packed, targets)
             loss, right = loss + float(summed), right + float(correct)
-            outputs += [ops.convert_to_numpy(last)] if chosen else []
+            outputs += [np.array(ops.convert_to_numpy(last))] if chosen else []
         scores: dict[str, Any] = {"val_loss": loss / len(rows)}
         if self.steps.objective.classifies:
             scores["val_accuracy"] = right / len(rows)

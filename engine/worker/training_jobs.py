@@ -1,6 +1,5 @@
 """Jobs that need Keras."""
 
-import os
 from contextlib import suppress
 
 import psutil
@@ -22,6 +21,7 @@ from engine.sources import reading
 from engine.studies import study_runner
 from engine.studies.pools import open_pool
 from engine.studies.study_runner import train_elsewhere
+from engine.system.backend_choice import chosen_backend
 from engine.system.devices import CPU
 from engine.system.installation import nvidia_gpus, why_no_gpu
 from engine.worker import jobs, replies
@@ -33,7 +33,7 @@ from engine.worker.with_keras import devices, publish, rate_finder, runner, warm
 def _probe_devices(job: jobs.ProbeDevices, context: Context) -> replies.DevicesProbed:
     if job.warm_up:
         warm_up.warm_up()
-    backend, (gpus, failures) = os.environ["KERAS_BACKEND"], devices.probe()
+    backend, (gpus, failures) = chosen_backend(), devices.probe()
     memories = {each.name: each.memory for each in nvidia_gpus()}
     gpus = [each.changed(memory=each.memory or memories.get(each.name)) for each in gpus]
     reason = " ".join(failures) or ("" if gpus else why_no_gpu(backend))

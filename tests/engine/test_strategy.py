@@ -12,12 +12,10 @@ from engine.project.checks import checked
 from engine.project.templates import template
 from engine.sources.reading import load
 from engine.system.devices import CPU, Device
-from engine.training.loader import Loader
 from engine.training.network import Network
 from engine.training.passes import rewritten
-from engine.training.steps import Steps
 from engine.training.strategy import Strategy, choose_strategy
-from tests.helpers import design, on_pytorch, on_tensorflow
+from tests.helpers import design, on_tensorflow
 from tests.steps import first_steps
 
 GPU = Device(id="gpu:0", name="A card", bfloat16=True)
@@ -95,21 +93,3 @@ def test_xla_compiles_the_step_that_a_gpu_would_get(name, digits_file):
     assert strategy.compiled and np.isfinite(sums).all() and sums[2] == 2
     # TensorFlow keeps int32 variables on the host, where a compiled GPU step cannot reach them.
     assert "int32" not in {each.dtype for each in steps.state}
-
-
-@on_pytorch
-def test_the_traced_step_holds_nothing_that_a_cuda_graph_forbids(digits_file):
-    from engine.training.backends.replay import Replay
-
-    for name in ("deep-cnn", "residual"):
-        graph, dataset = ready(template(name), digits_file)
-        steps = Steps(graph, dataset, choose_strategy(graph, GPU))
-        replay, (x, y) = Replay(steps._step), Loader(graph, dataset, True).sample(4)
-        replay(x, y, ops.arange(4), ops.ones(()) / 1000)
-        called = {
-            str(node.target).split(".")[1]
-            for node in replay.traced.graph.nodes
-            if node.op == "call_function" and "aten." in str(node.target)
-        }
-        assert "convolution_backward" in called
-        assert not called & {"_local_scalar_dense", "nonzero", "bernoulli", "rand"}

@@ -1,10 +1,15 @@
+import json
+import os
 import random
+import subprocess
+import sys
 import threading
 
 import keras
 import numpy as np
 import pytest
 
+from benchmarks.common import ROOT
 from engine.base.progress import Cancelled
 from engine.data import dataset as dataset_module
 from engine.layers import (
@@ -23,6 +28,7 @@ from engine.project.training import Augmentation
 from engine.runs import events
 from engine.runs.runs import Runs
 from engine.sources.reading import load
+from engine.system.backend_choice import chosen_backend
 from engine.system.devices import CPU
 from engine.training import callbacks, runner, trainer
 from engine.training.health import examine
@@ -345,7 +351,13 @@ def test_only_recent_runs_keep_a_checkpoint(table_project):
 def test_a_device_that_is_not_there_is_refused_and_leaves_no_run(table_project):
     assert "Choose from auto, cpu" in refusal("train", table_project, "--device", "gpu:7")
     assert len(Runs.of(table_project).all()) == 1
-    assert convas("doctor")["devices"][0]["id"] == "cpu"
+
+
+def test_doctor_answers_in_a_process_that_has_not_loaded_keras():
+    clean = {name: value for name, value in os.environ.items() if name != "KERAS_BACKEND"}
+    command = [sys.executable, "-m", "gui", "doctor", "--json"]
+    facts = json.loads(subprocess.check_output(command, env=clean, cwd=ROOT))
+    assert facts["devices"][0]["id"] == "cpu" and facts["backend"] == chosen_backend()
 
 
 def test_another_thread_that_draws_random_numbers_changes_no_weights(table_project):

@@ -37,8 +37,8 @@ class Backend(Protocol):
     def loop(self, step: UpdateStep, compiled: bool) -> Loop:
         """Runs many steps in one call."""
 
-    def function(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        """A faster form of a function of batches, that needs no gradients."""
+    def function(self, function: Callable[..., Any], compiled: bool) -> Callable[..., Any]:
+        """A faster form of a function of batches. What it gives is valid until its next call."""
 
     def batch_norm(
         self, values: Tensor, gamma: Any, beta: Any, epsilon: float

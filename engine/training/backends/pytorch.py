@@ -15,6 +15,8 @@ from engine.training.backends.base import Loop, Tensor, UpdateStep
 from engine.training.backends.replay import Replay
 
 torch.backends.cudnn.benchmark = True
+LONGEST_TRACED_SERIES = 200
+"""Where cuDNN has no kernel for a recurrent layer, a trace holds each of its time steps."""
 
 
 class PyTorch:
@@ -35,8 +37,16 @@ class PyTorch:
         ]
 
     def compiles(self, graph: Graph, device: Device) -> bool:
-        # Keras reads these layers' seeds on the host, and a trace would unroll a whole series.
-        return not any(isinstance(step.layer, Recurrent | GaussianNoise) for step in graph.path)
+        # Keras reads the seeds of noise and of a recurrent layer's dropout on the host.
+        longest = LONGEST_TRACED_SERIES if device.kind == "gpu" else 0
+        return not any(
+            isinstance(step.layer, GaussianNoise)
+            or (
+                isinstance(step.layer, Recurrent)
+                and (step.layer.dropout or step.input_shape[0] > longest)
+            )
+            for step in graph.path
+        )
 
     @contextmanager
     def placement(self, device: Device) -> Any:
@@ -50,12 +60,13 @@ class PyTorch:
         with torch.enable_grad():
             value, more = loss()
         tensors = [variable.value for variable in variables]
-        return list(torch.autograd.grad(value, tensors, materialize_grads=True)), more
+        gradients = torch.autograd.grad(value, tensors, materialize_grads=True)
+        # Only with the layout of their variables does the optimizer update them all in one kernel.
+        return [each.contiguous() for each in gradients], more
 
     def loop(self, step: UpdateStep, compiled: bool) -> Loop:
-        replays: dict[object, UpdateStep] = defaultdict(lambda: Replay(step))
+        chosen = torch.no_grad()(_replayed(step, overwrites=2) if compiled else step)
 
-        @torch.no_grad()
         def loop(
             x: Tensor,
             y: Tensor,
@@ -67,20 +78,27 @@ class PyTorch:
         ) -> np.ndarray:
             # The sums stay on the device, so that it is waited for only once in a call.
             total = torch.tensor(sums, device=x.device)
-            chosen = replays[len(x), batches.shape[1]] if compiled else step
             for index in range(start, stop):
                 total += chosen(x, y, batches[index], rates[index])
             return np.asarray(total.cpu())
 
         return loop
 
-    def function(self, function: Callable[..., Any]) -> Callable[..., Any]:
-        return torch.no_grad()(function)
+    def function(self, function: Callable[..., Any], compiled: bool) -> Callable[..., Any]:
+        return torch.no_grad()(_replayed(function) if compiled else function)
 
     def batch_norm(
         self, values: Tensor, gamma: Any, beta: Any, epsilon: float
     ) -> tuple[Tensor, Tensor, Tensor]:
+        channels_first = values.movedim(-1, 1)
+        if values.is_mps:  # Metal gave wrong gradients for any other layout: PyTorch issue 175189
+            channels_first = channels_first.contiguous()
         result, mean, inverse_deviation = torch.native_batch_norm(
-            values.movedim(-1, 1), gamma.value, beta.value, None, None, True, 0.0, epsilon
+            channels_first, gamma.value, beta.value, None, None, True, 0.0, epsilon
         )
         return result.movedim(1, -1), mean.detach(), inverse_deviation.detach() ** -2 - epsilon
+
+
+def _replayed(function: Callable[..., Any], overwrites: int = 0) -> Callable[..., Any]:
+    replays: dict[object, Replay] = defaultdict(lambda: Replay(function, overwrites))
+    return lambda *inputs: replays[tuple(each.shape for each in inputs)](*inputs)

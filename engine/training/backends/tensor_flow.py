@@ -78,7 +78,8 @@ class TensorFlow:
 
         return loop
 
-    def function(self, function: Callable[..., Any]) -> Callable[..., Any]:
+    def function(self, function: Callable[..., Any], compiled: bool) -> Callable[..., Any]:
+        """XLA would take longer to compile a forward pass than it saves."""
         return _Traced(function, compiled=False)
 
     def batch_norm(
