@@ -48,6 +48,7 @@ def choices_of(annotation: Any) -> Iterator[str]:
 _LABELS = {
     "linear": "None",
     "relu": "ReLU",
+    "relu6": "ReLU6",
     "leaky_relu": "LeakyReLU",
     "prelu": "PReLU",
     "elu": "ELU",

@@ -1,3 +1,5 @@
+from math import prod
+
 from engine.layers.base import Family, Layer, Shape, ShapeError, show_shape
 
 
@@ -26,6 +28,16 @@ class Multiply(Merge):
     """Multiplies branches value by value, so that one can gate the other."""
 
     title = "Multiply"
+
+    def merged(self, inputs: list[Shape]) -> Shape:
+        """A gate with one value along an axis applies to all of that axis."""
+        largest = max(inputs, key=prod)
+        fits = all(
+            len(shape) == len(largest)
+            and all(size in (1, full) for size, full in zip(shape, largest, strict=True))
+            for shape in inputs
+        )
+        return largest if fits else super().merged(inputs)
 
 
 class Concatenate(Merge):

@@ -164,7 +164,7 @@ def _is_pair(field: FieldInfo) -> bool:
 def _text(value: object, as_pair: bool) -> str:
     value = (value, value) if as_pair and isinstance(value, int) else value
     if isinstance(value, tuple):
-        return " × ".join(map(str, value))
+        return (", " if float in map(type, value) else " × ").join(map(str, value))
     return "" if value is None else f"{value:.10g}" if isinstance(value, float) else str(value)
 
 
