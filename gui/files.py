@@ -7,9 +7,10 @@ from engine.base.errors import InputError
 from engine.project import file
 from engine.project.document import Document
 from engine.project.templates import template
-from engine.worker import jobs
+from engine.worker import jobs, replies
 from gui.frame import Frame
 from gui.gallery import EMPTY, Gallery
+from gui.importing import tell_guesses
 from gui.state.models import BUILT_IN_MODEL
 from gui.state.notice import Notice
 from gui.state.project import is_open_elsewhere, untitled_projects
@@ -88,9 +89,12 @@ class Files:
         ):
             place = self.project.untitled_place(path.stem)
 
-            self.workspace.helper.submit(jobs.Import(model=path, project=place)).then(
-                lambda _: self.open(place)
-            )
+            def show(imported: replies.Imported) -> None:
+                window = self._free_window()
+                window.project.open(place)
+                tell_guesses(window, imported)
+
+            self.workspace.helper.submit(jobs.Import(model=path, project=place)).then(show)
 
     def use_data(self, source: str) -> None:
         self.workspace.tell(None)

@@ -4,6 +4,7 @@ from PySide6.QtGui import QCloseEvent
 
 from gui.files import Files
 from gui.frame import Frame
+from gui.importing import ScalingFollower
 from gui.menus import add_menus
 
 
@@ -13,6 +14,7 @@ class Window(Frame):
     def __init__(self) -> None:
         super().__init__()
         self.files = Files(self)
+        self.scaling = ScalingFollower(self)
         self.data_chosen.connect(self.files.use_data)
         self.dropped.connect(self.files.take)
         add_menus(self, self.files)

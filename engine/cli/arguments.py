@@ -58,6 +58,14 @@ def parser() -> Parser:
     option("data", "data", metavar="SOURCE", help="a built-in name, a file or a folder")
     option("import", "model", type=Path, metavar="MODEL")
     option(
+        "import",
+        "--pixels",
+        type=float,
+        nargs=2,
+        metavar=("BLACK", "WHITE"),
+        help="the range that an image model takes, such as -1 1, 0 1 or 0 255",
+    )
+    option(
         "new import check set train find-rate evaluate study export",
         "project",
         type=Path,

@@ -18,6 +18,7 @@ from engine.cli.terminal import (
 )
 from engine.data.summary import Summary
 from engine.export.code import IMPORTS, model_lines
+from engine.importing.scaling import scaling_card
 from engine.layers.pretrained import BACKBONES, Pretrained
 from engine.project import edits, file, templates
 from engine.project.checks import checked, problems
@@ -110,11 +111,26 @@ def run_new(options: Namespace) -> Reply:
 def run_import(options: Namespace) -> Reply:
     path = _free_path(options)
     job = jobs.Import(
-        model=options.model, project=path, source=source_of(options.data), target=options.target
+        model=options.model,
+        project=path,
+        source=source_of(options.data),
+        target=options.target,
+        pixels=options.pixels,
     )
     imported = do(job)
+    overview = _overview(imported.document, path)
+    remarks = [*imported.remarks]
+    if scaling_card(imported.document) and not options.pixels:
+        remarks.append(
+            "If that is wrong, import it with --pixels BLACK WHITE, "
+            "or set input_scaling.scale and input_scaling.offset."
+        )
     note(aside_in_words(imported.set_aside))
-    return _overview(imported.document, path)
+    # After the table of layers, which can be long.
+    return Reply(
+        overview.facts | {"remarks": imported.remarks},
+        lambda: "\n".join([overview.text(), *remarks]),
+    )
 
 
 def run_set(options: Namespace) -> Reply:
@@ -124,6 +140,8 @@ def run_set(options: Namespace) -> Reply:
         summary = _describe(document, path)
         document = edits.as_read(document, summary.signature, summary.source_schema)
     file.save(document, path)
+    if scaling_card(document) != scaling_card(before):
+        note(do(jobs.FollowScaling(project=path, document=document)).in_words)
     return _overview(document, path)
 
 

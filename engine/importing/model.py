@@ -1,118 +1,140 @@
 """A whole Keras model as a document, with its weights as the project's first run."""
 
-from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from engine.base.errors import InputError
-from engine.importing.keras_files import layers_of, read_keras_file
+from engine.data.decoding.cells import spelling
+from engine.data.preparation import Encoding
+from engine.importing import outputs, scaling
+from engine.importing.keras_files import KerasFile, read_keras_file
 from engine.importing.layers import import_layer
+from engine.importing.nesting import ENTRY, flattened, input_shape
+from engine.importing.scaling import SCALING_CARD, PixelRange
 from engine.kinds import KINDS
-from engine.layers import Reshape, Shape
+from engine.layers import Dense, Reshape, Shape
 from engine.project import edits
 from engine.project.document import Document, Node
 from engine.project.graph import trace
 from engine.project.schema import INPUT
 from engine.project.signature import Signature
+from engine.runs.records import Weights
 from engine.runs.runs import Runs
 from engine.tasks import TASKS
 
 
-def import_model(path: Path, image: Shape | None = None) -> tuple[Document, dict[str, np.ndarray]]:
+@dataclass(frozen=True)
+class ImportedModel:
+    document: Document
+    weights: Weights
+    remarks: tuple[str, ...] = ()
+    """What had to be guessed."""
+    has_class_names: bool = False
+
+    def changed(self, document: Document, *remarks: str) -> "ImportedModel":
+        return replace(self, document=document, remarks=(*self.remarks, *filter(None, remarks)))
+
+
+def import_model(
+    path: Path, image: Shape | None = None, pixels: PixelRange | None = None
+) -> ImportedModel:
     """`image` is the shape of the images that a model takes flat, or without their channel."""
-    model, stored = read_keras_file(path)
+    stored = read_keras_file(path)
     try:
-        document, ids = _graph(model, image)
+        model = _network(stored, image)
     except (KeyError, TypeError, IndexError, AttributeError, ValueError, StopIteration) as error:
         raise InputError(
             f"{path.name} is damaged: its layers cannot be read ({error!r})."
         ) from error
-    graph, weights = trace(document), dict[str, np.ndarray]()
-    for name, node_id in ids.items():
-        arrays = stored.get(name, [])
-        if sum(each.size for each in arrays) != graph.steps[node_id].parameters:
-            raise InputError(f"{path.name} is damaged: the weights of {name} do not fit it.")
-        weights |= {f"{node_id}/{index}": value for index, value in enumerate(arrays)}
-    return _with_likely_data(document), weights
+    model = _with_likely_ends(model, stored, path)
+    if scaling.scaling_card(model.document):
+        return _with_pixels(model, [*stored.weights], pixels)
+    return model
 
 
-def keep_as_run(
-    document: Document, weights: dict[str, np.ndarray], runs: Runs, name: str
-) -> Document:
+def in_order_of(model: ImportedModel, classes: tuple[str, ...]) -> ImportedModel:
+    """With its outputs in the order of the data's classes, if those have the same names."""
+    own, wanted = (
+        [spelling(name) for name in each] for each in (model.document.signature.classes, classes)
+    )
+    if not model.has_class_names or own == wanted:
+        return model
+    head, *after = trace(model.document).tail
+    is_plain = isinstance(head.layer, Dense) and not any(step.parameters for step in after)
+    if sorted(own) != sorted(wanted) or not is_plain:
+        pairs = zip(model.document.signature.classes, classes, strict=True)
+        listed = ", ".join(f"{name} is {other}" for name, other in [*pairs][:5])
+        return model.changed(model.document, f"The data's classes are matched by place: {listed}.")
+    order = [own.index(name) for name in wanted]
+    moved = {
+        name: value[..., order] if head.shape != (1,) else -value  # one unit is the second class
+        for name, value in model.weights.items()
+        if name.startswith(f"{head.id}/")
+    }
+    return replace(model, weights=model.weights | moved)
+
+
+def keep_as_run(model: ImportedModel, runs: Runs, name: str) -> Document:
     """Gives the document, set to continue training from those weights."""
+    document = model.document
     run = runs.create(document, status="imported", name=name, parameters=trace(document).parameters)
-    run.weights.write(weights)
+    if model.has_class_names and document.signature.main.pixels and not document.data.source:
+        # So that training on folders of these classes finds each one's weights by its name.
+        classes = document.signature.classes
+        run.encoding.write(Encoding(features=(), target=("", 0, 1), classes=classes))
+    run.weights.write(model.weights)
     return edits.set_training(document, start_from=run.id)
 
 
-def _graph(model: dict[str, Any], image: Shape | None) -> tuple[Document, dict[str, str]]:
-    """The document, and each kept layer's id by its Keras name."""
-    layers, config = layers_of(model), model["config"]
-    entries = [each for each in layers if each["class_name"] == "InputLayer"]
-    ends = list(_names(config.get("output_layers", []))) if isinstance(config, dict) else []
-    if len(entries) > 1 or len(ends) > 1:
-        raise InputError("The model has several inputs or outputs. Convas takes one of each.")
-    first = layers[0]["config"]
-    shape = (
-        first.get("batch_shape") or first.get("batch_input_shape") or config["build_input_shape"]
-    )
-    if None in shape[1:] or not 2 <= len(shape) <= 4:
-        raise InputError(
-            f"The model's input must have a fixed size of up to three axes, not {shape[1:]}."
-        )
-    document, previous = (
-        Document(signature=Signature().with_main(shape=image or tuple(shape[1:]))),
-        INPUT,
-    )
+def _network(stored: KerasFile, image: Shape | None) -> ImportedModel:
+    shape, (layers, last) = input_shape(stored.model), flattened(stored.model)
+    document = Document(signature=Signature().with_main(shape=image or shape))
+    if len(document.signature.shape) == 3:
+        document = document.changed(nodes=(SCALING_CARD,), output=SCALING_CARD.id)
     if image:
-        reshape = Node(id="new", layer=Reshape(target_shape=tuple(shape[1:])))
-        document = edits.branch(document, INPUT, (reshape,))
-        previous = document.nodes[-1].id
-    sources, ids = {each["config"]["name"]: previous for each in entries}, {}
-    for description in (each for each in layers if each not in entries):
-        name, calls = description["config"]["name"], description.get("inbound_nodes", [])
-        if len(calls) > 1:
-            raise InputError(f"The layer {name} is used twice, and Convas cannot share a layer.")
-        inputs = [sources[each] for each in _names(calls)] or [previous]
-        layer = import_layer(description, len(trace(document).shapes[inputs[0]]))
-        if layer:
-            document = edits.branch(document, inputs[0], (Node(id="new", layer=layer),))
-            ids[name] = document.nodes[-1].id
-            if len(inputs) > 1 and not layer.merges:
-                raise InputError(f"The layer {name} takes several inputs, which Convas lacks.")
-            document = edits.set_inputs(document, ids[name], inputs)
-            if misfit := trace(document).misfits.get(ids[name]):
-                raise InputError(f"The layer {name} {misfit}.")
-        previous = sources[name] = ids.get(name, inputs[0])
-    return document.changed(output=sources[ends[0]] if ends else previous), ids
+        document = edits.append(document, Reshape(target_shape=shape))
+    ids, graph, weights = {ENTRY: document.output}, trace(document), Weights()
+    for name, description, sources in layers:
+        inputs = [ids[each] for each in sources]
+        rank = len(graph.shapes[inputs[0]])
+        layer, arrays = import_layer(description, stored.weights.get(name, []), rank)
+        if not layer:
+            ids[name] = inputs[0]
+            continue
+        if len(inputs) > 1 and not layer.merges:
+            raise InputError(f"The layer {name} takes several inputs, which Convas lacks.")
+        document = edits.branch(document, inputs[0], (Node(id="new", layer=layer),))
+        node_id = ids[name] = document.nodes[-1].id
+        graph = trace(document := edits.set_inputs(document, node_id, inputs))
+        if misfit := graph.misfits.get(node_id):
+            raise InputError(f"The layer {name} {misfit}.")
+        if sum(each.size for each in arrays) != graph.steps[node_id].parameters:
+            raise InputError(f"The file is damaged: the weights of {name} do not fit it.")
+        weights |= {f"{node_id}/{index}": value for index, value in enumerate(arrays)}
+    return ImportedModel(document.changed(output=ids[last]), weights)
 
 
-def _names(reference: Any) -> Iterator[str]:
-    """The layers named in a list of inputs or outputs, as either Keras writes it."""
-    if isinstance(reference, dict):
-        yield from _names(reference.get("keras_history") or list(reference.values()))
-    elif isinstance(reference, list):
-        if len(reference) >= 3 and isinstance(reference[0], str) and isinstance(reference[1], int):
-            yield reference[0]
-        else:
-            for each in reference:
-                yield from _names(each)
-
-
-def _with_likely_data(document: Document) -> Document:
-    """The file does not say what the model is for, so that is read from its two ends."""
-    graph = trace(document)
-    shape, output = document.signature.shape, graph.shapes[graph.output]
+def _with_likely_ends(model: ImportedModel, stored: KerasFile, path: Path) -> ImportedModel:
+    """The kind of data follows from the input's shape, and the task from the stored loss."""
+    graph, loss = trace(model.document), outputs.nearest_loss(stored.loss)
+    shape = model.document.signature.shape
     kind = next(each for each in KINDS.values() if each.imported_rank == len(shape))
-    classes = max(output[0], 2) if output != (1,) or graph.output_activation == "sigmoid" else 0
-    task = "classification" if classes else "regression"
-    if output == shape and graph.output_activation != "softmax":
-        task, classes = next(name for name in kind.tasks if TASKS[name].reconstructs), 0
-    # A model that rescales by itself gets its values as they are.
-    rescales = any(step.layer.kind == "Rescaling" for step in graph.path[:3])
-    taken, data = kind.of_an_import(shape, rescales)
-    labels = tuple(map(str, range(classes)))
+    task, on_task = outputs.likely_task(graph, kind, loss)
+    classes = max(graph.shapes[graph.output][0], 2) if TASKS[task].classifies else 0
+    names, on_names = outputs.class_names(path, classes)
+    taken, data = kind.of_an_import(shape)
+    labels = names or tuple(map(str, range(classes)))
     signature = Signature(inputs={INPUT: taken}, task_name=task, classes=labels)
-    return document.changed(signature=signature, data=data)
+    document = model.document.changed(signature=signature, data=data)
+    if loss in ("mae", "huber") and not classes:
+        document = edits.set_training(document, loss=loss)
+    return replace(model.changed(document, on_task, on_names), has_class_names=bool(names))
+
+
+def _with_pixels(model: ImportedModel, names: list[str], asked: PixelRange | None) -> ImportedModel:
+    document = model.document
+    guessed, reason = scaling.likely_pixel_range(trace(document), names)
+    if scaling.is_teachable_machine(names):  # it learns from each picture's central square
+        document = edits.set_data(document, images=document.data.images.changed(fit="crop"))
+    remark = "" if asked else f"Pixels are guessed to go in from {guessed}, {reason}."
+    return model.changed(scaling.with_pixel_range(document, asked or guessed), remark)

@@ -173,7 +173,7 @@ class Kind(ABC):
         """Random samples of the schema's shape, for a model that was imported without any."""
         raise NotImplementedError
 
-    def of_an_import(self, shape: Shape, rescales: bool) -> tuple[Input, Data]:
+    def of_an_import(self, shape: Shape) -> tuple[Input, Data]:
         """What a Keras file with this input most likely takes. Numbers go in as they are."""
         return Input(kind=self.name, shape=shape), Data(scale=False)
 

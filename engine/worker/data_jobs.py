@@ -10,7 +10,8 @@ from engine.base.errors import InputError
 from engine.data.checksum import checksum
 from engine.data.dataset import divide
 from engine.data.summary import Pixels, Summary
-from engine.importing.model import import_model, keep_as_run
+from engine.importing.model import import_model, in_order_of, keep_as_run
+from engine.importing.scaling import PixelRange, follow_scaling
 from engine.kinds import KINDS, kind_of
 from engine.layers import Shape, show_shape
 from engine.project import edits, file
@@ -60,16 +61,19 @@ def _checksum(job: jobs.Checksum, context: Context) -> replies.Summed:
 
 @handle.register
 def _import(job: jobs.Import, context: Context) -> replies.Imported:
-    document, weights = import_model(job.model)
-    own = document.signature
+    pixels = PixelRange(*job.pixels) if job.pixels else None
+    model = import_model(job.model, pixels=pixels)
+    own = model.document.signature
     if not own.main.pixels and own.classes and (image := _image_shape(job, own, context)):
-        document, weights = import_model(job.model, image)
-        own = document.signature
+        model = import_model(job.model, image, pixels)
+        own = model.document.signature
+    if pixels and not own.main.pixels:
+        raise InputError(f"{job.model.name} takes no images, so it has no range of pixels.")
     if job.source:
         # One number from a series may be a forecast, which only the data tells.
         may_forecast = any(TASKS[name].in_time for name in kind_of(own).tasks)
         task = None if may_forecast and own.task.target_type == "number" else own.task_name
-        document = edits.set_data(document, source=job.source, target=job.target, task=task)
+        document = edits.set_data(model.document, source=job.source, target=job.target, task=task)
         signature = load(document.data, context.progress).signature
         if signature.shape != own.shape or len(signature.classes) != len(own.classes):
             raise InputError(
@@ -77,11 +81,17 @@ def _import(job: jobs.Import, context: Context) -> replies.Imported:
                 f"but the data gives {show_shape(signature.shape)} "
                 f"and has {len(signature.classes)}."
             )
-        document = document.changed(signature=signature)
-    document, set_aside = create_project(document, job.project)
-    document = keep_as_run(document, weights, Runs.of(job.project), job.model.name)
+        model = in_order_of(model, signature.classes).changed(document.changed(signature=signature))
+    document, set_aside = create_project(model.document, job.project)
+    document = keep_as_run(model.changed(document), Runs.of(job.project), job.model.name)
     file.save(document, job.project)
-    return replies.Imported(document=document, set_aside=set_aside)
+    return replies.Imported(document=document, set_aside=set_aside, remarks=model.remarks)
+
+
+@handle.register
+def _follow_scaling(job: jobs.FollowScaling, context: Context) -> replies.Rescaled:
+    run = follow_scaling(job.document, Runs.of(job.project))
+    return replies.Rescaled(run=run.id if run else None)
 
 
 def _image_shape(job: jobs.Import, own: Signature, context: Context) -> Shape | None:

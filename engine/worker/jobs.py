@@ -22,6 +22,7 @@ from engine.worker.replies import (
     Predicted,
     Published,
     RateFound,
+    Rescaled,
     Result,
     Studied,
     Summed,
@@ -153,6 +154,13 @@ class Import(Job[Imported]):
     project: Path
     source: str = ""
     target: str | None = None
+    pixels: tuple[float, float] | None = None
+    """What the model takes for black and for white, if that is not to be guessed."""
+
+
+class FollowScaling(Job[Rescaled]):
+    project: Path
+    document: Document
 
 
 class Predict(Job[Predicted]):

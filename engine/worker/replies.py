@@ -102,6 +102,16 @@ class Exported(Published):
 class Imported(Result):
     document: Document
     set_aside: Path | None
+    remarks: tuple[str, ...]
+
+
+class Rescaled(Result):
+    run: str | None
+    """None if no imported model had to follow."""
+
+    @property
+    def in_words(self) -> str:
+        return f"Run {self.run} is the imported model with the new scaling." if self.run else ""
 
 
 class Adapted(Result):

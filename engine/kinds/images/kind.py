@@ -90,12 +90,10 @@ class Images(Kind):
         found = ImageSet(images, np.arange(size) % 2, np.full(size, FREE), shape)
         return image_samples(found, schema, data, silent)
 
-    def of_an_import(self, shape: Shape, rescales: bool) -> tuple[Input, Data]:
+    def of_an_import(self, shape: Shape) -> tuple[Input, Data]:
         colour = "grey" if shape[2] == 1 else "colour"
         images = ImageReading(size=shape[:2], fit="stretch").changed(colour=colour)
-        return Input(kind=self.name, shape=shape, pixels=True), Data(
-            scale=not rescales, images=images
-        )
+        return Input(kind=self.name, shape=shape, pixels=True), Data(images=images)
 
     def feed(self, columns: list[Column], model: Interface) -> Fed:
         values = np.stack([column.values for column in columns], axis=1, dtype=np.float32)
