@@ -49,7 +49,7 @@ def import_model(
     model = _with_likely_ends(model, stored, path)
     if scaling.scaling_card(model.document):
         return _with_pixels(model, [*stored.weights], pixels)
-    return model
+    return model.changed(model.document, "Values go in as they are, without scaling.")
 
 
 def in_order_of(model: ImportedModel, classes: tuple[str, ...]) -> ImportedModel:

@@ -160,6 +160,8 @@ def test_code_in_a_file_never_runs(tmp_path):
         (lambda: layers.Cropping2D(1), "Cropping2D"),
         (lambda: layers.Conv2D(2, 3, groups=2), "groups"),
         (lambda: layers.ReLU(4), "max_value"),
+        (lambda: layers.Normalization(axis=1), "axis"),
+        (lambda: keras.Sequential([layers.Lambda(lambda x: x)]), "lacks: Lambda"),
     ],
 )
 def test_what_we_lack_is_named(layer, words, tmp_path):
