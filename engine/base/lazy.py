@@ -7,8 +7,8 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 __all__ = [
-    "Lazy", "chardet", "cluster", "distributed", "extmath", "h5py", "linear_model",
-    "model_selection", "onnx", "optuna", "pd", "pooch", "quantization",
+    "Lazy", "arff", "arrow", "arrow_files", "chardet", "cluster", "distributed", "extmath", "h5py",
+    "linear_model", "model_selection", "onnx", "optuna", "pd", "pooch", "quantization",
 ]  # fmt: skip
 
 
@@ -22,6 +22,9 @@ class Lazy:
 
 
 if TYPE_CHECKING:
+    import arff
+    import arro3.core as arrow
+    import arro3.io as arrow_files
     import chardet
     import distributed
     import h5py
@@ -35,6 +38,7 @@ if TYPE_CHECKING:
 else:
     distributed, onnx, optuna = Lazy("distributed"), Lazy("onnx"), Lazy("optuna")
     pd, pooch, quantization = Lazy("pandas"), Lazy("pooch"), Lazy("onnxruntime.quantization")
+    arff, arrow, arrow_files = Lazy("arff"), Lazy("arro3.core"), Lazy("arro3.io")
     chardet, h5py = Lazy("chardet"), Lazy("h5py")
     cluster, extmath = Lazy("sklearn.cluster"), Lazy("sklearn.utils.extmath")
     linear_model, model_selection = Lazy("sklearn.linear_model"), Lazy("sklearn.model_selection")

@@ -21,7 +21,7 @@ from engine.data.summary import Finding
 from engine.layers.base import count
 from engine.onnx_tools.runner import Feed, in_batches
 from engine.project import edits
-from engine.project.data import Data
+from engine.project.data import Data, Split
 from engine.project.document import Document
 from engine.project.signature import Signature
 from engine.tasks import Task
@@ -60,8 +60,7 @@ class Dataset:
         names = tuple(self.data.class_names.get(n) or n for n in self.samples.original_labels)
         if len(set(names)) < len(names):
             raise InputError("Two classes have the same name. Give each a name of its own.")
-        shape = self.samples.inputs.shape(self.sets.training)
-        interface = self.samples.interface.with_main(shape=shape)
+        interface = self.samples.inputs.described(self.samples.interface, self.sets.training)
         return interface.changed(labels=names, positive=self.positive)
 
     @property
@@ -188,13 +187,18 @@ def by_the_settings(
     copies = dataset.fingerprints if data.split.repeats_together else single
     groups = copies if samples.groups is None else samples.groups
     known = earlier_choices(earlier, samples.keys, len(samples), _rules(samples, data))
-    sets, dataset.choices = split(samples, groups, data.split, known)
+    shares = (
+        _at_least_a_group(data.split, groups)
+        if samples.interface.source_schema.group
+        else data.split
+    )
+    sets, dataset.choices = split(samples, groups, shares, known)
     if samples.groups is None and data.split.validation and not len(sets.validation):
         groups = single  # there are only a few different samples
         sets, dataset.choices = split(samples, groups, data.split, known)
     if seen is not None and (learned := int(seen[np.concatenate(sets[1:])].sum())):
         sets = split(
-            samples, groups, data.split, np.where(dataset.choices == 1, 1, UNDECIDED), seen
+            samples, groups, shares, np.where(dataset.choices == 1, 1, UNDECIDED), seen
         ).sets
         message = (
             f"The starting weights have learned from {count(learned, 'sample')} that this split "
@@ -209,6 +213,18 @@ def by_the_settings(
         raise InputError("No sample is left for training.")
     dataset.sets = sets
     return dataset
+
+
+def _at_least_a_group(settings: Split, groups: np.ndarray) -> Split:
+    """A tenth of six subjects would be none."""
+    sizes = np.unique(groups, return_counts=True)[1]
+    least = min(0.34, float(np.median(sizes)) / len(groups))
+    shares = {
+        name: max(share, least)
+        for name in ("validation", "test")
+        if (share := getattr(settings, name))
+    }
+    return settings.changed(**shares) if sum(shares.values()) < 0.9 else settings
 
 
 def _leave_out_copies(dataset: Dataset) -> None:
@@ -227,7 +243,8 @@ def _leave_out_copies(dataset: Dataset) -> None:
 
 def _rules(samples: Samples, data: Data) -> tuple[str, str]:
     settings, interface = data.split, samples.interface
-    target, group = (plain_name(name or "") for name in (interface.target, settings.group))
+    grouped_by = interface.source_schema.group or settings.group
+    target, group = (plain_name(name or "") for name in (interface.target, grouped_by))
     test = (
         interface.task.name,
         target,

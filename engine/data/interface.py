@@ -26,6 +26,7 @@ class Port(Settings):
     choices: tuple[str, ...] = ()
     percent: bool = False
     """The data wrote its numbers as 5%, and the model takes that as 5."""
+    unit: str = ""
     reach: tuple[float, float] | None = None
     """Round bounds, well beyond the data's. A value outside them is most likely a mistake."""
 

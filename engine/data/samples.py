@@ -29,6 +29,10 @@ class Inputs(Protocol):
     def shape(self, rows: np.ndarray) -> tuple[int, ...]:
         """Of one prepared sample, if those rows are the training set. It builds no graph."""
 
+    def described(self, interface: Interface, rows: np.ndarray) -> Interface:
+        """With what those rows settle, as the training set."""
+        return interface.with_main(shape=self.shape(rows))
+
     def fit(self, rows: np.ndarray) -> Preparation: ...
 
     def packed(self, preparation: Preparation) -> np.ndarray:

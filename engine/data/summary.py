@@ -7,7 +7,7 @@ import numpy as np
 from engine.base.settings import Settings
 from engine.base.storage import write_file
 from engine.data import cache
-from engine.project.schema import ColumnType, Schema
+from engine.project.schema import ColumnFormat, ColumnType, Schema
 from engine.project.signature import Signature
 
 
@@ -21,6 +21,12 @@ class ColumnSummary(Settings):
     type: ColumnType
     missing: int
     used: bool
+    role: str = ""
+    format: ColumnFormat = ColumnFormat()
+    read_as: str = ""
+    """Its format, in words."""
+    marks: tuple[str, ...] = ()
+    """What counts as missing in it, apart from empty cells."""
     histogram: tuple[int, ...] = ()
     spread: str = ""
     """Its range or its commonest values, in words."""

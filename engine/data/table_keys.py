@@ -9,11 +9,12 @@ import numpy as np
 
 from engine.base.lazy import pd
 from engine.data.decoding.cells import spelling
+from engine.data.decoding.column_formats import guess_format
 from engine.data.decoding.columns import Column, read_column
 from engine.data.decoding.layout import plain_name
 from engine.data.decoding.tables import Table
 from engine.data.keys import KeyColumns, mixed
-from engine.project.schema import ColumnType
+from engine.project.schema import ColumnFormat, ColumnType
 
 ROW_NUMBER: tuple[str, ColumnType] = ("", "number")
 """Stands in for the date of a series that has none."""
@@ -68,9 +69,18 @@ class TableKeys:
         return replace(self, rows=self.rows[rows])
 
     def column(self, name: str, kind: ColumnType) -> Column:
-        if name in self.read and self.read[name].type == kind:
-            return self.read[name]
-        return read_column(self.table.frame[name], kind, self.table.reading)
+        """In no format but its unit, so that a key outlasts a change of the format."""
+        series, column = self.table.frame[name], self.read.get(name)
+        if not column or column.type != kind:
+            return read_column(
+                series, kind, self.table.reading, ColumnFormat(unit=guess_format(series, kind).unit)
+            )
+        plain = ColumnFormat(unit=column.format.unit, missing=column.format.missing)
+        return (
+            column
+            if column.format == plain
+            else read_column(series, kind, self.table.reading, plain)
+        )
 
     @property
     def _few(self) -> np.ndarray:

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from engine.base.errors import InputError
 from engine.base.lazy import pd
-from engine.data.decoding.columns import Column, read_column
+from engine.data.decoding.columns import Column
+from engine.data.decoding.date_parts import read_named
 from engine.data.decoding.tables import Table, read_in_pieces
 from engine.data.npz import read_npz
 from engine.inference.model import Model
@@ -63,16 +64,17 @@ def predict_row(model: Model, texts: dict[str, str]) -> Prediction:
 
 def _namings(schema: Schema) -> list[list[str]]:
     """A file without a header has the training table's columns, all or only those that are used."""
-    names, used = [*schema.columns], schema.needed()
+    names = [name for name in schema.columns if name not in schema.date_parts]
+    used = schema.written(schema.needed())
     others = [name for name in names if name != schema.target or name in used]
     return [names, others, [name for name in names if name in used]]
 
 
 def _columns(table: Table, schema: Schema, file_name: str) -> list[Column]:
     wanted = schema.needed()
-    table.name_like(wanted)
-    table.require(wanted, file_name)
-    return [read_column(table.frame[name], kind, table.reading) for name, kind in wanted.items()]
+    table.name_like([*wanted, *schema.written(wanted)])
+    table.require(schema.written(name for name in wanted if name not in table.frame), file_name)
+    return [read_named(table, schema, name) for name in wanted]
 
 
 def _predictions(model: Model, columns: list[Column]) -> dict[int, Prediction]:
@@ -87,6 +89,6 @@ def _predictions(model: Model, columns: list[Column]) -> dict[int, Prediction]:
     for column in columns:
         for row, text in column.unreadable.items():
             by_row[row] = model.failure(
-                f"{column.name} holds “{text[:40]}”, which is no {column.type}."
+                f"{column.name} holds “{text[:40]}”, which is no {column.noun}."
             )
     return by_row if rows is None else dict(sorted(by_row.items()))

@@ -59,19 +59,11 @@ class Rows:
     @property
     def known(self) -> np.ndarray:
         """The rows that have a target, if there is one."""
-        return ~self.missing(self.target) if self.target else np.ones(len(self.given), bool)
+        return ~self.target.missing if self.target else np.ones(len(self.given), bool)
 
     @property
     def answers(self) -> np.ndarray | None:
         return self.target.values[self.known] if self.target else None
-
-    def missing(self, column: Column) -> np.ndarray:
-        """With the values that the user has marked as missing."""
-        choice = self.data.columns.get(column.name)
-        return column.missing | column.holds(choice.missing if choice else ())
-
-    def numbers(self, column: Column) -> np.ndarray:
-        return np.where(self.missing(column), np.nan, column.values)
 
     def matrix(self, what: str, blanked: bool) -> np.ndarray:
         """The known rows' features."""
@@ -79,7 +71,7 @@ class Rows:
             raise InputError(
                 f"A row of {what} must be all numbers, and the column {other.name} is not."
             )
-        values = [self.numbers(each) if blanked else each.values for each in self.features]
+        values = [each.numbers if blanked else each.values for each in self.features]
         return np.stack(values, axis=1, dtype=np.float32)[self.known]
 
 
@@ -225,12 +217,3 @@ class Kind(ABC):
     @abstractmethod
     def snippet(self, model: Interface) -> tuple[list[str], list[str]]:
         """Imports, and lines that make `inputs`."""
-
-
-def is_input(column: Column, data: Data) -> bool:
-    """As the user has chosen, or else if a network can learn from it."""
-    choice = data.columns.get(column.name)
-    usable = column.type not in ("id", "text") and column.name != data.split.group
-    return (
-        choice.used if choice and choice.used is not None else usable and not column.missing.all()
-    )

@@ -1,13 +1,13 @@
 """What a project says about its data. Reading that data is `engine.data`'s work."""
 
 import re
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from engine.base.settings import MORE, Settings, Unset
 from engine.layers.fields import Sizes
-from engine.project.schema import ColumnType, Schema, TableReading
+from engine.project.schema import ColumnFormat, ColumnType, Schema, TableReading
 from engine.tasks import TaskName
 
 BUILT_IN_TITLES = {
@@ -36,12 +36,38 @@ class ColumnChoice(Settings):
     type: ColumnType | None = None
     used: bool | None = None
     missing: tuple[str, ...] = ()
+    kept: tuple[str, ...] = ()
+    """Values, though they would count as missing."""
+    unit: str | None = None
+    verbatim: bool | None = None
+    last_year: int | None = Field(None, ge=1900, le=2200)
+    local: bool | None = None
+
+    @property
+    def of_format(self) -> dict[str, Any]:
+        return self.model_dump(exclude={"type", "used"}, exclude_defaults=True)
 
     @property
     def words(self) -> str:
         role = {True: "input", False: "left out", None: ""}[self.used]
-        marks = f"missing: {'; '.join(self.missing)}" if self.missing else ""
-        return ", ".join(filter(None, [self.type, role, marks])) or "as guessed"
+        more = (
+            f"{name.replace('_', ' ')}: {'; '.join(value) if isinstance(value, tuple) else value}"
+            for name, value in self.of_format.items()
+        )
+        return ", ".join(filter(None, [self.type, role, *more])) or "as guessed"
+
+    def over(self, guessed: ColumnFormat) -> ColumnFormat:
+        """The format with these choices in it."""
+        if not (self.of_format or guessed.masked):
+            return guessed
+        missing = (each for each in (*guessed.missing, *self.missing) if each not in self.kept)
+        kept = (each for each in (*guessed.kept, *self.kept) if each not in self.missing)
+        lists = {"missing": [*dict.fromkeys(missing)], "kept": [*dict.fromkeys(kept)]}
+        masked = guessed.masked and not (self.used or self.type)
+        return guessed.changed(**self.of_format | lists, masked=masked)
+
+
+_AS_GUESSED = ColumnChoice()
 
 
 class ImageReading(Settings):
@@ -63,9 +89,10 @@ class Split(Settings):
     test: float = Field(
         0.1, ge=0, le=0.9, description="Share kept for the final score, unless the data brings one"
     )
-    group: Annotated[str | None, Unset("None")] = Field(
+    group: Annotated[str | None, Unset("Auto")] = Field(
         None, title="Group by", description="Rows alike in this column stay in one set"
     )
+    """Empty for no grouping."""
     subset: Annotated[Size | None, MORE, Unset("All")] = Field(
         None, description="Train on only this many samples, for a quick try"
     )
@@ -126,6 +153,9 @@ class Data(Settings):
     def only(self, source: str) -> "Data":
         """The same settings for that source, with no test data or drawings beside it."""
         return self.changed(**dict.fromkeys(SOURCES, "") | {"source": source})
+
+    def choice(self, column: str) -> ColumnChoice:
+        return self.columns.get(column) or _AS_GUESSED
 
     def original_label(self, label: str) -> str:
         """A class as the data spells it, before the user's own name for it."""

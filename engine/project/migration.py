@@ -22,7 +22,12 @@ def project(content: Json, path: Path) -> Json:
         old, data = content.get("signature", {}), content.get("data", {})
         signature = {name: old[name] for name in ("classes", "samples") if name in old}
         signature |= {"task_name": old.get("task", "classification"), "inputs": _inputs(old)}
-        upgraded |= {"signature": signature, "data": {"threshold": _threshold(data, path)} | data}
+        data = (
+            {"threshold": _threshold(data, path)}
+            | data
+            | {"table": _detecting(data.get("table", {}))}
+        )
+        upgraded |= {"signature": signature, "data": data}
     return upgraded
 
 
@@ -57,11 +62,13 @@ def interface(content: Json) -> Json:
         "fit": "ink" if content.get("drawn") else "",
     }
     schema = {"task_name": task, "inputs": {"input": layout}, "target": target, "columns": columns}
+    if target and "-" in content.get("labels", ()):
+        schema["formats"] = {target: {"kept": ["-"]}}
     kept = ("labels", "positive", "threshold", "one_at_a_time", "run")
     return {name: content[name] for name in kept if name in content} | {
         "inputs": _inputs(content),
         "ports": content["inputs"],
-        "source_schema": schema | {"reading": content.get("reading", {})},
+        "source_schema": schema | {"reading": _detecting(content.get("reading", {}))},
     }
 
 
@@ -71,6 +78,11 @@ def findings(content: Json) -> Json:
         return content
     unfinished = bool(content["plan"]["folds"]) and not content["finished"]
     return content | {"version": 2, "starts_over": unfinished}
+
+
+def _detecting(reading: Json) -> Json:
+    """Format 1 had no setting for the encoding, and chose among all."""
+    return {"encoding": "detect"} | reading
 
 
 def _inputs(old: Json) -> Json:

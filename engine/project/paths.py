@@ -31,6 +31,8 @@ def with_settings(document: Document, values: Mapping[str, Any]) -> Document:
             )
         owner, *names = path.split(".")
         value = _as_text(value) if names[-1] in _TEXT_SETTINGS else value
+        if path == "data.split.group":
+            value = {None: "", "auto": None}.get(value, value)
         try:
             if owner in ("training", "data"):
                 document = document.changed(

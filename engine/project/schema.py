@@ -1,5 +1,7 @@
 """How a source is read. It is inferred once and stored, and reading then follows it strictly."""
 
+from collections.abc import Iterable
+from itertools import chain
 from typing import Annotated, Literal, Self
 
 from pydantic import Field
@@ -10,7 +12,12 @@ from engine.tasks import TaskName
 INPUT = "input"
 """The name of a network's first input."""
 RowKind = Literal["auto", "records", "pixels", "series"]
-ColumnType = Literal["number", "category", "date", "text", "id"]
+ColumnType = Literal["number", "category", "date", "time", "text", "id"]
+Encoding = Literal[
+    "western", "central_european", "cyrillic", "greek", "turkish", "baltic", "hebrew", "arabic",
+    "thai", "vietnamese", "japanese", "chinese", "traditional_chinese", "korean", "mac_roman",
+    "detect",
+]  # fmt: skip
 
 
 class TableReading(Settings):
@@ -27,6 +34,32 @@ class TableReading(Settings):
     dates: Annotated[Literal["auto", "day_first", "month_first"], MORE] = Field(
         "auto", description="Whether 01/02/2024 is in February or in January"
     )
+    encoding: Annotated[Encoding, MORE] = Field(
+        "western", description="The alphabet of a file that is not saved as UTF-8 or UTF-16"
+    )
+
+
+class ColumnFormat(Settings):
+    """How a column's cells are written."""
+
+    unit: str = Field("", description="What the numbers are counted in, such as km or min")
+    verbatim: bool = Field(
+        False, title="Exact spelling", description="Keep 250.1 and 250.10 apart, as codes"
+    )
+    last_year: int = Field(
+        2040, ge=1900, le=2200, description="The latest year that two digits can stand for"
+    )
+    local: bool = Field(
+        False, title="Local time", description="Take times as the clock showed them, not as UTC"
+    )
+    offset: int = 0
+    """Minutes that bring a time written in UTC to the local clock."""
+    missing: tuple[str, ...] = ()
+    """Codes for a missing value, such as -999."""
+    kept: tuple[str, ...] = ()
+    """Cells such as NA that are values here, though they mostly mean that one is missing."""
+    masked: bool = False
+    """Email addresses and phone numbers among its categories are not told apart."""
 
 
 class InputSchema(Settings):
@@ -49,6 +82,14 @@ class Schema(Settings):
     target: str | None = None
     columns: dict[str, ColumnType] = {}
     """All of a table's, in order. They also name those of a file without a header."""
+    formats: dict[str, ColumnFormat] = {}
+    """Of the columns that are not written plainly."""
+    date_parts: dict[str, dict[str, str]] = {}
+    """For each date that is spread over several columns: which has its year, month and so on."""
+    group: str | None = None
+    """The column whose rows stay together in one set."""
+    subjects: tuple[str, ...] = ()
+    """The inputs that name a subject with many rows, such as a shop."""
     reading: TableReading = TableReading()
     """Settles what a small file leaves open, such as 01/02/2024."""
     file_name: str = ""
@@ -68,3 +109,11 @@ class Schema(Settings):
         """The columns that the inputs are made of."""
         names = (n for each in self.inputs.values() for n in (*each.columns, each.time_column))
         return {name: self.columns[name] for name in names if name}
+
+    def format_of(self, name: str) -> ColumnFormat:
+        return self.formats.get(name) or ColumnFormat()
+
+    def written(self, names: Iterable[str]) -> list[str]:
+        """Those columns as a file has them: a joined date as its parts."""
+        each = ([*self.date_parts[n].values()] if n in self.date_parts else [n] for n in names)
+        return [*dict.fromkeys(chain.from_iterable(each))]

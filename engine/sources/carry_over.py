@@ -42,7 +42,7 @@ def carried_over(data: Data, before: Summary, read: Read) -> tuple[Data, Summary
             _noting(summary, f"The earlier settings do not fit. {reason}" if told else ""),
             False,
         )
-    lost += ["the grouping"] if kept.split.group != data.split.group else []
+    lost += ["the grouping"] if data.split.group and not kept.split.group else []
     if summary.signature.task_name != before.signature.task_name:
         with suppress(InputError):
             more = kept.changed(task=before.signature.task_name)

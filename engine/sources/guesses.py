@@ -10,6 +10,7 @@ from engine.data.decoding import cells
 from engine.data.decoding.arrays import image_shape, in_pixel_range
 from engine.data.decoding.columns import Column
 from engine.project.schema import RowKind
+from engine.sources import identifiers
 
 _TARGET_NAME = re.compile(r"(target|labels?|class|y|outcome):?", re.IGNORECASE)
 _CLASS_NAME = re.compile(r"label|class|type|category|kind|group|digit", re.IGNORECASE)
@@ -18,7 +19,6 @@ _CIRCUMSTANCE_NAME = re.compile(
     r"\b(year|month|day|weekday|hour|sex|gender|age|country|city|region)$"
 )
 SHORTEST_SERIES = 24
-FEW_VALUES = 20
 
 
 def target(columns: list[Column], needed: bool) -> Column | None:
@@ -27,7 +27,7 @@ def target(columns: list[Column], needed: bool) -> Column | None:
     ]
     usable = [
         each for each in usable if each.missing.mean() < 0.95 or _TARGET_NAME.fullmatch(each.name)
-    ] or usable  # a few filled cells are remarks in the margin
+    ] or usable
     # Beside an x and before further columns, y is a coordinate.
     is_point = "x" in (names := [each.name.lower() for each in usable]) and names[-1] != "y"
     likely = [each for each in usable if not (is_point and each.name.lower() == "y")]
@@ -55,9 +55,16 @@ def _promise(column: Column) -> int:
     """Targets are complete, and named for a result rather than a circumstance."""
     words = " ".join(cells.words(column.name))
     named = 3 * bool(_RESULT_NAME.search(words)) - 3 * bool(_CIRCUMSTANCE_NAME.search(words))
-    # Beside a plus, a minus is a class and no missing value.
-    has_missing = column.missing.any() and (column.numeric or "+" not in column.values)
-    return named - 2 * bool(has_missing)
+    identifies = identifiers.is_personal(column) or identifiers.is_named_as_one(column)
+    many_classes = not column.numeric and _distinct(column) > 50
+    return named - 2 * bool(column.missing.any()) - 6 * bool(identifies or many_classes)
+
+
+def is_margin(column: Column) -> bool:
+    """A few remarks beside the table, under no name."""
+    return bool(
+        re.fullmatch(r"column_\d+|Unnamed: \d+", column.name) and column.missing.mean() > 0.95
+    )
 
 
 def leading_label(columns: list[Column]) -> bool:
@@ -80,7 +87,7 @@ def task(target: Column | None, features: list[Column], rows: str, alone: bool) 
     if alone and target.type == "number":
         return "forecast"
     distinct = np.unique(target.values[~target.missing]) if target.numeric else None
-    if distinct is None or len(distinct) <= 2:
+    if distinct is None or len(distinct) <= (10 if target.format.unit else 2):
         return "classification"
     telling = [each for each in features if each.type == "date" or _distinct(each) > 1]
     if len(telling) == 1 and steps_in_time(telling, 60):

@@ -20,6 +20,7 @@ def open_tables(
 ) -> tuple[Table, np.ndarray, int]:
     """The table with any test rows below it, each row's given set, and a series' channels."""
     tables, parts, channels = list[Table](), [], 0
+    literal = [name for name, each in data.columns.items() if each.kept or each.verbatim]
     for path in paths:
         if path.suffix.lower() == ".npz":
             x, y, given = read_npz(path)
@@ -34,7 +35,7 @@ def open_tables(
             table = (
                 _read_like(path, like, data.table.sheet)
                 if like
-                else read_table(path, data.table, expected, most_rows)
+                else read_table(path, data.table, expected, most_rows, literal)
             )
             given = np.full(len(table.frame), FREE)
         parts.append(np.full_like(given, TEST) if tables else given)
@@ -55,8 +56,8 @@ def open_tables(
 
 def _read_like(path: Path, schema: Schema, sheet: str | None) -> Table:
     """As a file to predict is read."""
-    with open_table(path, None) as (_, sheets):
-        reading = schema.reading.changed(sheet=sheet if sheet in sheets else None)
+    with open_table(path, schema.reading) as opened:
+        reading = schema.reading.changed(sheet=sheet if sheet in opened.sheets else None)
     [table] = read_in_pieces(path, reading, schema.columns, 2**31, to_predict=True)
-    table.name_by_position(path.name, [*schema.columns])
+    table.name_by_position(path.name, schema.written(schema.columns))
     return table

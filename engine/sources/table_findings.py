@@ -1,5 +1,8 @@
 """What the Data page shows and says of any table."""
 
+from __future__ import annotations
+
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -7,19 +10,27 @@ import numpy as np
 
 from engine.base.errors import InputError
 from engine.base.lazy import pd
+from engine.data.decoding import cells, quantities, times
+from engine.data.decoding.column_types import FEW_VALUES, filled_cells
 from engine.data.decoding.columns import Column, show
 from engine.data.decoding.date_numbers import as_days, may_be_day_numbers
 from engine.data.summary import ColumnSummary, Finding
 from engine.kinds.base import Rows
 from engine.layers.base import count
-from engine.project.data import ColumnChoice, Data
-from engine.sources import guesses
+from engine.project.data import Data
+from engine.project.schema import ColumnFormat, Schema
+from engine.sources import guesses, identifiers
 
 BARS = 16
 LOOKED_AT = 20_000
+_GARBLED = re.compile(
+    r"[\xa1-\xff\u0192-\u02dc\u2020-\u2030]{4}|[\x80-\x9f\ufffd]|[a-z][³¹¿][a-z]|ƒ\S"
+)
+"""What other alphabets become when read as a Western one."""
 
 
-def summarise(column: Column, missing: np.ndarray, used: bool) -> ColumnSummary:
+def summarise(column: Column, series: pd.Series, schema: Schema, used: bool) -> ColumnSummary:
+    missing = column.missing
     every = len(missing) // LOOKED_AT + 1
     values = column.values[::every][~missing[::every]]
     histogram, spread = np.zeros(0, int), ""
@@ -42,22 +53,64 @@ def summarise(column: Column, missing: np.ndarray, used: bool) -> ColumnSummary:
         type=column.type,
         missing=int(missing.sum()),
         used=used,
+        role=_role(column.name, schema, used),
+        format=column.format,
+        read_as=_read_as(column, schema),
+        marks=_marks(column, series),
         histogram=tuple(histogram.tolist()),
         spread=spread,
     )
+
+
+def _role(name: str, schema: Schema, used: bool) -> str:
+    if name == schema.target or used:
+        return "input" if used else "target"
+    in_a_date = any(
+        name in parts.values()
+        for date, parts in schema.date_parts.items()
+        if date in schema.needed()
+    )
+    return "groups" if name == schema.group else "in a date" if in_a_date else "left out"
+
+
+def _read_as(column: Column, schema: Schema) -> str:
+    written, parts = column.format, schema.date_parts.get(column.name, {})
+    unit = {
+        quantities.COUNT: "5k is 5,000",
+        quantities.CLOCK: "1:30 is 1.5",
+        times.DIGITS: "1330 is 13:30",
+    }
+    said = {
+        f"from {', '.join(parts.values())}": parts,
+        unit.get(written.unit, f"in {written.unit}"): written.unit,
+        f"{'; '.join(written.missing)} is missing": written.missing,
+        f"{'; '.join(written.kept)} is a value": written.kept and not column.numeric,
+        "as spelled": written.verbatim,
+        f"years up to {written.last_year}": written.last_year != ColumnFormat().last_year,
+        "local time": written.local,
+        "personal details hidden": written.masked,
+    }
+    return ", ".join(words for words, holds in said.items() if holds)
+
+
+def _marks(column: Column, series: pd.Series) -> tuple[str, ...]:
+    if column.numeric or series.dtype.kind in "if":
+        return column.format.missing
+    written = filter(None, map(cells.tidy, series[column.missing].dropna().unique()))
+    return tuple(dict.fromkeys([*written, *column.format.missing]))
 
 
 def unreadable_cells(columns: list[Column]) -> Iterator[Finding]:
     for column in [each for each in columns if each.unreadable][:20]:
         row, text = next(iter(column.unreadable.items()))
         message = (
-            f"{column.name} has {count(len(column.unreadable), 'cell')} with no {column.type}, "
+            f"{column.name} has {count(len(column.unreadable), 'cell')} with no {column.noun}, "
             f"such as “{text[:40]}” in row {row + 1}. These count as missing."
         )
         yield Finding(kind="unreadable", message=message)
 
 
-def findings(rows: Rows) -> Iterator[Finding]:
+def findings(rows: Rows, schema: Schema) -> Iterator[Finding]:
     table, target, known, features = rows.table, rows.target, rows.known, rows.features
     yield from (Finding(kind="left_out", message=note) for note in table.notes)
     if target and not known.any():
@@ -66,6 +119,8 @@ def findings(rows: Rows) -> Iterator[Finding]:
         marks = table.frame[target.name][~known].dropna()
         such = f", such as “{str(marks.iloc[0]).strip()[:40]}”" if len(marks) else ""
         message = f"Dropped {count(int((~known).sum()), 'row')} without a target{such}."
+        if len(marks) and rows.task.classifies:
+            message += " If that is a class, keep it as a value of the column."
         yield Finding(kind="no_target", message=message)
     if (
         rows.task.target_type == "number"
@@ -78,21 +133,93 @@ def findings(rows: Rows) -> Iterator[Finding]:
         )
         yield Finding(kind="in_time", message=message)
     for column in (each for each in features if each.type == "category"):
-        cells, chosen = table.frame[column.name], rows.data.columns.get(column.name, ColumnChoice())
-        if cells.dtype.kind in "if" and not chosen.type and cells.nunique() > guesses.FEW_VALUES:
+        series, chosen = table.frame[column.name], rows.data.choice(column.name)
+        numbers = series.dtype.kind in "if" and series.nunique() > FEW_VALUES
+        if numbers and not chosen.type and column.name not in (*schema.subjects, *table.categories):
             message = (
-                f"{column.name} holds only numbers now, but is still read as categories. "
-                "If they are amounts, make its type number, or guess the columns again."
+                f"{column.name} holds only numbers, which are read as codes for categories. "
+                "If they are amounts, make its type number."
             )
-            yield Finding(kind="stale_guess", message=message)
+            yield Finding(kind="codes", message=message)
+    yield from _subjects(rows, schema)
+    yield from _left_out(rows, schema)
+    yield from _missing_codes([*features, *filter(None, [target])])
+    yield from _currencies(rows)
+    yield from _garbled(rows)
     yield from _day_numbers(features, rows.data)
     yield from unreadable_cells([*{c.name: c for c in [*features, target] if c}.values()])
+
+
+def _subjects(rows: Rows, schema: Schema) -> Iterator[Finding]:
+    if schema.group in rows.columns and rows.data.split.group is None:
+        subjects = len(pd.unique(rows.columns[schema.group].values))
+        message = (
+            f"{schema.group} names {subjects:,} subjects, some with several rows. Each stays in one "
+            "set, so scores are about new subjects. To predict for known ones, make it an input."
+        )
+        yield Finding(kind="grouped", message=message)
+    for name in (each for each in schema.subjects if each != schema.group):
+        message = (
+            f"The model learns each {name} as a category, so scores are about known ones. "
+            "To be scored on new ones, group the split by it."
+        )
+        yield Finding(kind="known_subjects", message=message)
+
+
+def _left_out(rows: Rows, schema: Schema) -> Iterator[Finding]:
+    spoken_for = {*schema.needed(), schema.target, schema.group}
+    for column in rows.columns.values():
+        if (
+            column.type in ("id", "text")
+            and column.name not in spoken_for
+            and schema.main.form == "records"
+        ):
+            what = "is an id" if column.type == "id" else "is free text"
+            what = "holds personal details" if identifiers.is_personal(column) else what
+            yield Finding(kind="left_out", message=f"{column.name} {what}, so it is left out.")
+
+
+def _missing_codes(columns: list[Column]) -> Iterator[Finding]:
+    names: dict[str, list[str]] = {}
+    for column in columns:
+        for code in column.format.missing:
+            names.setdefault(code, []).append(column.name)
+    for code, having in names.items():
+        listed = ", ".join(having[:10]) + (", …" if len(having) > 10 else "")
+        yield Finding(kind="missing_code", message=f"{code} counts as missing in {listed}.")
+
+
+def _currencies(rows: Rows) -> Iterator[Finding]:
+    for column in (*rows.features, *filter(None, [rows.target])):
+        series = rows.table.frame[column.name]
+        if column.type != "number" or series.dtype.kind in "if":
+            continue
+        signs = {
+            found[0] for text in filled_cells(series) if (found := cells.CURRENCY.search(text))
+        }
+        if len(signs) > 1:
+            message = (
+                f"{column.name} mixes {' and '.join(sorted(signs))}. "
+                "No exchange rate is applied, so convert them to one currency."
+            )
+            yield Finding(kind="currencies", message=message)
+
+
+def _garbled(rows: Rows) -> Iterator[Finding]:
+    texts = [t for c in rows.columns.values() if not c.numeric for t in c.values[:50]]
+    strange = next((t for t in (*rows.columns, *texts) if _GARBLED.search(t)), None)
+    if strange:
+        message = (
+            f"“{strange[:30]}” looks garbled. Choose the file's alphabet under Encoding, "
+            "or pass --set data.table.encoding=detect."
+        )
+        yield Finding(kind="encoding", message=message)
 
 
 def _day_numbers(features: list[Column], data: Data) -> Iterator[Finding]:
     """Nothing tells these from amounts, so they stay numbers until the user says."""
     for column in features:
-        if column.type != "number" or data.columns.get(column.name, ColumnChoice()).type:
+        if column.type != "number" or data.choice(column.name).type:
             continue
         values = column.values[~column.missing]
         if may_be_day_numbers(values) and not (values % 1).any() and np.ptp(values) >= 12:

@@ -35,7 +35,9 @@ MOST_CLASSES_SHOWN = 20
 NO_AUDIT = "Once the data is read, a suggested network and a check for problems appear here."
 _ALARMING = (
     "lost_choice",
-    "stale_guess",
+    "codes",
+    "encoding",
+    "currencies",
     "copies",
     "leak",
     "unreadable",

@@ -17,7 +17,11 @@ PLAIN_NUMBER = re.compile(r"[-+]?(0|[1-9]\d*|(0|[1-9]\d*)?\.\d+|\d+\.)([eE][-+]?
 
 # Not NFKC, which would turn 10² into 102 and m² into m2.
 _FULL_WIDTH = {ord(each) + 0xFEE0: each for each in string.ascii_letters + string.digits + "+-./%"}
-_DECORATION = re.compile(r"[\s'’$€£¥₹%]|^(USD|EUR|GBP|CHF)|(USD|EUR|GBP|CHF)$")
+_CODES = "USD|EUR|GBP|CHF|INR|JPY|CNY|RMB|AUD|CAD|NZD|BRL|MXN|SEK|NOK|DKK|PLN|ZAR|AED|PKR|NGN|IDR"
+CURRENCY = re.compile(
+    rf"[A-Z]{{0,2}}\$|[€£¥₹₩₽₺₫₪₦₱฿]|^({_CODES}|R[sp]\.?|(kr\.?|RM)(?= ))|(?<![A-Z])({_CODES})$"
+)
+_DECORATION = re.compile(rf"[\s'’%]|{CURRENCY.pattern}")
 _NUMBERS = {
     "point": re.compile(r"[-+]?([1-9]\d{0,2}(,\d{2,3})*,\d{3}|\d*)(\.\d*)?([eE][-+]?\d+)?"),
     "comma": re.compile(r"[-+]?([1-9]\d{0,2}(\.\d{3})+|\d*)(,\d*)?([eE][-+]?\d+)?"),
@@ -35,14 +39,29 @@ _DATE = re.compile(
 )
 
 
+PERSONAL = re.compile(
+    r"[\w.+-]@[\w-]+\.\w"  # an email address
+    r"|(?<![\w.+-])(\+\d{1,3}[ .-]?\(?\d[\d ()-]{7,}\d|\(?\d{3}\)?[ .-]\d{3}[ .-]\d{4}"  # a phone number
+    r"|\(?0[1-9]\d{1,3}\)?[ /-]\d{3,}[ -]?\d{3,}|0\d([ .]\d\d){4}"
+    r"|\d{3}-\d\d-\d{4}|(\d{4}[ -]){3}\d{4}"  # a social security or card number
+    r"|[A-Z]{2}\d\d( ?[A-Z\d]{4})( ?\d{4}){2,6}( ?\d{1,3})?)(?![\w-])"  # a bank account
+)
+
+
 def clean(text: str) -> str:
-    """Without padding, quotes or invisible differences. A missing value becomes empty."""
+    """Tidy, and empty for a missing value."""
+    text = tidy(text)
+    return "" if text.lower() in MISSING else text
+
+
+def tidy(text: str) -> str:
+    """Without padding, quotes or invisible differences."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", text).translate(_FULL_WIDTH)
     text = " ".join(text.replace("\0", "").split())
     if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
         text = text[1:-1].strip()
-    return "" if text.lower() in MISSING else text
+    return text
 
 
 def category(value: str | float) -> str:
@@ -54,6 +73,12 @@ def category(value: str | float) -> str:
         if too_exact or not PLAIN_NUMBER.fullmatch(value):
             return value
     return f"{float(value):.15g}" if np.isfinite(float(value)) else ""
+
+
+def has_twin_codes(texts: Iterable[str]) -> bool:
+    """As 250.1 and 250.10 are. 1 and 1.0 are only two programs' ways to write a number."""
+    fractions = {text for text in texts if re.fullmatch(r"\d+\.\d*[1-9]0*", text)}
+    return len({text.rstrip("0") for text in fractions}) < len(fractions)
 
 
 def spelling(text: str) -> str:
@@ -88,6 +113,11 @@ def is_number(text: str) -> bool:
 
 def is_date(text: str) -> bool:
     return bool(_DATE.match(text))
+
+
+def is_filled(text: str) -> bool:
+    """Among numbers and dates."""
+    return bool(text) and text.lower() not in NO_NUMBER
 
 
 def decimal_mark(texts: Iterable[str]) -> str | None:

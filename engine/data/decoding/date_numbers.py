@@ -19,11 +19,11 @@ def as_days(values: np.ndarray) -> np.ndarray:
     known = values[~np.isnan(values)]
     typical = np.median(known) if len(known) else 0
     if 1800 <= typical <= 2200 and np.ptp(known) <= 400 and not (known % 1).any():
-        return _from_digits(values * 10_000 + 101)
+        return from_digits(values * 10_000 + 101)
     if typical < 100_000:
         return np.where(values < 100_000, values + SPREADSHEET_EPOCH, np.nan)
     if typical < 30_000_000:
-        return _from_digits(values * 100 + 1 if typical < 1_000_000 else values)
+        return from_digits(values * 100 + 1 if typical < 1_000_000 else values)
     seconds = values / 1000 if typical > 1e11 else values
     return np.where(seconds < 1e10, seconds / 86_400, np.nan)
 
@@ -66,7 +66,7 @@ def _follow_the_calendar(days: np.ndarray) -> bool:
     return bool(monthly or weekly or (len(days) >= 40 and np.is_busday(dates).all()))
 
 
-def _from_digits(values: np.ndarray) -> np.ndarray:
+def from_digits(values: np.ndarray) -> np.ndarray:
     """20240131 as days since 1970, or NaN."""
     plausible = (values >= 18_000_101) & (values <= 22_001_231) & (values % 1 == 0)
     digits = np.where(plausible, values, 19_700_101).astype(int)

@@ -40,16 +40,17 @@ def find_layout(text: str, header: str, known: Collection[str] = ()) -> Layout:
     lines = lines[:-1] if len(text) > LOOKED_AT else lines
     longest = max((len(line) for line in lines[: 2 * TOP]), default=1)
     lines = lines[: max(2 * TOP, min(300, 6 * SAMPLE_CELLS // longest))]
-    splits = {separator: _split(lines, separator) for separator in SEPARATORS}
+    candidates = ("\t",) if header == "declared" else SEPARATORS
+    splits = {separator: _split(lines, separator) for separator in candidates}
     separator = max(splits, key=lambda each: _evenness(splits[each][0], each))
-    if separator == "," and _is_one_column(lines):
+    if separator in (",", SPACES) and _is_one_column(lines, separator, known):
         separator = ";"
     rows, first_lines = splits[separator]
     if max(map(len, rows), default=0) > MOST_COLUMNS:
         raise InputError(f"The table has more than {MOST_COLUMNS:,} columns.")
     if not any(map(any, rows)):
         raise InputError("The file is empty.")
-    above, first = _find_start(rows, header, known)
+    above, first = (0, 1) if header == "declared" else _find_start(rows, header, known)
     body = [[cells.clean(cell) for cell in row] for row in rows[first:] if any(row)]
     start = sum(map(len, lines[: first_lines[first]]))
     sample = list(zip_longest(*body, fillvalue=""))
@@ -62,10 +63,16 @@ def plain_name(name: str) -> str:
     return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name)).casefold()
 
 
-def _is_one_column(lines: list[str]) -> bool:
-    """One name above numbers with decimal commas."""
-    numbers = (re.fullmatch(r"(-?\d+(,\d+)?)?", line.strip()) for line in lines[1:])
-    return len(lines) > 1 and "," not in lines[0] and bool(lines[1].strip()) and all(numbers)
+def _is_one_column(lines: list[str], separator: str, known: Collection[str]) -> bool:
+    """One name above cells that hold the separator: decimal commas, dates with times, or words."""
+    name, *below = [*filter(None, map(str.strip, lines))] or [""]
+    if separator == ",":
+        values = (re.fullmatch(r"-?\d+(,\d+)?", each) or cells.is_date(each) for each in below)
+        return bool(below) and "," not in name and all(values)
+    stamps = (
+        re.fullmatch(r"\S+ [\d:.+Z-]+( [AP]M)?", each) and cells.is_date(each) for each in below
+    )
+    return plain_name(name) in known or all(stamps)
 
 
 def _aligned(names: list[str], sample: list[tuple[str, ...]], separator: str) -> list[str]:

@@ -1,6 +1,5 @@
-"""A table's file as text, whether it is plain, compressed or a workbook."""
+"""A table's file as text, whether it is plain, compressed or in a format of its own."""
 
-import csv
 import gzip
 import io
 import lzma
@@ -11,22 +10,34 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO, TextIO, cast
 
-import python_calamine
-
 from engine.base.errors import InputError
 from engine.base.lazy import chardet
 from engine.data.decoding.image_files import is_hidden, open_zip
+from engine.data.decoding.table_formats import (
+    PARQUET,
+    WORKBOOKS,
+    TableText,
+    from_arff,
+    from_parquet,
+    from_workbook,
+)
+from engine.project.schema import Encoding, TableReading
 
-WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"}
-_NO_TABLES = {".json", ".ndjson", ".html", ".htm", ".xml", ".parquet", ".convas"}
+_CODE_PAGES = {
+    "western": "cp1252", "central_european": "cp1250", "cyrillic": "cp1251", "greek": "cp1253",
+    "turkish": "cp1254", "hebrew": "cp1255", "arabic": "cp1256", "baltic": "cp1257",
+    "vietnamese": "cp1258", "thai": "cp874", "japanese": "cp932", "chinese": "gb18030",
+    "traditional_chinese": "big5hkscs", "korean": "cp949", "mac_roman": "mac-roman",
+}  # fmt: skip
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_NO_TABLES = {".json", ".ndjson", ".html", ".htm", ".xml", ".convas"}
 LARGEST_FILE = 4_000_000_000
 LARGEST_UNPACKED = 1_000_000_000
 """Lower, because a gzip file's size is only known by unpacking it."""
 
 
 @contextmanager
-def open_table(path: Path, sheet: str | None) -> Iterator[tuple[TextIO, tuple[str, ...]]]:
-    """The text and, for a workbook, the names of its sheets."""
+def open_table(path: Path, reading: TableReading) -> Iterator[TableText]:
     if path.stat().st_size > LARGEST_FILE:
         raise InputError(f"{path.name} is larger than the limit of 4 GB for a table.")
     if (suffix := path.suffix.lower()) in _NO_TABLES:
@@ -35,10 +46,14 @@ def open_table(path: Path, sheet: str | None) -> Iterator[tuple[TextIO, tuple[st
         file = stack.enter_context(
             _unpacked(path) if suffix in (".gz", ".zip") else path.open("rb")
         )
-        if PurePosixPath(file.name.lower().removesuffix(".gz")).suffix in WORKBOOKS:
-            yield _sheet(file, path.name, sheet)
+        suffix = PurePosixPath(file.name.lower().removesuffix(".gz")).suffix
+        if suffix in WORKBOOKS:
+            yield from_workbook(file, path.name, reading.sheet)
+        elif suffix in PARQUET:
+            yield from_parquet(file, path.name)
         else:
-            yield stack.enter_context(_text(file, path.name)), ()
+            text = stack.enter_context(_text(file, path.name, reading.encoding))
+            yield from_arff(text, path.name) if suffix == ".arff" else TableText(text)
 
 
 def _unpacked(path: Path) -> IO[bytes]:
@@ -72,7 +87,10 @@ def _only_table(path: Path) -> IO[bytes]:
     """A text file counts only where there is no other table, since it may be a README."""
     with open_zip(path) as archive:
         files = [each for each in archive.namelist() if not any(map(is_hidden, each.split("/")))]
-        for suffixes in ((".csv", ".tsv", ".data", *WORKBOOKS), (".txt", ".dat")):
+        for suffixes in (
+            (".csv", ".tsv", ".data", ".arff", *WORKBOOKS, *PARQUET),
+            (".txt", ".dat"),
+        ):
             if tables := [name for name in files if name.lower().endswith(suffixes)]:
                 break
         if not tables:
@@ -85,35 +103,16 @@ def _only_table(path: Path) -> IO[bytes]:
         return archive.open(tables[0])
 
 
-def _text(file: IO[bytes], name: str) -> TextIO:
-    start = file.read(32_000_000)
+def _text(file: IO[bytes], name: str, alphabet: Encoding) -> TextIO:
+    """A few accents among numbers are too little to tell one code page from another."""
+    start, page = file.read(32_000_000), _CODE_PAGES.get(alphabet)
     file.seek(0)
-    encoding = chardet.detect(start, max_bytes=len(start) + 1)["encoding"]
+    encoding = chardet.detect(
+        start,
+        max_bytes=len(start) + 1,
+        include_encodings=("ascii", *_UNICODE, page) if page else None,
+        no_match_encoding=page or "cp1252",
+    )["encoding"]
     if encoding is None:
         raise InputError(f"{name} is no table, image set or other data that Convas reads.")
     return io.TextIOWrapper(file, encoding.replace("ascii", "utf-8"), errors="replace")
-
-
-def _sheet(file: IO[bytes], name: str, sheet: str | None) -> tuple[TextIO, tuple[str, ...]]:
-    """Through text, so that a sheet's titles and totals are handled like a CSV file's."""
-    try:
-        with python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(file.read())) as book:
-            names = tuple(book.sheet_names)
-            if sheet and sheet not in names:
-                raise InputError(f"{name} has no sheet {sheet}, only {', '.join(names)}.")
-            sheets = (
-                book.get_sheet_by_name(each, load_merged_cells=False)
-                for each in ([sheet] if sheet else names)
-            )
-            filled = next((each for each in sheets if sheet or each.height > 2), None)
-            rows = (filled or book.get_sheet_by_index(0, load_merged_cells=False)).to_python()
-    except python_calamine.CalamineError as error:
-        raise InputError(
-            f"{name} cannot be read as a workbook ({error}). If it is text, let its name end in .csv."
-        ) from error
-    text = io.StringIO()
-    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
-        [f"{cell:.15g}" if isinstance(cell, float) else cell for cell in row] for row in rows
-    )
-    text.seek(0)
-    return text, names

@@ -1,4 +1,4 @@
-"""A CSV, text or Excel file as a frame of numbers and text, however it was saved."""
+"""A table's file as a frame of numbers and text, however it was saved."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import sys
 from collections.abc import Collection, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from pathlib import Path
 from typing import TextIO
 
@@ -34,11 +35,19 @@ class Table:
     reading: TableReading = field(default_factory=TableReading)
     """As it was asked for, with the decimal mark that the file shows."""
     sheets: tuple[str, ...] = ()
+    categories: frozenset[str] = frozenset()
+    """The columns that the file declares as such."""
     notes: list[str] = field(default_factory=list)
 
     def find(self, name: str) -> str | None:
         """The column of that name, in whatever case or spacing."""
         return self.find_all([name])[name]
+
+    def named(self, name: str) -> str:
+        if not (found := self.find(name)):
+            names = ", ".join(self.frame.columns[:30]) + (", …" if self.frame.shape[1] > 30 else "")
+            raise InputError(f"There is no column {name}. The columns are {names}.")
+        return found
 
     def find_all(self, names: Iterable[str]) -> dict[str, str | None]:
         alike = {plain_name(each): each for each in reversed(self.frame.columns)}
@@ -75,10 +84,16 @@ class Table:
 
 
 def read_table(
-    path: Path, reading: TableReading, known: Collection[str] = (), most_rows: int | None = None
+    path: Path,
+    reading: TableReading,
+    known: Collection[str] = (),
+    most_rows: int | None = None,
+    literal: Collection[str] = (),
 ) -> Table:
-    """`known` names columns that are expected."""
-    with closing(read_in_pieces(path, reading, known, most_rows or sys.maxsize)) as pieces:
+    """`known` names columns that are expected, and `literal` those to keep as they are spelled."""
+    with closing(
+        read_in_pieces(path, reading, known, most_rows or sys.maxsize, literal=literal)
+    ) as pieces:
         return next(pieces)
 
 
@@ -89,32 +104,38 @@ def read_in_pieces(
     rows: int,
     to_predict: bool = False,
     every_row: bool = False,
+    literal: Collection[str] = (),
 ) -> Generator[Table, None, None]:
     """A file to predict keeps its cells as text, and `reading` is then that of the training data.
 
     With `every_row`, not even a last row that looks like a total is left out.
     """
-    with open_table(path, reading.sheet) as (file, sheets):
+    with open_table(path, reading) as (file, sheets, declared, categories):
         top = file.read(LOOKED_AT + 1)
-        layout = find_layout(top, reading.header, {plain_name(name) for name in known})
+        header = "declared" if declared else reading.header
+        layout = find_layout(top, header, {plain_name(name) for name in known})
         if not layout.sample:
             raise InputError(f"{path.name} has a header but no rows.")
         if reading.decimal == "auto" or to_predict:
-            mark = _decimal_mark(layout, reading.decimal, bool(sheets), path.name)
+            mark = _decimal_mark(layout, reading.decimal, bool(sheets) or declared, path.name)
             reading = reading.changed(decimal=mark)
         # A few rows may leave a column empty that still has its place.
         keeps_empty = not layout.names and len(known) - len(layout.sample) in (0, 1)
         file.seek(0)
         lines_above = len(file.read(layout.start).splitlines())
-        names = None
+        names, spelled = None, {*map(plain_name, literal)}
+        as_text = [
+            to_predict or plain_name(name or f"column_{index + 1}") in spelled
+            for index, (name, _) in enumerate(zip_longest(layout.names or (), layout.sample))
+        ]
         try:
-            for frame in _parse(file, layout, reading.decimal, rows, to_predict):
+            for frame in _parse(file, layout, reading.decimal, rows, as_text):
                 is_last, frame = len(frame) < rows, frame.dropna(how="all")
                 frame = _without_repeated_header(frame, layout.names or [])
                 names = names or _column_names(frame, layout.names, keeps_empty)
                 frame = frame[list(names)].rename(columns=names).reset_index(drop=True)
-                table = Table(frame, layout.names is not None, reading, sheets)
-                if is_last and not every_row:
+                table = Table(frame, layout.names is not None, reading, sheets, categories)
+                if is_last and not (every_row or declared):
                     table = _without_closing_rows(table, footnotes=not to_predict)
                 yield table
         except pd.errors.ParserError as error:
@@ -146,7 +167,7 @@ def _decimal_mark(layout: Layout, in_training: str, is_workbook: bool, file_name
 
 
 def _parse(
-    file: TextIO, layout: Layout, decimal: str, rows: int, as_text: bool
+    file: TextIO, layout: Layout, decimal: str, rows: int, as_text: list[bool]
 ) -> Iterator[pd.DataFrame]:
     mark, other = (",", ".") if decimal == "comma" else (".", ",")
 
@@ -157,7 +178,9 @@ def _parse(
 
     width = max(len(layout.sample), len(layout.names or ()))
     numeric = {
-        i for i, column in enumerate(layout.sample) if not as_text and all(map(is_plain, column))
+        i
+        for i, column in enumerate(layout.sample)
+        if not as_text[i] and all(map(is_plain, column)) and not cells.has_twin_codes(column)
     }
     missing = [spelt(each) for each in cells.MISSING for spelt in (str.lower, str.upper)] + ["NaN"]
     frames = pd.read_csv(

@@ -51,7 +51,7 @@ class TimeSeries(Kind):
     def feed(self, columns: list[Column], model: Interface) -> Fed:
         if model.source_schema.main.form == "windows":
             return window_feed(columns, model)
-        values = np.stack([column.values for column in columns], axis=1, dtype=np.float32)
+        values = np.stack([column.numbers for column in columns], axis=1, dtype=np.float32)
         return Fed({"series": values.reshape(-1, *model.shape)})
 
     def feed_arrays(self, x: np.ndarray, model: Interface, name: str) -> Feed | None:

@@ -9,7 +9,7 @@ from engine.data.interface import Interface
 from engine.data.samples import Samples
 from engine.data.summary import Finding
 from engine.data.table_keys import ROW_NUMBER, TableKeys
-from engine.kinds.base import Fed, Rows, is_input
+from engine.kinds.base import Fed, Rows
 from engine.kinds.series.samples import SERIES_PORT, SeriesInputs
 from engine.layers.base import count
 from engine.project.schema import InputSchema, Schema
@@ -28,9 +28,9 @@ def window_layout(rows: Rows) -> InputSchema:
 def window_samples(rows: Rows, schema: Schema) -> Samples:
     layout, data, given = schema.main, rows.data, rows.given
     date = rows.columns[layout.time_column] if layout.time_column else None
-    days = rows.numbers(date) if date else np.arange(len(given))
+    days = date.numbers if date else np.arange(len(given))
     order = in_time(days) if date else days
-    channels = [rows.numbers(rows.columns[name])[order] for name in layout.columns]
+    channels = [rows.columns[name].numbers[order] for name in layout.columns]
     steps = np.stack(channels, axis=1, dtype=np.float32)
     if len(steps) < data.window + 10:
         raise InputError(f"{len(steps)} rows are too few for windows of {data.window} steps.")
@@ -44,8 +44,14 @@ def window_samples(rows: Rows, schema: Schema) -> Samples:
     samples = Samples(inputs, interface, given[order][data.window :][known], following[known])
     named = (*([] if date else [ROW_NUMBER]), *schema.needed().items())
     samples.known_by = TableKeys(rows.table, rows.columns, order[data.window :][known], named)
-    others = (each for each in rows.columns.values() if each is not date and is_input(each, data))
-    if unused := [each.name for each in others if each.type != "number"]:
+    others = (
+        each for each in rows.columns.values() if each.name not in schema.written(schema.needed())
+    )
+    if unused := [
+        each.name
+        for each in others
+        if each.type == "category" and data.choice(each.name).used is not False
+    ]:
         message = f"A forecast learns from numbers only, so it leaves out {', '.join(unused[:10])}."
         samples.findings.append(Finding(kind="left_out", message=message))
     if not date:
@@ -79,7 +85,7 @@ def window_feed(columns: list[Column], model: Interface) -> Fed:
         raise InputError(
             f"A forecast needs the last {length} rows, and the table has {len(order)}."
         )
-    channels = [column.values[order] for column in columns[: len(layout.columns)]]
+    channels = [column.numbers[order] for column in columns[: len(layout.columns)]]
     steps, note = np.stack(channels, axis=1, dtype=np.float32), f"This row has no {columns[0].name}"
     notes = dict.fromkeys(order[np.isnan(steps[:, 0])].tolist(), f"{note}, so its mean stands in.")
     return Fed({"series": windows(steps, length)}, notes, order[length - 1 :])

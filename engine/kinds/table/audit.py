@@ -1,6 +1,5 @@
 """What is wrong with a table's columns."""
 
-import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -15,15 +14,12 @@ MOST_TERMS, MOST_CANDIDATES, ROWS_FITTED = 6, 200, 2000
 
 
 def audit_columns(
-    columns: list[Column], used: set[str], target: Column | None, known: np.ndarray
+    columns: list[Column], target: Column | None, known: np.ndarray
 ) -> Iterator[Finding]:
     rows = np.flatnonzero(known)[:: len(known) // LOOKED_AT + 1]
     innocent = []
     for column in columns:
-        if column.name not in used:
-            if column.type in ("id", "text") and not (target and column.name == target.name):
-                yield Finding(kind="left_out", message=_why_left_out(column))
-        elif len(pd.unique(column.values[rows])) == 1 and len(pd.unique(column.values)) == 1:
+        if len(pd.unique(column.values[rows])) == 1 and len(pd.unique(column.values)) == 1:
             message = f"{column.name} is the same in every row, so it tells nothing."
             yield Finding(kind="constant", message=message)
         elif target and _gives_away(column.rows(rows), target.rows(rows)):
@@ -40,17 +36,6 @@ def audit_columns(
             "If they are not known at the time of a prediction, leave them out."
         )
         yield Finding(kind="leak", message=message)
-
-
-def _why_left_out(column: Column) -> str:
-    few = [text for text in column.values[:100] if text]
-    around = {re.sub(r"[-\d.,]+", "0", text, count=1) for text in few}
-    if len(around) == 1 and re.fullmatch(r"0 ?\D{1,5}|\D{1,2}\$ ?0|[A-Z]{3} 0", around.pop()):
-        return (
-            f"{column.name} is left out, because its numbers have a unit, as in “{few[0][:40]}”. "
-            "Move the unit to the column's name."
-        )
-    return f"{column.name} is {'an id' if column.type == 'id' else 'free text'}, so it is left out."
 
 
 def _gives_away(column: Column, target: Column) -> bool:

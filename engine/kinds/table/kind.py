@@ -3,6 +3,7 @@ from typing import Any, cast
 import numpy as np
 
 from engine.base.progress import Progress
+from engine.data.decoding import times
 from engine.data.decoding.cells import typed_number
 from engine.data.decoding.columns import Column
 from engine.data.interface import Interface, Port
@@ -37,15 +38,16 @@ class Records(Kind):
         label = ((target.name, target.type),) if target else ()
         named = tuple(schema.needed().items())
         samples.known_by = TableKeys(rows.table, rows.columns, np.flatnonzero(known), named, label)
-        samples.findings += audit_columns(
-            [*rows.columns.values()], {*schema.needed()}, target, known
-        )
+        samples.findings += audit_columns(rows.features, target, known)
         return samples
 
     def like(self, samples: Samples, model: Interface, data: Data) -> Inputs | None:
         read = cast(TableKeys, samples.keys)
         feed = self.feed([read.read[each.name] for each in model.ports], model).feed
-        return RecordInputs([*model.ports], {n: v[read.rows] for n, v in feed.items()}, data)
+        marks = {each.name: read.read[each.name].format.missing for each in model.ports}
+        return RecordInputs(
+            [*model.ports], {n: v[read.rows] for n, v in feed.items()}, marks, data.scale
+        )
 
     def takes(self, model: Interface) -> str:
         return "a table"
@@ -61,7 +63,7 @@ class Records(Kind):
         feed, notes = {}, dict[int, str]()
         for port, column in zip(model.ports, columns, strict=True):
             values = as_in_training(column, port)
-            notes |= doubts(values, port)
+            notes |= doubts(values, column.missing, port)
             with np.errstate(over="ignore"):
                 feed[port.input] = values.astype(port.dtype)
         empty = np.flatnonzero(np.all([each.missing for each in columns], axis=0))
@@ -85,16 +87,13 @@ class Records(Kind):
         return "one for each column", "As in the table. NaN or empty text is missing"
 
     def snippet(self, model: Interface) -> tuple[list[str], list[str]]:
-        lines = [
-            f"    {each.input!r}: {_value(each)},{'  # 5 stands for 5%' if each.percent else ''}"
-            for each in model.ports
-        ]
+        lines = [f"    {each.input!r}: {_value(each)},{_remark(each)}" for each in model.ports]
         return [], ["inputs = {", *lines, "}"]
 
 
 def _samples(columns: list[Column], schema: Schema, data: Data, given: np.ndarray) -> Samples:
     """How many features they become is known only once the training set is."""
-    records = RecordInputs.of(columns, data)
+    records = RecordInputs.of(columns, data.scale)
     return Samples(records, Interface.of(schema, (len(columns),), records.ports), given)
 
 
@@ -103,6 +102,8 @@ def _shown(port: Port, value: Any) -> str:
         return f"{port.name} missing"
     if port.type == "date":
         return f"{port.name} {np.datetime64(int(value), 'D')}"
+    if port.type == "time":
+        return f"{port.name} {times.show(float(value))}"
     return f"{port.name} {value}" if port.type == "category" else f"{port.name} {value:g}"
 
 
@@ -112,5 +113,18 @@ def _value(column: Port) -> str:
     if column.type == "date":
         moment = f'np.array([{column.example or "NaT"!r}], "datetime64[s]")'
         return f'({moment} - np.datetime64(0, "s")) / np.timedelta64(1, "D")'
-    number = f"{typed_number(column.example):.15g}" if column.example else "np.nan"
+    read = times.hours if column.type == "time" else typed_number
+    number = f"{read(column.example):.15g}" if column.example else "np.nan"
     return f'np.array([{number}], "{column.dtype}")'
+
+
+def _remark(column: Port) -> str:
+    if column.type == "time":
+        return "  # hours since midnight"
+    return (
+        "  # 5 stands for 5%"
+        if column.percent
+        else f"  # in {column.unit!r}"
+        if column.unit
+        else ""
+    )

@@ -29,16 +29,16 @@ def as_in_training(column: Column, trained: Port) -> np.ndarray:
     return column.values
 
 
-def doubts(values: np.ndarray, trained: Port) -> dict[int, str]:
+def doubts(values: np.ndarray, missing: np.ndarray, trained: Port) -> dict[int, str]:
     """By row, for values that still get an answer."""
     if trained.type == "category":
-        rows = np.flatnonzero(~pd.Index(values, dtype=object).isin(["", *trained.choices]))
+        rows = np.flatnonzero(~pd.Index(values, dtype=object).isin(trained.choices) & ~missing)
         return {
             row: f"{trained.name} holds “{values[row][:40]}”, which the model does not know."
             for row in rows.tolist()
         }
     low, high = trained.reach or (-np.inf, np.inf)
-    rows = np.flatnonzero((values < low) | (values > high))
+    rows = np.flatnonzero(((values < low) | (values > high)) & ~missing)
     return dict.fromkeys(rows.tolist(), f"{trained.name} lies far outside the training data.")
 
 

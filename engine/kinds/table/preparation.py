@@ -22,7 +22,7 @@ def prepare_columns(columns: Mapping[Port, ColumnStatistics], scale: bool) -> Pr
             sizes.append(statistics.width)
             last += [(f"{column.name}={value}", 0, 1) for value in statistics.values]
         else:
-            scaled = scale or column.type == "date"
+            scaled = scale or column.type != "number"
             numbers += _number(g, raw, statistics, scaled)
             mean, deviation = (
                 (float(statistics.mean), float(statistics.deviation)) if scaled else (0, 1)

@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import floor, log10
+from typing import cast
 
 import numpy as np
 
 from engine.base.lazy import pd
 from engine.data.decoding.cells import spelling
 from engine.data.decoding.columns import Column, show
-from engine.data.interface import Port
+from engine.data.decoding.quantities import unit_in_words
+from engine.data.interface import Interface, Port
 from engine.data.preparation import Preparation
 from engine.data.samples import Inputs, in_chunks, pack
 from engine.kinds.table.preparation import prepare_columns
 from engine.kinds.table.statistics import MOST_CATEGORIES, ColumnStatistics, learn
 from engine.onnx_tools.runner import Feed
-from engine.project.data import ColumnChoice, Data
+from engine.project.schema import ColumnFormat, ColumnType
 
 _OUTPUT_NAMES = {"probabilities", "familiar", "prediction", "score", "anomalous", "threshold"}
 _INNER_NAMES = ("prepare", "network", "keras", "answer", "familiar", "view", "verdict")
@@ -27,14 +29,24 @@ _INNER_NAMES = ("prepare", "network", "keras", "answer", "familiar", "view", "ve
 class RecordInputs(Inputs):
     ports: list[Port]
     values: Feed
-    data: Data
+    marks: dict[str, tuple[str, ...]]
+    """The values that stand for a missing one, by column."""
+    scale: bool
 
     @classmethod
-    def of(cls, columns: list[Column], data: Data) -> RecordInputs:
+    def of(cls, columns: list[Column], scale: bool) -> RecordInputs:
         taken = {column.name for column in columns} | _OUTPUT_NAMES
-        inputs = [_port(column, taken) for column in columns]
-        pairs = zip(inputs, columns, strict=True)
-        return cls(inputs, {i.input: c.values.astype(i.dtype, copy=False) for i, c in pairs}, data)
+        ports = [_port(column, taken) for column in columns]
+        pairs = zip(ports, columns, strict=True)
+        values = {p.input: c.values.astype(p.dtype, copy=False) for p, c in pairs}
+        return cls(ports, values, {each.name: each.format.missing for each in columns}, scale)
+
+    def described(self, interface: Interface, rows: np.ndarray) -> Interface:
+        ports = [
+            _with_values(p, self.values[p.input][rows], self.marks.get(p.name, ()))
+            for p in self.ports
+        ]
+        return super().described(interface, rows).changed(ports=ports)
 
     def raw(self, rows: np.ndarray) -> Iterator[Feed]:
         for chunk in in_chunks(rows, len(self.ports)):
@@ -44,22 +56,21 @@ class RecordInputs(Inputs):
         return (sum(statistics.width for statistics in self._statistics(rows).values()),)
 
     def fit(self, rows: np.ndarray) -> Preparation:
-        return prepare_columns(self._statistics(rows), self.data.scale)
+        return prepare_columns(self._statistics(rows), self.scale)
 
     def packed(self, preparation: Preparation) -> np.ndarray:
         return pack(preparation, self.raw(np.arange(len(self.values[self.ports[0].input]))))
 
     def take(self, rows: np.ndarray) -> RecordInputs:
-        return RecordInputs(self.ports, {n: v[rows] for n, v in self.values.items()}, self.data)
+        return replace(self, values={n: v[rows] for n, v in self.values.items()})
 
     def fingerprints(self) -> np.ndarray:
         frame = pd.DataFrame({name: _comparable(v) for name, v in self.values.items()})
         return np.asarray(pd.util.hash_pandas_object(frame, index=False))
 
     def _statistics(self, rows: np.ndarray) -> dict[Port, ColumnStatistics]:
-        chosen, plain = self.data.columns, ColumnChoice()
         return {
-            each: learn(each, self.values[each.input][rows], chosen.get(each.name, plain).missing)
+            each: learn(each, self.values[each.input][rows], self.marks.get(each.name, ()))
             for each in self.ports
         }
 
@@ -78,35 +89,41 @@ def _port(column: Column, taken: set[str]) -> Port:
             name = f"input_{name}"
         taken.add(name)
     if not column.numeric:
-        counts = pd.Series(column.values, dtype=object).value_counts().drop("", errors="ignore")
-        choices = tuple(counts.index[:MOST_CATEGORIES])
-        example = choices[0] if choices else ""
-        return Port(
-            name=column.name, input=name, type="category", dtype="object", example=example,
-            choices=tuple(sorted(choices)),
-        )  # fmt: skip
-    few = column.values[:5000][~column.missing[:5000]]
+        return Port(name=column.name, input=name, type="category", dtype="object")
+    few = column.values[:5000][~np.isnan(column.values[:5000])]
     # float32 keeps seven digits, too few where values differ only beyond those.
     spread = float(np.ptp(few)) if len(few) else 0
-    fine = column.type == "number" and np.abs(few).max(initial=0) <= min(
+    fine = column.type != "date" and np.abs(few).max(initial=0) <= min(
         2**24, 1e4 * spread or np.inf
     )
     return Port(
         name=column.name,
         input=name,
-        type="date" if column.type == "date" else "number",
+        type=column.type,
         dtype="float32" if fine else "float64",
-        example=show(column, np.sort(few)[len(few) // 2]) + ("%" if column.percent else "")
-        if len(few)
-        else "",
         percent=column.percent,
-        reach=_reach(column) if len(few) else None,
+        unit=unit_in_words(column.format.unit) if column.type == "number" else "",
     )
 
 
-def _reach(column: Column) -> tuple[float, float]:
+def _with_values(port: Port, values: np.ndarray, marks: tuple[str, ...]) -> Port:
+    """With what the training rows show of it. Nothing of the others may reach a model."""
+    if port.type == "category":
+        counts = pd.Series(values, dtype=object).value_counts().drop("", errors="ignore")
+        choices = counts.index[:MOST_CATEGORIES]
+        return port.changed(example=next(iter(choices), ""), choices=sorted(choices))
+    kind = cast(ColumnType, port.type)
+    column = Column(port.name, kind, values, {}, format=ColumnFormat(missing=marks))
+    if not len(known := values[~column.missing]):
+        return port
+    few = np.sort(known[:5000])
+    example = show(column, float(str(few[len(few) // 2]))) + ("%" if port.percent else "")
+    return port.changed(example=example, reach=_reach(known, port.type == "date"))
+
+
+def _reach(values: np.ndarray, are_dates: bool) -> tuple[float, float]:
     """The range, and as much again on either side. Dates may lie ten years further."""
-    low, high = float(np.nanmin(column.values)), float(np.nanmax(column.values))
-    width = min(high - low + 3650 * (column.type == "date") or abs(high) or 1, 1e300)
+    low, high = float(values.min()), float(values.max())
+    width = min(high - low + 3650 * are_dates or abs(high) or 1, 1e300)
     digits = 1 - floor(log10(width))
     return round(max(low - width, -1e300), digits), round(min(high + width, 1e300), digits)

@@ -24,7 +24,7 @@ class NumberStatistics:
     deviation: np.floating
     has_missing: bool
     periods: tuple[float, ...]
-    """The cycles in which a date has a place, in days."""
+    """The cycles in which a date or a time has a place, in its own unit."""
 
     @property
     def width(self) -> int:
@@ -54,13 +54,14 @@ def learn(column: Port, values: np.ndarray, marks: tuple[str, ...]) -> ColumnSta
     known = values[np.isfinite(values) & ~np.isin(values, marked)].astype(float)
     has_missing = len(known) < len(values)
     known = known if len(known) else np.zeros(1)
+    periods = {"date": (YEAR, WEEK, DAY)[: 2 + bool((known % 1).any())], "time": (24.0,)}
     return NumberStatistics(
         marked,
         exact(np.median(known[:: len(known) // 100_000 + 1])),
         exact(known.mean()),
         exact(known.std() or 1),
         has_missing,
-        (YEAR, WEEK, DAY)[: 2 + bool((known % 1).any())] if column.type == "date" else (),
+        periods.get(column.type, ()),
     )
 
 

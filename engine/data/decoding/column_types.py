@@ -1,0 +1,73 @@
+"""The guess at what a column holds, from its name and its cells alone."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+
+from engine.base.lazy import pd
+from engine.data.decoding import cells, date_numbers, quantities, times
+from engine.project.schema import ColumnType
+
+ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|index|unnamed: 0):?$)|[a-z]I[dD]:?$")
+FEW_VALUES = 20
+
+
+def filled_cells(series: pd.Series) -> list[str]:
+    """About a thousand, spread over the column."""
+    filled = series.dropna()
+    texts = [
+        text for cell in filled.iloc[:: len(filled) // 1000 + 1] if (text := cells.clean(cell))
+    ]
+    return [*filter(cells.is_filled, texts)] or texts
+
+
+def guess_type(series: pd.Series) -> ColumnType:
+    name, filled = str(series.name), series.dropna()
+    if series.dtype.kind in "if":
+        return _of_numbers(name, filled.to_numpy(float))
+    texts = filled_cells(series)
+    enough = 0.8 * len(texts)
+    if texts and times.are_times(name, texts):
+        return "time"
+    if texts and sum(map(cells.is_date, texts)) >= enough:
+        return "date"
+    coded = any(re.fullmatch(r"0\d+", text) for text in texts)
+    enough = max(enough, 0.9 * len(texts) - 1)
+    if sum(map(cells.is_number, texts)) >= enough and not _are_diagnosis_codes(texts):
+        mark = cells.decimal_mark(texts) or "point"
+        whole = np.array([cells.number(text, mark) for text in texts])
+        kind = _of_numbers(name, whole[~np.isnan(whole)])
+        if kind == "time" or not coded:
+            return kind
+    distinct = filled.nunique()
+    if not ID_NAME.search(name) and (unit := quantities.guess_unit(texts)):
+        mark = cells.decimal_mark(quantities.numerals(texts)) or "point"
+        read = np.isfinite([quantities.quantity(text, unit, mark) for text in texts]).sum()
+        # Among a few values, one such as "non-stop" is a category of its own.
+        if read >= (enough if distinct > FEW_VALUES else len(texts)):
+            return "number"
+    if distinct > FEW_VALUES and (distinct > len(filled) / 2 or np.mean([*map(len, texts)]) > 50):
+        wordy = any(" " in text for text in texts)
+        return "id" if distinct > 0.95 * len(filled) and not wordy else "text"
+    return "id" if ID_NAME.search(name) and distinct == len(filled) else "category"
+
+
+def _are_diagnosis_codes(texts: list[str]) -> bool:
+    """A typing error is rare. V45 and E878 among the numbers are not."""
+    return len({text for text in texts if re.fullmatch(r"[A-Z]\d[\d.]*", text)}) > 2
+
+
+def _of_numbers(name: str, values: np.ndarray) -> ColumnType:
+    if not len(values):
+        return "number"
+    if date_numbers.are_dates(name, values) and not ID_NAME.search(name):
+        return "date"
+    if (values[:1000] % 1).any():
+        return "number"
+    if times.are_digits(name, values):
+        return "time"
+    row_numbers = len(values) >= 20 and values[0] in (0, 1) and (np.diff(values) == 1).all()
+    named = ID_NAME.search(name) and len(pd.unique(values)) > min(20, 0.9 * len(values))
+    return "id" if row_numbers or named else "number"

@@ -1,0 +1,87 @@
+"""Workbooks, Parquet and ARFF as text, so that one reader finds titles, totals and types in all."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+from typing import IO, NamedTuple, TextIO
+
+import python_calamine
+
+from engine.base.errors import InputError
+from engine.base.lazy import arff, arrow, arrow_files
+
+WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"}
+PARQUET = {".parquet", ".pq"}
+
+
+class TableText(NamedTuple):
+    text: TextIO
+    sheets: tuple[str, ...] = ()
+    declared: bool = False
+    """The format itself says that the first row has the names, and every other is a sample."""
+    categories: frozenset[str] = frozenset()
+    """The columns that it declares as such."""
+
+
+def from_workbook(file: IO[bytes], name: str, sheet: str | None) -> TableText:
+    try:
+        with python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(file.read())) as book:
+            names = tuple(book.sheet_names)
+            if sheet and sheet not in names:
+                raise InputError(f"{name} has no sheet {sheet}, only {', '.join(names)}.")
+            sheets = (
+                book.get_sheet_by_name(each, load_merged_cells=False)
+                for each in ([sheet] if sheet else names)
+            )
+            filled = next((each for each in sheets if sheet or each.height > 2), None)
+            rows = (filled or book.get_sheet_by_index(0, load_merged_cells=False)).to_python()
+    except python_calamine.CalamineError as error:
+        raise InputError(
+            f"{name} cannot be read as a workbook ({error}). If it is text, let its name end in .csv."
+        ) from error
+    return TableText(_as_text(rows), names)
+
+
+def from_parquet(file: IO[bytes], name: str) -> TableText:
+    """Without lists, bytes and the row numbers that pandas stores."""
+    types, written = arrow.DataType, io.BytesIO()
+    unusable = (types.is_nested, types.is_binary, types.is_large_binary)
+    try:
+        table = arrow_files.read_parquet(io.BytesIO(file.read())).read_all()
+        fields = [
+            each
+            for each in map(table.schema.field, range(table.num_columns))
+            if not any(is_such(each.type) for is_such in unusable)
+            and not each.name.startswith("__index_level_")
+        ]
+        arrow_files.write_csv(table.select([each.name for each in fields]), written, delimiter="\t")
+    except Exception as error:  # the library raises nothing more specific
+        raise InputError(f"{name} cannot be read as Parquet ({error}).") from error
+    written.seek(0)
+    categories = frozenset(each.name for each in fields if types.is_dictionary(each.type))
+    return TableText(io.TextIOWrapper(written, "utf-8"), declared=True, categories=categories)
+
+
+def from_arff(file: TextIO, name: str) -> TableText:
+    # The library knows no dates, so they go through it as text.
+    lines = (
+        re.sub(r"""(?i)^(\s*@attribute\s+('.*?'|".*?"|\S+)\s+)date\b.*""", r"\1string", line)
+        for line in file
+    )
+    try:
+        content = arff.load(line.replace("\t", " ") for line in lines)
+    except (arff.ArffException, ValueError) as error:
+        raise InputError(f"{name} cannot be read as ARFF ({str(error).rstrip('.')}).") from error
+    columns = dict(content["attributes"])
+    categories = frozenset(each for each, kind in columns.items() if isinstance(kind, list))
+    return TableText(_as_text([[*columns], *content["data"]]), declared=True, categories=categories)
+
+
+def _as_text(rows: Iterable[Sequence[object]]) -> TextIO:
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
+        [f"{cell:.15g}" if isinstance(cell, float) else cell for cell in row] for row in rows
+    )
+    text.seek(0)
+    return text

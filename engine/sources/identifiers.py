@@ -1,0 +1,205 @@
+"""Columns that name something rather than measure it: codes, shops, patients, email addresses."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.base.lazy import pd
+from engine.data.decoding import cells
+from engine.data.decoding.columns import Column
+from engine.project.schema import ColumnType
+
+
+def _ending_in(nouns: str) -> re.Pattern[str]:
+    """With or without a word such as id after it."""
+    return re.compile(rf"(^| )({'|'.join(nouns.split())}) ?({_NUMBERED}|name)?$")
+
+
+_NUMBERED = "id|no|nr|nbr|num|number|code|key"
+_PERSON = _ending_in(
+    "patient pat subject subj participant volunteer respondent person individual customer cust "
+    "client user member student pupil employee emp worker speaker writer author player athlete "
+    "driver donor child infant household family animal mouse rat chick cow pig dog bird "
+    "proband kunde paciente cliente usuario sujet"
+)
+_THING = _ending_in(
+    "store shop outlet branch restaurant dept department station site plant warehouse product item "
+    "sku article school hospital clinic machine device sensor engine vehicle building farm vendor "
+    "supplier company firm filiale tienda loja magasin"
+)
+_PLACE = _ending_in(
+    "zip zipcode postcode plz zone region district borough ward county state country city "
+    "location neighborhood neighbourhood route brand"
+)
+_CODE = re.compile(r"(^| )(code|type|category|sub ?class)$")
+_ID = re.compile(r"(^| )(id|uuid|key|nbr)$")
+_PRIVATE = re.compile(
+    r"(^| )((tele|cell|mobile)? ?phone|tel|mobile|fax|e ?mail|ssn|iban|passport|"
+    r"(home|street|postal|billing|shipping|ip)? ?address|telefono?|teléfono|téléphone)"
+    rf" ?({_NUMBERED})?$"
+)
+_NAME = re.compile(
+    r"(^| )(first|last|sur|given|family|full|fore|middle) ?name$|^(name|nombre|nom)$"
+)
+_AMOUNT = {"per", "of", "n", "no", "num", "number", "count", "total", "each", "by", "is", "has"}
+FEWEST_SUBJECTS, MANY_SUBJECTS, MANY_ROWS = 5, 15, 5
+LOOKED_AT = 200_000
+
+
+def is_personal(column: Column) -> bool:
+    """Whether its values would tell who somebody is."""
+    distinct = pd.unique(column.values[:LOOKED_AT][~column.missing[:LOOKED_AT]])
+    if _says(_PRIVATE, column) or _says(_NAME, column):
+        whole = not column.numeric or (column.type == "number" and distinct.min(initial=1e9) > 1e5)
+        if whole and len(distinct) > 10:
+            return True
+    few = [] if column.numeric else distinct[:200]
+    return sum(bool(cells.PERSONAL.search(text)) for text in few) > 0.3 * len(few)
+
+
+def is_named_as_one(column: Column) -> bool:
+    return any(_says(each, column) for each in (_PERSON, _THING, _PLACE, _ID))
+
+
+def better_type(column: Column, target: Column | None, few_columns: bool) -> ColumnType:
+    """An id is no input. A category is one, whatever numbers it is written with."""
+    if column.type in ("date", "time") or column.format.unit:
+        return column.type
+    if is_personal(column):
+        return "id"
+    values = column.values[~column.missing]
+    if column.type == "text" and not _says(_PERSON, column):
+        return "text"
+    if column.numeric and not (len(values) and values.min() >= 0 and not (values % 1).any()):
+        return column.type
+    if not (is_named_as_one(column) or _says(_CODE, column)):
+        unordered = column.numeric and few_columns and target and _has_no_order(column, target)
+        return "category" if unordered else column.type
+    distinct = len(pd.unique(values))
+    if _says(_PERSON, column) and distinct >= FEWEST_SUBJECTS:
+        return "id"
+    if distinct <= 2 and column.numeric:
+        return "number"
+    repeats = len(values) >= distinct * (MANY_ROWS if _says(_ID, column) else 2)
+    return "category" if repeats else "id" if distinct > 20 else column.type
+
+
+def grouping(columns: Sequence[Column], target: Column | None) -> Column | None:
+    """The column whose subjects the held-out sets must not share with the training set."""
+    named = [each for each in columns if each.type in ("id", "category")]
+    counts = {each.name: _count(each) for each in named}
+    repeated = [each for each in named if counts[each.name].repeats]
+    ids = [each for each in repeated if each.type == "id"]
+    people = [each for each in named if each.type == "id" and _says(_PERSON, each)]
+    if not people:  # a surname or an address may be shared, so those count only without an id
+        people = [each for each in ids if is_personal(each) and not _is_part_of_a_name(each)]
+    others = [each for each in ids if _says(_ID, each) and not _says(_PLACE, each)]
+    others += [
+        each
+        for each in repeated
+        if each.type == "category"
+        and counts[each.name].subjects >= MANY_SUBJECTS
+        and not (_says(_THING, each) or _says(_PLACE, each))
+        and target
+        and _explained(each, target) > 0.9
+    ]
+    found = [each for each in people if counts[each.name].repeats] or others
+    return min(found, key=lambda each: counts[each.name].subjects, default=None)
+
+
+def names_subjects(column: Column) -> bool:
+    """Of an input: whether a new row may well be about one that the model has never seen."""
+    named = any(_says(each, column) for each in (_PERSON, _THING, _ID)) or is_personal(column)
+    return named and not column.numeric and _count(column).repeats
+
+
+class _Count(NamedTuple):
+    subjects: int
+    rows: int
+
+    @property
+    def repeats(self) -> bool:
+        return FEWEST_SUBJECTS <= self.subjects < 0.99 * self.rows
+
+
+def _count(column: Column) -> _Count:
+    values = column.values[~column.missing]
+    return _Count(len(pd.unique(values)), len(values))
+
+
+def _says(pattern: re.Pattern[str], column: Column) -> bool:
+    """`cost per patient` and `has phone` are about something else."""
+    words = cells.words(column.name)
+    if len(words) == 2 and words[0] == "id":  # as Romance languages write it
+        words.reverse()
+    return bool(pattern.search(" ".join(words))) and not _AMOUNT.intersection(words[:-1])
+
+
+def _is_part_of_a_name(column: Column) -> bool:
+    found = _NAME.search(" ".join(cells.words(column.name)))
+    return bool(found and found[2] not in (None, "full"))
+
+
+class _Means(NamedTuple):
+    """Of the target, for each of a column's values in their order."""
+
+    sizes: np.ndarray
+    means: np.ndarray
+    """[values, 1] of a number's ranks, or [values, classes]."""
+    squares: np.ndarray
+    """The sum of each value's squared deviations from its mean."""
+    variance: float
+
+    @property
+    def explained(self) -> float:
+        """The intraclass correlation: 0 by chance, and 1 if the value fixes the target."""
+        within = self.squares.sum() / max(self.sizes.sum() - len(self.sizes), 1)
+        return float(1 - within / self.variance) if self.variance else 0
+
+
+def _means(column: Column, target: Column) -> _Means:
+    rows = np.flatnonzero(~column.missing & ~target.missing)[:LOOKED_AT]
+    codes = pd.factorize(column.values[rows], sort=True)[0]
+    answers = pd.Series(target.values[rows])
+    commonest = answers.value_counts().index
+    if target.numeric and len(commonest) > 10:
+        y = answers.rank().to_numpy()[:, None]
+    else:
+        y = (answers.to_numpy()[:, None] == commonest[:20].to_numpy()).astype(float)
+    sizes = np.bincount(codes)
+    if not y.size:
+        return _Means(sizes, y, sizes, 0)
+    means = np.column_stack([np.bincount(codes, each) for each in y.T]) / sizes[:, None]
+    squares = np.bincount(codes, np.square(y - means[codes]).sum(axis=1))
+    return _Means(sizes, means, squares, float(y.var(axis=0).sum()))
+
+
+def _explained(column: Column, target: Column) -> float:
+    found = _means(column, target)
+    return found.explained if found.sizes.sum() >= 2 * len(found.sizes) else 0
+
+
+def _has_no_order(column: Column, target: Column) -> bool:
+    """Whether the target differs as much between 7 and 8 as between 7 and 30, and beyond chance."""
+    values = column.values[:LOOKED_AT][~column.missing[:LOOKED_AT]]
+    distinct = len(pd.unique(values))
+    if not 8 <= distinct <= len(values) / MANY_ROWS:
+        return False
+    found = _means(column, target)
+    if found.explained < 0.3:
+        return False
+    sizes = found.sizes
+    noise = found.squares / np.maximum(sizes - 1, 1) / sizes
+    steps = np.square(np.diff(found.means, axis=0)).sum(axis=1) - noise[1:] - noise[:-1]
+    weights = np.minimum(sizes[1:], sizes[:-1]) - 1
+    spread = np.average(np.square(found.means - found.means.mean(0)).sum(axis=1) - noise)
+    enough = np.count_nonzero(weights) >= 7 and np.ptp(values) < 3 * distinct
+    return bool(
+        enough
+        and np.average(steps, weights=weights) / 2
+        > 0.6 * max(spread, found.explained * found.variance)
+    )
