@@ -54,6 +54,8 @@ def split(
     codes = samples.given.copy()
     if settings.fold:
         codes[codes == VALIDATION] = FREE
+    elif settings.final and not settings.validation:
+        codes[codes == VALIDATION] = TRAINING  # not free, so that the test set stays the study's
     brought, total = {*np.unique(codes)}, np.count_nonzero(codes == FREE)
     rng = np.random.default_rng(settings.seed)
     in_time = samples.task.in_time

@@ -77,6 +77,8 @@ class Split(Settings):
     )
     fold: tuple[int, int] | None = None
     """Set by a study: validate on the first-named of so many folds, counted from zero."""
+    final: bool = False
+    """Set for a study's winner: with no share for validation, even the data's own set is learned."""
 
     @model_validator(mode="after")
     def _leaves_some_for_training(self) -> Self:

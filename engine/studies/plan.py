@@ -158,7 +158,7 @@ class Findings(BaseModel):
         if best is None:
             raise InputError("No candidate of the study has finished.")
         document = applied(document, best.settings)
-        changes: dict[str, Any] = {"data.split.validation": 0}
+        changes: dict[str, Any] = {"data.split.validation": 0, "data.split.final": True}
         if document.training.patience:
             epochs = max(1, round(fmean(each.best_epoch for each in best.outcomes.values())))
             changes |= {"training.patience": None, "training.epochs": epochs}
