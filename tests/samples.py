@@ -1,5 +1,7 @@
 """Small data for tests: a few of the starter's real digits, and generated tables, photos and series."""
 
+import zlib
+
 import numpy as np
 import pandas as pd
 from PIL import Image
@@ -64,6 +66,16 @@ def photos(folder, each=20, seed=0):
             pixels = rng.integers(0, 120, (*rng.integers(40, 130, 2), 3), np.uint8)
             pixels[..., channel] += 120
             Image.fromarray(pixels).save(folder / name / f"{index}.{'png' if index % 2 else 'JPG'}")
+    return folder
+
+
+def shades(folder, names):
+    """Dark and light noise by turns, no two alike."""
+    for index, name in enumerate(names):
+        rng = np.random.default_rng(zlib.crc32(f"{folder.name}/{name}".encode()))
+        pixels = rng.integers(0, 99, (32, 32, 3), np.uint8) + np.uint8(120 * (index % 2))
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(pixels).save(folder / name)
     return folder
 
 

@@ -13,6 +13,10 @@ class MissingDataError(InputError):
     """The data is not where the project says."""
 
 
+class UnlabelledError(InputError):
+    """The data has no labels, and the user has not said what to learn without them."""
+
+
 class ChangedDataError(InputError):
     """The data no longer holds the samples that a run had."""
 

@@ -14,6 +14,7 @@ def checksum(data: Data) -> str:
     """It stays the same when they are moved or copied. Empty if one cannot be read."""
     try:
         found = [*map(_of, (data.source, data.test_source, data.drawings))]
+        found += [_of(str(table))] if (table := data.label_table()) else []
     except OSError:
         return ""
     return hashlib.sha256(repr(found).encode()).hexdigest()[:16]

@@ -82,7 +82,7 @@ class Interface(HasInputs):
             public |= {"positive": self.labels[self.positive]}
         private: dict[str, Any] = {
             "ports": {"__all__": {"example"}},
-            "source_schema": {"file_name", "asked"},
+            "source_schema": {"file_name", "asked", "labels"},
         }
         own = self.model_dump_json(exclude=private)
         return {key: json.dumps(value) for key, value in public.items()} | {"convas": own}

@@ -38,6 +38,13 @@ class Source(Protocol):
     def read(self, schema: Schema) -> Samples: ...
 
 
+class InTable(NamedTuple):
+    """A folder whose files are labelled by a table, and are therefore read through it."""
+
+    data: Data
+    """With that table as its source, and as its labels."""
+
+
 @dataclass(frozen=True)
 class Rows:
     """A table's rows, as a kind is offered them, and then reads them."""
@@ -131,7 +138,7 @@ class Kind(ABC):
     def is_own(self, path: Path) -> bool:
         return False
 
-    def open(self, data: Data, progress: Progress) -> Source | None:
+    def open(self, data: Data, progress: Progress) -> Source | InTable | None:
         """None for a source that is not its own."""
         return None
 

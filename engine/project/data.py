@@ -1,13 +1,15 @@
 """What a project says about its data. Reading that data is `engine.data`'s work."""
 
+import os
 import re
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
 from engine.base.settings import MORE, Settings, Unset
 from engine.layers.fields import Sizes
-from engine.project.schema import ColumnType, Schema, TableReading
+from engine.project.schema import FOLDERS, NAMES, ColumnType, Schema, TableReading
 from engine.tasks import TaskName
 
 BUILT_IN_TITLES = {
@@ -93,6 +95,11 @@ class Data(Settings):
     test_source: str = ""
     drawings: str = ""
     """A strokes file that joins the training set."""
+    labels: Annotated[str | None, Unset("Auto")] = Field(
+        None,
+        title="Labels from",
+        description="The photos' folders, their names, or a table in or beside their folder",
+    )
     target: Annotated[str | None, Unset("Auto")] = Field(
         None, title="Predict", description="The column to predict"
     )
@@ -125,9 +132,16 @@ class Data(Settings):
         sources = {name: getattr(self, name) for name in SOURCES}
         return {name: v for name, v in sources.items() if v and v not in BUILT_IN_TITLES}
 
+    def label_table(self) -> Path | None:
+        """The table that labels its folder's photos, as chosen or last guessed."""
+        way = self.labels or (self.source_schema.labels if self.source_schema else "")
+        table = Path(os.path.normpath(Path(self.source, way)))
+        return table if way not in ("", FOLDERS, NAMES) and table.is_file() else None
+
     def only(self, source: str) -> "Data":
         """The same settings for that source, with no test data or drawings beside it."""
-        return self.changed(**dict.fromkeys(SOURCES, "") | {"source": source})
+        labels = self.labels if source == self.source else None
+        return self.changed(**dict.fromkeys(SOURCES, "") | {"source": source}, labels=labels)
 
     def original_label(self, label: str) -> str:
         """A class as the data spells it, before the user's own name for it."""

@@ -14,7 +14,10 @@ Json = dict[str, Any]
 
 
 def project(content: Json, path: Path) -> Json:
-    """Format 1 had one nameless input, and kept a chosen threshold in the run alone."""
+    """Format 1 had one nameless input, and kept a chosen threshold in the run alone.
+
+    It also took images without labels for denoising, which now has to be chosen.
+    """
     if content.get("version", 1) != 1:
         return content
     upgraded = content | {"version": 2}
@@ -22,6 +25,8 @@ def project(content: Json, path: Path) -> Json:
         old, data = content.get("signature", {}), content.get("data", {})
         signature = {name: old[name] for name in ("classes", "samples") if name in old}
         signature |= {"task_name": old.get("task", "classification"), "inputs": _inputs(old)}
+        if signature["task_name"] == "denoising" and not data.get("task"):
+            data = data | {"task": "denoising"}
         upgraded |= {"signature": signature, "data": {"threshold": _threshold(data, path)} | data}
     return upgraded
 

@@ -9,6 +9,8 @@ from engine.tasks import TaskName
 
 INPUT = "input"
 """The name of a network's first input."""
+FOLDERS, NAMES = "folders", "names"
+"""What labels a folder's photos, unless a table does."""
 RowKind = Literal["auto", "records", "pixels", "series"]
 ColumnType = Literal["number", "category", "date", "text", "id"]
 
@@ -47,6 +49,8 @@ class Schema(Settings):
     task_name: TaskName
     inputs: dict[str, InputSchema] = Field(min_length=1)
     target: str | None = None
+    labels: str = ""
+    """Of a folder's photos: FOLDERS, NAMES, or a table's path from that folder."""
     columns: dict[str, ColumnType] = {}
     """All of a table's, in order. They also name those of a file without a header."""
     reading: TableReading = TableReading()

@@ -73,7 +73,8 @@ def _sources(project: Path) -> set[str]:
     documents = [document for _, document in Runs.of(project).documents()]
     with suppress(InputError, OSError):
         documents.append(file.load(project))
-    return {
+    tables = {str(table) for each in documents if (table := each.data.label_table())}
+    return tables | {
         source for each in documents for source in (*each.data.paths().values(), *each.earlier_data)
     }
 

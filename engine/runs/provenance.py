@@ -124,7 +124,7 @@ def divided(
         doubt,
     ]
     record = {
-        "contents": checksum(data),
+        "contents": checksum(dataset.described(document).data),
         "parent": parent and parent.id,
         "unknown_past": not learned.in_full,
         "remarks": [*filter(None, remarks)],

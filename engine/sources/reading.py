@@ -13,8 +13,9 @@ from engine.data.dataset import Dataset, divide
 from engine.data.decoding.cells import spelling
 from engine.data.interface import Interface
 from engine.data.samples import Samples
+from engine.data.summary import Finding
 from engine.kinds import KINDS, Kind, kind_of
-from engine.kinds.base import Source
+from engine.kinds.base import InTable, Source
 from engine.project.data import BUILT_IN_TITLES, Data
 from engine.project.document import Document
 from engine.project.schema import INPUT, ColumnType, InputSchema, Schema
@@ -28,18 +29,25 @@ def load(data: Data, progress: Progress = silent, most_rows: int | None = None) 
 
 
 def read(data: Data, progress: Progress, most_rows: int | None = None) -> Samples:
-    source = _open(data, progress, KINDS.values()) or TableSource(data, progress, most_rows, None)
-    schema = source.infer()
+    source, opened = _open(data, progress, KINDS.values())
+    source = source or TableSource(opened, progress, most_rows, None)
+    schema, findings = source.infer(), []
+    if opened.source != data.source:
+        chosen = (*schema.chosen, *(["labels"] if data.labels else []))
+        schema = schema.changed(labels=opened.labels, chosen=chosen)
+        findings = [Finding(kind="labels", message=f"The labels come from {opened.labels}.")]
     if schema.task_name not in (kind := KINDS[schema.main.kind]).tasks:
         suited = " and ".join(name for name in KINDS if schema.task_name in KINDS[name].tasks)
         raise InputError(f"The task {schema.task_name} works on {suited}, not on {kind.name} data.")
-    return source.read(schema)
+    samples = source.read(schema)
+    samples.findings[:0] = findings
+    return samples
 
 
 def read_by(schema: Schema, data: Data, progress: Progress) -> Samples:
     """Strictly: nothing is guessed."""
     data = data.changed(task=schema.task_name)
-    source = _open(data, progress, [KINDS[schema.main.kind]])
+    source, data = _open(data, progress, [KINDS[schema.main.kind]])
     return (source or TableSource(data, progress, None, None)).read(schema)
 
 
@@ -50,7 +58,7 @@ def read_like(model: Interface, data: Data, progress: Progress) -> tuple[Samples
     """
     schema, kind = model.source_schema, kind_of(model)
     data = data.changed(task=schema.task_name, split=data.split.changed(group=None))
-    source = _open(data, progress, [kind])
+    source, data = _open(data, progress, [kind])
     if not source and any(each.is_own(Path(data.source)) for each in KINDS.values()):
         return None
     if (
@@ -105,8 +113,8 @@ def generated(document: Document) -> Dataset:
     return divide(samples, document.data)
 
 
-def _open(data: Data, progress: Progress, kinds: Iterable[Kind]) -> Source | None:
-    """None for what is read as a table."""
+def _open(data: Data, progress: Progress, kinds: Iterable[Kind]) -> tuple[Source | None, Data]:
+    """None for what is read as a table. For a folder, the data then names that table."""
     if not data.source:
         raise InputError(
             "The project has no data yet. Choose some on the Data page, or set data.source."
@@ -119,4 +127,5 @@ def _open(data: Data, progress: Progress, kinds: Iterable[Kind]) -> Source | Non
             )
         if path.is_file() and not path.stat().st_size:
             raise InputError(f"{path.name} is empty.")
-    return next(filter(None, (kind.open(data, progress) for kind in kinds)), None)
+    found = next(filter(None, (kind.open(data, progress) for kind in kinds)), None)
+    return (None, found.data) if isinstance(found, InTable) else (found, data)

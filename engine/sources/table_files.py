@@ -7,6 +7,7 @@ import numpy as np
 from engine.base.errors import InputError
 from engine.base.lazy import pd
 from engine.data import labels
+from engine.data.decoding.image_lists import Listed, image_column
 from engine.data.decoding.table_text import open_table
 from engine.data.decoding.tables import Table, read_in_pieces, read_table
 from engine.data.npz import read_npz
@@ -39,6 +40,8 @@ def open_tables(
             given = np.full(len(table.frame), FREE)
         parts.append(np.full_like(given, TEST) if tables else given)
         tables.append(table)
+    if paths[0].suffix.lower() != ".npz":
+        _with_image_paths(tables, paths, data, like)
     main = tables[0]
     for test in tables[1:]:
         test.name_by_position(paths[1].name, list(main.frame))
@@ -51,6 +54,31 @@ def open_tables(
         for name in main.frame.columns[main.frame.dtypes.map(lambda each: each.kind not in "if")]:
             main.frame[name] = main.frame[name].astype("str")
     return main, np.concatenate(parts), channels
+
+
+def _own_images(table: Table, path: Path, data: Data, like: Schema | None) -> Listed | None:
+    """A table that was first read as an ordinary one stays so."""
+    stored, labels_a_folder = data.source_schema, Path(data.labels or "").name == path.name
+    earlier = like or (stored if stored and stored.file_name == path.name else None)
+    ordinary = data.table.rows != "auto" or (earlier and earlier.main.form != "files")
+    if ordinary and not labels_a_folder:
+        return None
+    found = image_column(path, table.frame, expected=labels_a_folder or bool(earlier))
+    if labels_a_folder and not found:
+        raise InputError(f"No column of {path.name} holds the names or ids of images near it.")
+    return found
+
+
+def _with_image_paths(
+    tables: list[Table], paths: list[Path], data: Data, like: Schema | None
+) -> None:
+    """A column of images' names or ids becomes their paths from the first table."""
+    if own := _own_images(tables[0], paths[0], data, like):
+        others = zip(paths[1:], tables[1:], strict=True)
+        columns = [own, *(image_column(path, each.frame, expected=True) for path, each in others)]
+        for table, found in zip(tables, columns, strict=True):
+            if found:
+                table.frame[found.column] = found.as_paths(paths[0].parent)
 
 
 def _read_like(path: Path, schema: Schema, sheet: str | None) -> Table:

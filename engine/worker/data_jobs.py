@@ -46,11 +46,14 @@ def _describe(job: jobs.Describe, context: Context) -> replies.Described:
 
     if job.before:
         data, summary, is_sequel = carried_over(job.data, job.before, read)
-        return replies.Described(
-            summary=summary, data=data, contents=checksum(data), is_sequel=is_sequel
-        )
+        contents = checksum(data.changed(source_schema=summary.source_schema))
+        return replies.Described(summary=summary, data=data, contents=contents, is_sequel=is_sequel)
     contents = checksum(job.data)  # first, so that a change while it is read is not missed
-    return replies.Described(summary=read(job.data), data=job.data, contents=contents)
+    summary = read(job.data)
+    as_read = job.data.changed(source_schema=summary.source_schema)
+    if as_read.label_table() != job.data.label_table():  # only reading has shown that it counts
+        contents = checksum(as_read)
+    return replies.Described(summary=summary, data=job.data, contents=contents)
 
 
 @handle.register

@@ -18,7 +18,7 @@ class Result(Event):
 
 class Failed(Result):
     message: str
-    kind: Literal["input", "missing_data", "cancelled", "crash"]
+    kind: Literal["input", "missing_data", "unlabelled", "cancelled", "crash"]
 
 
 class Summed(Result):

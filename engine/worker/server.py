@@ -8,7 +8,7 @@ import threading
 import traceback
 from pathlib import Path
 
-from engine.base.errors import InputError, MissingDataError, explain
+from engine.base.errors import InputError, MissingDataError, UnlabelledError, explain
 from engine.base.progress import Cancelled
 from engine.runs.events import Controls, Event, Message
 from engine.runs.run import Run
@@ -65,6 +65,8 @@ def main() -> None:
 def failure(error: Exception) -> Failed:
     if isinstance(error, Cancelled):
         return Failed(message="Cancelled.", kind="cancelled")
+    if isinstance(error, UnlabelledError):
+        return Failed(message=str(error), kind="unlabelled")
     if isinstance(error, InputError):
         return Failed(
             message=str(error),

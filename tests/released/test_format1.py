@@ -113,3 +113,13 @@ def test_start_from_warns_when_the_old_samples_cannot_be_found():
 def test_a_stored_baseline_is_not_said_to_be_at_the_threshold():
     scored = stored_evaluations(Runs.of(Path("table.convas")).get("1"))[-1]
     assert "from 0.5 for the linear baseline" in scored.threshold_in_words
+
+
+def test_photos_that_were_taken_for_denoising_still_are():
+    samples.shades(Path("set"), [f"{('dark', 'light')[n % 2]}.{n}.jpg" for n in range(24)])
+    convas("new", project := Path("noise.convas"), "--data", "set", "--task", "denoising")
+    signature = {"kind": "images", "shape": [32, 32, 3], "task": "denoising", "samples": 24}
+    released = {"version": 1, "data": {"source": "set", "task": None}, "signature": signature}
+    project.write_text(json.dumps(json.loads(project.read_text()) | released))
+    assert convas("train", project, "--epochs", 1)["status"] == "finished"
+    assert json.loads(project.read_text())["data"]["task"] == "denoising"

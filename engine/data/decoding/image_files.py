@@ -5,7 +5,7 @@ import os
 import struct
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path, PurePosixPath
 
@@ -20,6 +20,7 @@ MOST_IMAGES = 5_000_000
 LARGEST_MEMBER = 500_000_000
 _UNREAD = (".cr2", ".cr3", ".nef", ".arw", ".dng", ".raf", ".orf", ".rw2", ".psd", ".svg", ".dcm")
 """Images too, so their absence from the data must be told."""
+_TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 _Found = tuple[tuple[str, ...], Picture, object]
 """The folders above an image, the image, and what changes when it does."""
 
@@ -53,14 +54,15 @@ def file_picture(path: Path | None, name: str) -> Picture:
     return Picture(name, partial(decode_image, path), partial(_file_key, path))
 
 
-def listed(folder: Path, names: Iterable[str]) -> list[Path | None]:
-    """Where the files are that a table in that folder names, or None if nowhere."""
-    names = [name.replace("\\", "/") for name in names]
-    # Such lists often give bare names of files that lie in a folder beside them.
-    beside = [folder, *sorted(filter(os.path.isdir, folder.iterdir()))]
-    few = names[:: len(names) // 20 + 1]
-    roots = [root for root in beside if any(_is_file(root / name) for name in few)]
-    return [next(filter(_is_file, (root / name for root in roots)), None) for name in names]
+def tables_near(folder: Path) -> list[str]:
+    """Those in the folder and beside it, by their paths from it."""
+    places = {"": folder, "../": folder.parent} if folder.is_dir() else {}
+    return [
+        above + path.name
+        for above, place in places.items()
+        for path in sorted(place.glob("*.*"))
+        if path.suffix.lower() in _TABLES and not is_hidden(path.name) and path.is_file()
+    ]
 
 
 def _file_key(path: Path) -> bytes:
@@ -74,15 +76,11 @@ def _key(crc: int, size: int) -> bytes:
 
 
 def _absent(side: int) -> np.ndarray:
-    raise InputError("it is not beside the table, nor in a folder beside it")
+    raise InputError("there is no such file near the table")
 
 
 def _of_another_format(side: int) -> np.ndarray:
     raise InputError("Convas does not read this format; save it as JPEG or PNG")
-
-
-def _is_file(path: Path) -> bool:
-    return os.path.isfile(path)  # noqa: PTH113 (Path's own raises for a name that is too long)
 
 
 def _in_folder(root: Path) -> Iterator[_Found]:

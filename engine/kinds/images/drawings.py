@@ -12,7 +12,7 @@ from engine.data.decoding import strokes
 from engine.data.decoding.images import Picture
 from engine.data.samples import FREE, TRAINING
 from engine.kinds.images.preparation import prepare_images
-from engine.kinds.images.samples import ImageSet
+from engine.kinds.images.samples import ImageSet, left_out
 from engine.onnx_tools.runner import run
 from engine.onnx_tools.tensor_names import PACKED
 
@@ -30,8 +30,9 @@ def read(path: Path) -> ImageSet:
     writers, groups = np.unique([drawing.writer or "" for drawing in drawings], return_inverse=True)
     identity = (cache.stamp(path), strokes.SIDE, strokes.PEN)
     given = np.full(len(drawings), FREE)
-    by_writer, left_out = groups if len(writers) >= 10 else None, len(every) - len(drawings)
-    return ImageSet(pictures, labels, given, identity, (), by_writer, True, left_out)
+    by_writer = groups if len(writers) >= 10 else None
+    findings = left_out(len(every) - len(drawings), "without a label")
+    return ImageSet(pictures, labels, given, identity, (), by_writer, True, findings)
 
 
 def taught(main: ImageSet, path: Path) -> ImageSet:

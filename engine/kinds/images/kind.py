@@ -1,5 +1,6 @@
 import zlib
 from collections.abc import Iterator
+from itertools import compress
 from pathlib import Path
 from typing import cast
 
@@ -13,15 +14,16 @@ from engine.data import cache
 from engine.data.dataset import Dataset
 from engine.data.decoding.arrays import as_pixels, image_shape
 from engine.data.decoding.columns import Column, file_column
-from engine.data.decoding.image_files import file_picture, listed
+from engine.data.decoding.image_files import file_picture
+from engine.data.decoding.image_lists import NARROW, listed, unlisted
 from engine.data.decoding.images import SMALLEST_DRAFT, Picture
 from engine.data.decoding.strokes import is_strokes
 from engine.data.interface import Interface
 from engine.data.samples import FREE, Samples
-from engine.data.summary import Pixels, Summary
-from engine.kinds.base import Answered, Fed, Kind, Predictor, Rows, Source
+from engine.data.summary import Finding, Pixels, Summary
+from engine.kinds.base import Answered, Fed, InTable, Kind, Predictor, Rows, Source
 from engine.kinds.images import augment, predict, suggest
-from engine.kinds.images.samples import ImageInputs, ImageSet, image_samples
+from engine.kinds.images.samples import ImageInputs, ImageSet, image_samples, left_out
 from engine.kinds.images.source import ImageSource
 from engine.layers.base import Shape
 from engine.layers.calls import Call
@@ -60,7 +62,7 @@ class Images(Kind):
     def has_fixed_columns(self, layout: InputSchema) -> bool:
         return layout.form == "pixels"
 
-    def open(self, data: Data, progress: Progress) -> Source | None:
+    def open(self, data: Data, progress: Progress) -> Source | InTable | None:
         return ImageSource.open(data, progress)
 
     def claim(self, rows: Rows, each_is: str) -> InputSchema | None:
@@ -77,8 +79,9 @@ class Images(Kind):
 
     def read_rows(self, rows: Rows, schema: Schema, progress: Progress) -> Samples:
         read = _pixels if schema.main.form == "pixels" else _files
-        images, identity = read(rows)
+        images, identity, findings = read(rows)
         found = ImageSet(images, rows.answers, rows.given[rows.known], identity, groups=rows.groups)
+        found.findings = findings
         return image_samples(found, schema, rows.data, progress)
 
     def takes(self, model: Interface) -> str:
@@ -162,25 +165,28 @@ def _file_column(rows: Rows) -> Column | None:
     unused = {name for name, choice in rows.data.columns.items() if choice.used is False}
     others = (each for each in rows.columns.values() if each is not rows.target)
     files = file_column(each for each in others if each.name not in unused)
-    if files and len(rows.columns) > 4:
-        return files if any(listed(rows.paths[0].parent, files.values[:50])) else None
+    if files and len(rows.columns) > NARROW:
+        return files if any(listed(rows.paths[0], files.values)) else None
     return files
 
 
-def _files(rows: Rows) -> tuple[np.ndarray | list[Picture], object]:
-    """The images, and what changes when they do."""
+def _files(rows: Rows) -> tuple[np.ndarray | list[Picture], object, list[Finding]]:
+    """The images, what changes when they do, and which others the table passes over."""
     files = rows.features[0] if rows.features else _file_column(rows)
     if files is None:
         raise InputError(f"{rows.paths[0].name} names no images.")
-    names = files.values[rows.known]
-    places = listed(rows.paths[0].parent, names)
-    return [*map(file_picture, places, names)], [each and cache.stamp(each) for each in places]
+    every = listed(rows.paths[0], files.values)
+    names, places = files.values[rows.known], [*compress(every, rows.known)]
+    stamps = [cache.stamp(p) if p and p.exists() else n for p, n in zip(places, names, strict=True)]
+    others = [each.name for each in unlisted(every)]
+    findings = left_out(len(others), f"with no row in {rows.paths[0].name}", *others[:1])
+    return [*map(file_picture, places, names)], stamps, findings
 
 
-def _pixels(rows: Rows) -> tuple[np.ndarray | list[Picture], object]:
+def _pixels(rows: Rows) -> tuple[np.ndarray | list[Picture], object, list[Finding]]:
     if (shape := image_shape(len(rows.features))) is None:
         raise InputError(f"{len(rows.features)} columns do not make a square image.")
     values = np.nan_to_num(rows.matrix("pixels", blanked=False)).reshape(-1, *shape)
     # Which rows have a target depends on the settings, so the files alone do not settle them.
     identity = [*map(cache.stamp, rows.paths)], shape, zlib.crc32(values.tobytes())
-    return as_pixels(values, rows.paths[0].name), identity
+    return as_pixels(values, rows.paths[0].name), identity, []

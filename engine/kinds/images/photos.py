@@ -1,4 +1,4 @@
-"""Image files in class folders, on disk or in a zip."""
+"""Image files in folders, on disk or in a zip."""
 
 import re
 import unicodedata
@@ -9,8 +9,11 @@ import numpy as np
 from engine.base.errors import InputError
 from engine.data.decoding.image_files import find
 from engine.data.samples import FREE, TEST, VALIDATION
-from engine.kinds.images.samples import ImageSet
+from engine.data.summary import Finding
+from engine.kinds.images.named_classes import classes_in
+from engine.kinds.images.samples import ImageSet, left_out
 from engine.project.data import Data
+from engine.project.schema import NAMES
 
 _SET_NAMES = {
     "train(ing)?": FREE,
@@ -21,24 +24,52 @@ Folders = tuple[str, ...]
 """Those above an image, outermost first."""
 
 
-def read(path: Path, data: Data) -> ImageSet:
-    found = list(find(path))
-    if not found:
-        raise InputError(f"There are no images in {path.name}.")
-    rows = [tuple(unicodedata.normalize("NFC", name) for name in each[0]) for each in found]
-    places = _places(list(dict.fromkeys(rows)), data)
-    labelled = any(name for _, name in places.values()) and data.task != "denoising"
-    # Images outside any class or set, such as a competition's unlabelled test, cannot be used.
-    kept = [i for i, row in enumerate(rows) if row in places and (places[row][1] or not labelled)]
-    given, names = zip(*(places[rows[i]] for i in kept), strict=True)
-    images = ImageSet(
-        [found[i][1] for i in kept],
-        np.array(names, object) if labelled else None,
-        np.array(given),
-        [found[i][2] for i in kept],
-    )
-    images.left_out = len(found) - len(kept)
-    return images
+class Photos:
+    """All images of a folder or zip, whatever labels them."""
+
+    def __init__(self, path: Path, data: Data) -> None:
+        self.path, self.needs_labels = path, data.task != "denoising"
+        self.found = list(find(path))
+        if not self.found:
+            raise InputError(f"There are no images in {path.name}.")
+        rows = [tuple(unicodedata.normalize("NFC", n) for n in each[0]) for each in self.found]
+        places = _places(list(dict.fromkeys(rows)), data)
+        self.places = [*map(places.get, rows)]
+        """Each image's set and folder class. None outside the sets, if there are any."""
+
+    def classes(self, way: str) -> list[str]:
+        """Empty for an image that has none. Held-out images need none, and then do not count."""
+        return [
+            name
+            for name, place in zip(self._labels(way), self.places, strict=True)
+            if place and (name or place[0] == FREE)
+        ]
+
+    def images(self, way: str) -> ImageSet:
+        names = self._labels(way)
+        labelled = any(names) and self.needs_labels
+        # Images outside any class or set, such as a competition's unlabelled test, cannot be used.
+        sets = {i: p[0] for i, p in enumerate(self.places) if p and (names[i] or not labelled)}
+        images = ImageSet(
+            [self.found[i][1] for i in sets],
+            np.array([names[i] for i in sets], object) if labelled else None,
+            np.array([*sets.values()]),
+            [self.found[i][2] for i in sets],
+        )
+        if labelled and way == NAMES:
+            first = next(iter(sets))
+            example = f"{names[first]} for {self.found[first][1].name}"
+            message = f"The labels come from the files' names, such as {example}."
+            images.findings.append(Finding(kind="labels", message=message))
+        others = [each[1].name for i, each in enumerate(self.found) if i not in sets]
+        why = "with no class in the name" if way == NAMES else "outside any class folder"
+        images.findings += left_out(len(others), why, *others[:1])
+        return images
+
+    def _labels(self, way: str) -> list[str]:
+        if way == NAMES:
+            return classes_in(each[1].name for each in self.found)
+        return [place[1] if place else "" for place in self.places]
 
 
 def _places(folders: list[Folders], data: Data) -> dict[Folders, tuple[int, str]]:

@@ -15,7 +15,7 @@ import numpy as np
 
 from engine.base.errors import InputError
 from engine.data.decoding import image_files
-from engine.data.decoding.columns import file_column, read_column
+from engine.data.decoding.image_lists import image_column
 from engine.data.decoding.images import Picture, is_image
 from engine.data.decoding.strokes import is_strokes, read_drawings
 from engine.data.decoding.tables import read_in_pieces
@@ -46,14 +46,14 @@ def predict_files(model: Predictor, paths: list[Path], alone: bool) -> Iterator[
 
 
 def _predict_listed(model: Predictor, path: Path) -> Iterator[Answered]:
-    [table] = read_in_pieces(
-        path, TableReading(), model.interface.source_schema.columns, 2**31, True
-    )
-    files = file_column(read_column(table.frame[n], "text", table.reading) for n in table.frame)
+    schema = model.interface.source_schema
+    [table] = read_in_pieces(path, TableReading(), schema.columns, 2**31, True)
+    files = image_column(path, table.frame, expected=schema.main.form == "files")
     if files is None:
-        raise InputError(f"This model takes images or strokes, and {path.name} names no images.")
-    places = image_files.listed(path.parent, files.values)
-    answers = _predict_pictures(model, map(image_files.file_picture, places, files.values))
+        raise InputError(
+            f"This model takes images or strokes, and {path.name} names no images that are near it."
+        )
+    answers = _predict_pictures(model, map(image_files.file_picture, files.places, files.names))
     return (each._replace(given=row) for each, row in zip(answers, table.texts(), strict=True))
 
 

@@ -6,14 +6,14 @@ import os
 import shutil
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from math import prod
 from pathlib import Path
 
 import numpy as np
 
-from engine.base.errors import InputError
+from engine.base.errors import InputError, UnlabelledError
 from engine.base.progress import Progress
 from engine.base.storage import replacing, write_file
 from engine.data import cache, labels
@@ -33,6 +33,10 @@ from engine.project.schema import Schema
 from engine.tasks import TASKS
 
 IMAGE_PORT = Port(name="image", input="image", type="image", dtype="uint8")
+NO_LABELS = (
+    "The images have no classes. Sort them into a folder for each class, or put a CSV of their "
+    "names and labels in their folder, and unpack it if it is a zip."
+)
 
 
 @dataclass
@@ -49,13 +53,18 @@ class ImageSet:
     """Class names for the labels 0, 1, 2, …"""
     groups: np.ndarray | None = None
     drawn: bool | None = None
-    left_out: int = 0
-    """Images without a class."""
+    findings: list[Finding] = field(default_factory=list)
 
     def pictures(self) -> Sequence[Picture]:
         if isinstance(self.images, np.ndarray):
             return [Picture("", partial(_as_is, image)) for image in self.images]
         return self.images
+
+
+def left_out(number: int, why: str, example: str = "") -> list[Finding]:
+    such = f", such as {example}" if example else ""
+    message = f"Left out {count(number, 'image')} {why}{such}."
+    return [Finding(kind="no_target", message=message)] if number else []
 
 
 def _as_is(image: np.ndarray, side: int) -> np.ndarray:
@@ -110,9 +119,7 @@ class ImageInputs(Inputs):
 def image_samples(found: ImageSet, schema: Schema, data: Data, progress: Progress) -> Samples:
     task = TASKS[schema.task_name]
     if found.labels is None and not task.reconstructs:
-        raise InputError(
-            "The images have no classes. Put those of each class in a folder of its own."
-        )
+        raise UnlabelledError(NO_LABELS)
     if not schema.main.fit:  # for a table, it is known only now which images there are
         shape, fit = look(found, data)
         schema = schema.with_main(shape=schema.main.shape or shape, fit=fit)
@@ -137,10 +144,7 @@ def image_samples(found: ImageSet, schema: Schema, data: Data, progress: Progres
     if found.labels is not None:
         values, as_text = found.labels[kept], task.target_type == "category" and not found.names
         samples.label(labels.as_texts(values) if as_text else values, found.names)
-    if found.left_out:
-        why = "without a label" if found.drawn else "outside any class folder"
-        message = f"Left out {count(found.left_out, 'image')} {why}."
-        samples.findings.append(Finding(kind="no_target", message=message))
+    samples.findings += found.findings
     if reasons:
         listed = "; ".join(reasons[:20]) + ("; …" if len(reasons) > 20 else "")
         message = f"Skipped {count(len(reasons), 'unreadable file')}: {listed}."
