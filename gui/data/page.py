@@ -10,6 +10,7 @@ from engine.project import edits
 from engine.project.data import BUILT_IN_TITLES, source_title
 from engine.project.graph import trace
 from engine.sources.suggest import has_pretrained_weights, suggest, suits_pretrained
+from engine.worker.replies import Failed
 from gui.canvas.faces import data_detail
 from gui.data.preview import Preview
 from gui.data.settings import DataSettings
@@ -33,6 +34,10 @@ from gui.widgets.callout import Callout
 
 MOST_CLASSES_SHOWN = 20
 NO_AUDIT = "Once the data is read, a suggested network and a check for problems appear here."
+NO_LABELS = (
+    "To tell classes apart, sort the images into a folder for each class, or put a CSV of their "
+    "names and labels in their folder. Labels from, on the left, can also take their file names."
+)
 _ALARMING = (
     "lost_choice",
     "stale_guess",
@@ -142,9 +147,7 @@ class DataPage(QWidget):
         self.settings.setVisible(bool(source))
         self.settings.refresh()
         self.title.setText(source_title(source))
-        self.trouble.say(
-            Notice(failure.message, "error", {"Try again": self.data.read}) if failure else None
-        )
+        self.trouble.say(self._trouble(failure) if failure else None)
         for shown, wanted in (
             (self.preview, summary),
             (self.audit, summary and summary.complete and not failure),
@@ -176,6 +179,20 @@ class DataPage(QWidget):
         if summary is not self.shown:
             self.shown = summary
             self._audit(summary)
+
+    def _trouble(self, failure: Failed) -> Notice:
+        if failure.kind != "unlabelled":
+            return Notice(failure.message, "error", {"Try again": self.data.read})
+
+        def choose(task: str) -> None:
+            self.project.edit(partial(edits.choose_for_data, task=task))
+
+        actions: dict[str, Callable[[], object]] = {
+            "Look for labels again": self.data.read,
+            "Learn to remove noise from them": partial(choose, "denoising"),
+            "Learn to spot images unlike them": partial(choose, "anomaly"),
+        }
+        return Notice(NO_LABELS, "advice", actions, "These images have no labels. What is the aim?")
 
     def _suggest(self, summary: Summary) -> None:
         document, pretrained = self.project.document, suits_pretrained(summary)

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QWidget
 
+from engine.data.decoding.image_files import tables_near
 from engine.kinds import kind_of
 from engine.project import edits
 from engine.project.data import BUILT_IN_TITLES, Data, ImageReading, Split
-from engine.project.schema import TableReading
+from engine.project.schema import FOLDERS, NAMES, TableReading
 from engine.project.training import Augmentation
 from engine.tasks import TASKS
 from gui.state.data import DataState
@@ -21,7 +22,7 @@ class DataSettings(QWidget):
         super().__init__()
         self.data, self.project = data, data.project
         self.task, self.table = (
-            Form(Data, chosen=["target", "positive"]),
+            Form(Data, chosen=["labels", "target", "positive"]),
             Form(TableReading, chosen=["sheet"]),
         )
         self.images, self.split, self.augmentation = (
@@ -83,8 +84,10 @@ class DataSettings(QWidget):
         classes = (
             list(zip(signature.classes, summary.original_labels, strict=True)) if summary else []
         )
+        labels = summary.source_schema.labels if summary and summary.source_schema else None
         own = {name for each in TASKS.values() for name in each.settings}
         wanted = {name: name in signature.task.settings for name in own} | {
+            "labels": bool(labels) or (not summary and source.is_dir()),
             "target": is_table,
             "positive": bool(classes) and signature.task.has_positive,
             "threshold": signature.task.has_threshold,
@@ -92,7 +95,9 @@ class DataSettings(QWidget):
         # A guess is shown as if it had been chosen, so that it can be confirmed at a glance.
         guessed = (
             data.changed(
-                target=data.target or summary.target, task=data.task or signature.task_name
+                labels=data.labels or labels or None,
+                target=data.target or summary.target,
+                task=data.task or signature.task_name,
             )
             if summary
             else data
@@ -100,7 +105,7 @@ class DataSettings(QWidget):
         self.task.show_values(
             guessed,
             [name for name in wanted if not wanted[name]],
-            {"target": columns, "positive": classes},
+            {"labels": _ways_to_label(source), "target": columns, "positive": classes},
         )
         sheets = summary.sheets if summary else tuple(filter(None, [data.table.sheet]))
         self.table.show_values(
@@ -140,3 +145,8 @@ class DataSettings(QWidget):
             else ask_to_open(self, "Choose test data", None if Path(data.source).is_dir() else "")
         )
         self.project.edit(partial(edits.set_data, test_source=str(path or "")))
+
+
+def _ways_to_label(folder: Path) -> list[tuple[str, str]]:
+    tables = [(name, name) for name in tables_near(folder)]
+    return [("Folders", FOLDERS), ("File names", NAMES), *tables]

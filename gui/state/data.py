@@ -1,6 +1,6 @@
 """What is known of the project's data, kept up with the document by the helper."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from PySide6.QtCore import QObject, Signal
@@ -120,6 +120,8 @@ class DataState(QObject):
             self.failure, self.reading = event, False
             if event.kind == "missing_data":
                 self.workspace.report(event)
+            elif event.kind == "unlabelled":
+                self._start_afresh()
         elif isinstance(event, replies.Previewed):
             self.summary = event.summary
         elif isinstance(event, replies.Described):
@@ -129,6 +131,14 @@ class DataState(QObject):
             return
         self.changed.emit()
 
+    def _start_afresh(self) -> None:
+        """New data that fits no old choice. The user's answer must not be taken for one of them."""
+        if self._chosen and self._chosen.before:
+            self._chosen, old = replace(self._chosen, before=None), self.described
+            data = Data(source=old.source, split=old.split.changed(group=None), images=old.images)
+            self.described = data
+            self.project.edit(lambda each: each.changed(data=data), undoable=False)
+
     def _take(self, read: replies.Described) -> None:
         """As part of the edit that changed the data, so that one undo takes both back."""
         document, summary, chosen = self.project.document, read.summary, self._chosen
@@ -137,6 +147,7 @@ class DataState(QObject):
         self.summary, self.described, self._chosen = summary, data, None
         self.project.remember(partial(edits.set_data, source_schema=summary.source_schema))
         self.project.edit(lambda each: each.changed(data=data, signature=new), undoable=False)
+        self.watcher.watch()  # reading may have found a table of labels
         fresh = bool(chosen and chosen.untouched and _alike(document, chosen.untouched))
         fresh = fresh and not (read.is_sequel and document.nodes)
         # Once there are runs to compare with, more of the same data leaves the design alone.

@@ -32,7 +32,8 @@ class DataWatcher(QObject):
         """Anew after each change, since replacing a file ends the watch on it."""
         if watched := self.files.files() + self.files.directories():
             self.files.removePaths(watched)
-        for path in self.workspace.project.document.data.paths().values():
+        data = self.workspace.project.document.data
+        for path in filter(None, [*data.paths().values(), str(data.label_table() or "")]):
             self.files.addPath(path)
             with suppress(OSError):  # a file, or nothing
                 for entry in islice(os.scandir(path), MOST_FOLDERS):
