@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from engine.base.errors import InputError
+from engine.cli.column_choices import CHOICES
 from engine.tasks import TASKS
 
 COMMANDS = {
@@ -71,7 +72,7 @@ def parser() -> Parser:
         type=Path,
         metavar="PROJECT",
     )
-    option("set", "set", nargs="+", metavar="NAME=VALUE")
+    option("set", "set", nargs="*", metavar="NAME=VALUE")
     option("export", "out", type=Path, metavar="OUT")
     option("predict", "model", metavar="MODEL", help="a project, an .onnx file, or `digits`")
     option("predict", "inputs", type=Path, nargs="+", metavar="INPUT")
@@ -82,12 +83,12 @@ def parser() -> Parser:
     option("new data", "--test", metavar="SOURCE", help="separate test data")
     option("new data import", "--target", metavar="COLUMN", help="the column to predict")
     option(
-        "new data",
+        "new data set",
         "--column",
         action="append",
         default=[],
-        metavar="NAME=TYPE",
-        help="overrule a guess: number, category, date, or unused",
+        metavar="NAME=CHOICE",
+        help=f"overrule a guess: {CHOICES}",
     )
     option("new data", "--task", choices=[*TASKS])
     option("new", "--from-scratch", action="store_true", help="do not suggest a pretrained network")

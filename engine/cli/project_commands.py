@@ -1,11 +1,13 @@
 """Commands that make and inspect projects."""
 
 from argparse import Namespace
+from collections.abc import Iterable
 from pathlib import Path
 
 from engine.base.downloads import fetch
 from engine.base.errors import InputError
 from engine.base.progress import silent
+from engine.cli.column_choices import with_columns
 from engine.cli.terminal import (
     Reply,
     as_text,
@@ -16,13 +18,14 @@ from engine.cli.terminal import (
     settings_in,
     source_of,
 )
+from engine.data.decoding.layout import plain_name
 from engine.data.summary import Summary
 from engine.export.code import IMPORTS, model_lines
 from engine.importing.scaling import scaling_card
 from engine.layers.pretrained import BACKBONES, Pretrained
 from engine.project import edits, file, templates
 from engine.project.checks import checked, problems
-from engine.project.data import ColumnChoice, Data
+from engine.project.data import Data
 from engine.project.document import Document
 from engine.project.graph import trace
 from engine.project.paths import settings_of, with_settings
@@ -47,6 +50,7 @@ def run_data(options: Namespace) -> Reply:
         "kind": signature.main.kind,
         "shape": signature.shape,
         "target": summary.target,
+        "group": summary.source_schema and summary.source_schema.group,
         "classes": signature.classes,
         "class_counts": summary.class_counts,
         "parts": dict(zip(("training", "validation", "test"), summary.sets, strict=True)),
@@ -66,14 +70,20 @@ def run_data(options: Namespace) -> Reply:
                 c.name,
                 c.type,
                 c.missing,
-                "target" if c.name == summary.target else "input" if c.used else "left out",
+                c.role,
                 c.spread,
+                c.read_as,
             )
             for c in summary.columns
         ]
         lines += ["", as_text([("Class", "Samples"), *classes[:50]])] if classes else []
         lines += (
-            ["", as_text([("Column", "Type", "Missing", "Role", "Values"), *columns[:50]])]
+            [
+                "",
+                as_text(
+                    [("Column", "Type", "Missing", "Role", "Values", "Read as"), *columns[:50]]
+                ),
+            ]
             if columns
             else []
         )
@@ -135,9 +145,13 @@ def run_import(options: Namespace) -> Reply:
 
 def run_set(options: Namespace) -> Reply:
     path, before = opened(options.project)
-    document = edits.succeeding(before, with_settings(before, settings_in(options)))
+    if not (options.set or options.column):
+        raise InputError("Say what to change, as NAME=VALUE or with --column.")
+    document = before.changed(data=with_columns(before.data, options.column))
+    document = edits.succeeding(before, with_settings(document, settings_in(options)))
     if document.data != before.data and document.data.source:
         summary = _describe(document, path)
+        _check_names(document.data.columns.keys() - before.data.columns.keys(), summary)
         document = edits.as_read(document, summary.signature, summary.source_schema)
     file.save(document, path)
     if scaling_card(document) != scaling_card(before):
@@ -220,19 +234,9 @@ def _with_data(document: Document, options: Namespace) -> Document:
         test_source=source_of(options.test),
         target=options.target,
         task=options.task or data.task,
-        columns=data.columns | dict(map(_column_choice, options.column)),
     )
     own = {name: value for name, value in settings_in(options).items() if name.startswith("data.")}
-    return with_settings(document.changed(data=data), own)
-
-
-def _column_choice(text: str) -> tuple[str, ColumnChoice]:
-    name, _, kind = text.rpartition("=")
-    if not name or kind not in ("number", "category", "date", "unused"):
-        raise InputError(
-            f"{text} must be a column's name, =, and number, category, date or unused."
-        )
-    return name, ColumnChoice(used=False) if kind == "unused" else ColumnChoice().changed(type=kind)
+    return with_settings(document.changed(data=with_columns(data, options.column)), own)
 
 
 def _describe(document: Document, project: Path | None = None) -> Summary:
@@ -241,12 +245,16 @@ def _describe(document: Document, project: Path | None = None) -> Summary:
 
 def _describe_as_asked(document: Document, options: Namespace) -> Summary:
     summary = _describe(document)
-    names = [each.name for each in summary.columns]
-    if unknown := [name for name in document.data.columns if name not in names]:
-        raise InputError(f"There is no column {unknown[0]}. `convas data` lists them.")
+    _check_names(document.data.columns, summary)
     if summary.target and not options.target and "data.target" not in assignments(options.set):
         note(f"The column to predict is guessed to be {summary.target}. --target names another.")
     return summary
+
+
+def _check_names(chosen: Iterable[str], summary: Summary) -> None:
+    names = {plain_name(each.name) for each in summary.columns}
+    if unknown := [name for name in chosen if plain_name(name) not in names]:
+        raise InputError(f"There is no column {unknown[0]}. `convas data` lists them.")
 
 
 def _got_pretrained() -> bool:

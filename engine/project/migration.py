@@ -14,7 +14,10 @@ Json = dict[str, Any]
 
 
 def project(content: Json, path: Path) -> Json:
-    """Format 1 had one nameless input, and kept a chosen threshold in the run alone."""
+    """Format 1 had one nameless input, and kept a chosen threshold in the run alone.
+
+    It also took images without labels for denoising, which now has to be chosen.
+    """
     if content.get("version", 1) != 1:
         return content
     upgraded = content | {"version": 2}
@@ -22,12 +25,10 @@ def project(content: Json, path: Path) -> Json:
         old, data = content.get("signature", {}), content.get("data", {})
         signature = {name: old[name] for name in ("classes", "samples") if name in old}
         signature |= {"task_name": old.get("task", "classification"), "inputs": _inputs(old)}
-        data = (
-            {"threshold": _threshold(data, path)}
-            | data
-            | {"table": _detecting(data.get("table", {}))}
-        )
-        upgraded |= {"signature": signature, "data": data}
+        if signature["task_name"] == "denoising" and not data.get("task"):
+            data = data | {"task": "denoising"}
+        data = data | {"table": _detecting(data.get("table", {}))}
+        upgraded |= {"signature": signature, "data": {"threshold": _threshold(data, path)} | data}
     return upgraded
 
 

@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from engine.onnx_tools.runner import Feed, concatenate, in_batches
 from engine.project.data import Data, SetName, source_title
 from engine.results.baselines import baseline_answers, typical_answer
 from engine.results.stored import summarised
+from engine.results.subjects import about_subjects
 from engine.runs.provenance import UNKNOWN_PAST, learned_by
 from engine.runs.records import Evaluation
 from engine.runs.run import Run
@@ -56,6 +57,8 @@ def evaluate(
     notes = [UNKNOWN_PAST.format(record.parent or run.id)] if unknown else []
     if not is_whole(run, dataset):
         notes.append(f"The data has changed since run {run.id}. These are its samples that remain.")
+    if set_name != "training":
+        notes += about_subjects(dataset.samples, rows, lambda: dataset)
     raw_loss = None
     if set_name == "validation" and record.kept_epoch:
         raw_loss = run.history().epochs[record.kept_epoch - 1].val_loss
@@ -86,7 +89,11 @@ def evaluate_on(
                 f"All are scored on the same {len(rows):,} of {len(samples):,} samples.",
                 *notes,
             ]
-        typical = typical_answer(run, partial(dataset_of, run, now, progress))
+        trained = cache(partial(dataset_of, run, now, progress))
+        typical, notes = (
+            typical_answer(run, trained),
+            notes + about_subjects(samples, rows, trained),
+        )
         # A denoiser's noise is scaled by these very samples, so they stand in for training too.
         dataset = as_dataset(samples, run.document().data, Sets(rows, rows[:0], rows))
         known = Evaluation(part="test", source=source_title(source), notes=tuple(notes))

@@ -1,4 +1,4 @@
-"""A table's columns: what each holds, and the user's say in its type, role and missing values."""
+"""A table's columns: what each holds, and the user's say in its type, role and format."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -11,15 +11,17 @@ from PySide6.QtWidgets import QLineEdit, QStyledItemDelegate, QStyleOptionViewIt
 from engine.base.settings import label_of
 from engine.data.summary import ColumnSummary, Summary
 from engine.project import edits
-from engine.project.data import ColumnChoice
-from engine.project.schema import ColumnType
+from engine.project.data import ColumnChoice, Split
+from engine.project.schema import ColumnFormat, ColumnType
 from gui.state.notice import Notice
 from gui.state.project import Project
 from gui.theme import theme
 from gui.widgets.basics import Choice, column, label, row
+from gui.widgets.form import Form
 from gui.widgets.table import Index, TableView
 
 DISTRIBUTION = 4
+_FORMAT_FIELDS = {"number": ["unit"], "category": ["verbatim"], "date": ["last_year", "local"]}
 
 
 class Histograms(QStyledItemDelegate):
@@ -62,7 +64,11 @@ class Columns(QWidget):
         self.missing.editingFinished.connect(self._mark_missing)
         for choice in (self.type, self.role):
             choice.setMinimumWidth(104)
-        self.setLayout(column(self.table, row(self.name, self.type, self.role, self.missing)))
+        self.format = Form(ColumnFormat)
+        self.format.edited.connect(self._choose_format)
+        self.format.setMaximumWidth(360)
+        editors = row(self.name, self.type, self.role, self.missing)
+        self.setLayout(column(self.table, editors, self.format))
 
     @property
     def current(self) -> ColumnSummary:
@@ -73,7 +79,14 @@ class Columns(QWidget):
         self.target, self.histograms.columns = summary.target, summary.columns
         self.histograms.target = summary.target
         rows = [
-            (c.name, label_of(c.type), self._role(c), c.missing, "", c.spread)
+            (
+                c.name,
+                label_of(c.type),
+                c.role.capitalize(),
+                c.missing,
+                "",
+                " · ".join(filter(None, [c.read_as, c.spread])),
+            )
             for c in summary.columns
         ]
         self.table.show_table(
@@ -82,41 +95,53 @@ class Columns(QWidget):
         target = next((at for at, each in enumerate(rows) if each[0] == self.target), 0)
         self.table.selectRow(chosen if 0 <= chosen < len(rows) else target)
 
-    def _role(self, described: ColumnSummary) -> str:
-        return (
-            "Target" if described.name == self.target else "Input" if described.used else "Left out"
-        )
-
     def _show_column(self) -> None:
         described = self.current
         self.name.setText(described.name)
         self.type.offer([(label_of(each), each) for each in get_args(ColumnType)], described.type)
-        self.role.offer(
-            [(each, each) for each in ("Input", "Target", "Left out")], self._role(described)
-        )
-        self.missing.setText("; ".join(self._choice().missing))
+        role = described.role.capitalize()
+        roles = dict.fromkeys(["Input", "Target", "Groups", "Left out", role])
+        self.role.offer([(each, each) for each in roles], role)
+        self.missing.setText("; ".join(described.marks))
+        shown = _FORMAT_FIELDS.get(described.type, [])
+        self.format.show_values(described.format, self.format.fields.keys() - shown)
 
     def _choice(self) -> ColumnChoice:
-        return self.project.document.data.columns.get(self.current.name) or ColumnChoice()
+        return self.project.document.data.choice(self.current.name)
 
-    def _choose(self, **values: Any) -> None:
-        columns = self.project.document.data.columns | {
-            self.current.name: self._choice().changed(**values)
-        }
-        self.project.edit(partial(edits.set_data, columns=columns))
+    def _choose(self, split: Split | None = None, **values: Any) -> None:
+        data = self.project.document.data
+        columns = data.columns | {self.current.name: self._choice().changed(**values)}
+        self.project.edit(partial(edits.set_data, columns=columns, split=split or data.split))
 
     def _choose_role(self, role: str) -> None:
+        name, split = self.current.name, self.project.document.data.split
         if role == "Target":
-            self.project.edit(partial(edits.choose_for_data, target=self.current.name))
-        elif self.current.name == self.target:
+            self.project.edit(partial(edits.choose_for_data, target=name))
+        elif name == self.target:
             self.project.noticed.emit(Notice("Make another column the target first.", "advice"))
             self._show_column()
-        else:
-            self._choose(used=role == "Input")
+        elif role == "Groups":
+            self._choose(split.changed(group=name), used=None)
+        elif role in ("Input", "Left out"):
+            ungrouped = split.changed(group=None if role == "Input" else "")
+            self._choose(ungrouped if self.current.role == "groups" else None, used=role == "Input")
+
+    def _choose_format(self, edited: ColumnFormat) -> None:
+        self._choose(
+            **{n: value for n, value in edited if value != getattr(self.current.format, n)}
+        )
 
     def _mark_missing(self) -> None:
+        """What is taken off the list is a value from then on."""
         if self.missing.isModified():
             self.missing.setModified(False)
+            listed, choice = (
+                [*filter(None, map(str.strip, self.missing.text().split(";")))],
+                self._choice(),
+            )
+            guessed = [each for each in self.current.marks if each not in choice.missing]
             self._choose(
-                missing=tuple(filter(None, map(str.strip, self.missing.text().split(";"))))
+                missing=[each for each in listed if each not in guessed],
+                kept=[each for each in (*choice.kept, *guessed) if each not in listed],
             )

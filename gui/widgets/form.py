@@ -53,12 +53,18 @@ class Form(QWidget):
         self.help.hide()
 
     def show_values(
-        self, settings: Settings, left_out: Collection[str] = (), options: Options | None = None
+        self,
+        settings: Settings,
+        left_out: Collection[str] = (),
+        options: Options | None = None,
+        guesses: Mapping[str, str] | None = None,
     ) -> None:
+        """`guesses` say what an unset field has come to."""
         before, self.settings, self.left_out = self.settings, settings, left_out
         for name, field in self.fields.items():
             editor, value = self.editors[name], getattr(settings, name)
             unset = next((each.label for each in field.metadata if isinstance(each, Unset)), "")
+            unset = ": ".join(filter(None, [unset, (guesses or {}).get(name)]))
             if isinstance(editor, Choice):
                 listed = (options or {}).get(name) or [
                     (label_of(each), each) for each in choices_of(field.annotation)

@@ -60,8 +60,9 @@ class RowForm(Trial):
                 editor.setPlaceholderText("Missing")
                 editor.setCursorPosition(0)  # so that a long value shows its start
                 editor.textEdited.connect(lambda text, name=each.name: self._set(name, text))
-            caption = label(each.name if len(each.name) <= 18 else f"{each.name[:17]}…", "field")
-            caption.setToolTip(tooltip(each.name))
+            title = f"{each.name} ({each.unit})" if each.unit else each.name
+            caption = label(title if len(title) <= 18 else f"{title[:17]}…", "field")
+            caption.setToolTip(tooltip(title))
             self.rows.addRow(caption, editor)
             self.editors[each.name] = editor
         if len(interface.ports) > MOST_FIELDS:
