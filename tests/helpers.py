@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import onnxruntime
+import pandas as pd
 import pytest
 
 from engine.cli.main import main
@@ -75,3 +76,16 @@ def signature_of(shape, task="classification", classes=DIGITS):
     kind = {1: "table", 2: "series", 3: "images"}[len(shape)]
     taken = Input(kind=kind, shape=shape, pixels=len(shape) == 3)
     return Signature(inputs={"input": taken}, task_name=task, classes=classes)
+
+
+def saved(path, **columns):
+    pd.DataFrame(columns).to_csv(path, index=False)
+    return path
+
+
+def trained_on(folder, *arguments, **columns):
+    """The suggested network for that table, which is saved as `data.csv`."""
+    project, data = folder / "p.convas", saved(folder / "data.csv", **columns)
+    convas("new", project, "--data", data, *arguments)
+    convas("train", project)
+    return project

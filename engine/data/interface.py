@@ -70,7 +70,10 @@ class Interface(HasInputs):
     def metadata(self) -> dict[str, str]:
         """For other programs, then everything for Convas itself. Examples stay out: they are data."""
         inputs = [
-            each.model_dump(include={"name", "input", "type", "dtype"}) for each in self.ports
+            each.model_dump(
+                include={"name", "input", "type", "dtype", "unit"}, exclude_defaults=True
+            )
+            for each in self.ports
         ]
         public: dict[str, object] = {
             "labels": self.labels,

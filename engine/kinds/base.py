@@ -62,11 +62,14 @@ class Rows:
     """Of an `.npz` file's series."""
     groups: np.ndarray | None = None
     """Of the known rows. A kind that leaves rows out gives its samples the groups that remain."""
+    totals: np.ndarray | None = None
+    """The rows that only sum others up."""
 
     @property
     def known(self) -> np.ndarray:
-        """The rows that have a target, if there is one."""
-        return ~self.target.missing if self.target else np.ones(len(self.given), bool)
+        """The rows that are samples: they have a target, if there is one."""
+        known = ~self.target.missing if self.target else np.ones(len(self.given), bool)
+        return known if self.totals is None else known & ~self.totals
 
     @property
     def answers(self) -> np.ndarray | None:

@@ -8,6 +8,7 @@ from engine.base.errors import InputError
 from engine.layers import Dense, Flatten, Layer, Reshape, ShapeError, show_shape
 from engine.layers.base import count
 from engine.layers.fields import Spatial
+from engine.layers.pooling import GlobalPooling
 from engine.layers.regularise import LayerNormalization
 from engine.project import edits
 from engine.project.advice import BYTES_PER_PARAMETER, advise, shrink
@@ -56,7 +57,9 @@ def _remedy(graph: Graph, node_id: str, error: ShapeError) -> Fix:
         above = graph.document.upstream(node_id)
         for step in reversed(graph.steps.values()):
             fits = len(step.input_shape) == node.layer.rank + 1
-            if step.id in above and fits and len(step.shape) == 1:
+            # Two global pools would only take turns.
+            swaps = isinstance(node.layer, GlobalPooling) and isinstance(step.layer, Spatial)
+            if step.id in above and fits and len(step.shape) == 1 and not swaps:
                 wire = graph.document.wire_into(step.id)
                 return Fix(f"Move above {step.node.title}", lambda d: edits.move(d, node_id, wire))  # noqa: B023
     if remedy is None:

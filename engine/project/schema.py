@@ -90,6 +90,7 @@ class Schema(Settings):
     """Of the columns that are not written plainly."""
     date_parts: dict[str, dict[str, str]] = {}
     """For each date that is spread over several columns: which has its year, month and so on."""
+    has_subtotals: bool = False
     group: str | None = None
     """The column whose rows stay together in one set."""
     subjects: tuple[str, ...] = ()

@@ -14,7 +14,8 @@ from engine.sources import identifiers
 
 _TARGET_NAME = re.compile(r"(target|labels?|class|y|outcome):?", re.IGNORECASE)
 _CLASS_NAME = re.compile(r"label|class|type|category|kind|group|digit", re.IGNORECASE)
-_RESULT_NAME = re.compile(r"\b(target|label|outcome|result|response|diagnosis|churn(ed)?|price)$")
+_RESULT_NAME = re.compile(r"\b(target|label|outcome|result|response|diagnosis|churn(ed)?)$")
+_MONEY_NAME = re.compile(r"\b(price|sales|revenue|salary|demand)$")
 _CIRCUMSTANCE_NAME = re.compile(
     r"\b(year|month|day|weekday|hour|sex|gender|age|country|city|region)$"
 )
@@ -38,6 +39,7 @@ def target(columns: list[Column], needed: bool) -> Column | None:
         raise InputError("No column holds numbers or categories that could be predicted.")
     if leading_label(usable):
         return usable[0]
+    usable = [each for each in usable if not (_identifies(each) or is_margin(each))] or usable
     values = {each.name: len(pd.unique(each.values[~each.missing])) for each in usable}
     varied = [each for each in usable if values[each.name] > 1 or each.missing.any()]
     if not varied or len(varied) + sum(each.type == "date" for each in columns) < 2:
@@ -45,26 +47,35 @@ def target(columns: list[Column], needed: bool) -> Column | None:
     first, last = varied[0].name, varied[-1].name
     # Most tables end in their target. Some begin with it, if it is a class. Many have two values.
     place = {first: 1 if values[first] <= 10 else -1, last: 2.5}
+    if [each.name for each in varied if not each.numeric] == [first] and 10 < values[first] <= 50:
+        place[first] = 3  # measurements of many named kinds
+    ends_in_class = values[last] <= 10
     return max(
         reversed(varied),
-        key=lambda each: place.get(each.name, -2) + (values[each.name] == 2) + _promise(each),
+        key=lambda each: (
+            place.get(each.name, -2) + (values[each.name] == 2) + _promise(each, ends_in_class)
+        ),
     )
 
 
-def _promise(column: Column) -> int:
+def _promise(column: Column, ends_in_class: bool) -> int:
     """Targets are complete, and named for a result rather than a circumstance."""
     words = " ".join(cells.words(column.name))
     named = 3 * bool(_RESULT_NAME.search(words)) - 3 * bool(_CIRCUMSTANCE_NAME.search(words))
-    identifies = identifiers.is_personal(column) or identifiers.is_named_as_one(column)
-    many_classes = not column.numeric and _distinct(column) > 50
-    return named - 2 * bool(column.missing.any()) - 6 * bool(identifies or many_classes)
+    named += (3 if ends_in_class else 5) * bool(_MONEY_NAME.search(words))
+    return named - 2 * bool(column.missing.any())
+
+
+def _identifies(column: Column) -> bool:
+    distinct = _distinct(column)
+    named = distinct > 10 and identifiers.is_named_as_one(column)
+    return named or (not column.numeric and distinct > 200) or identifiers.is_personal(column)
 
 
 def is_margin(column: Column) -> bool:
     """A few remarks beside the table, under no name."""
-    return bool(
-        re.fullmatch(r"column_\d+|Unnamed: \d+", column.name) and column.missing.mean() > 0.95
-    )
+    unnamed = re.fullmatch(r"column_\d+|Unnamed: \d+", column.name)
+    return bool((unnamed and column.missing.mean() > 0.95) or not column.name.strip(",;"))
 
 
 def leading_label(columns: list[Column]) -> bool:
@@ -87,7 +98,8 @@ def task(target: Column | None, features: list[Column], rows: str, alone: bool) 
     if alone and target.type == "number":
         return "forecast"
     distinct = np.unique(target.values[~target.missing]) if target.numeric else None
-    if distinct is None or len(distinct) <= (10 if target.format.unit else 2):
+    lettered = len(target.format.unit) == 1 and target.format.unit.isalpha()  # 1A, 2A, 3A
+    if distinct is None or len(distinct) <= (10 if lettered else 2):
         return "classification"
     telling = [each for each in features if each.type == "date" or _distinct(each) > 1]
     if len(telling) == 1 and steps_in_time(telling, 60):

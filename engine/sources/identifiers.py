@@ -15,27 +15,28 @@ from engine.project.schema import ColumnType
 
 
 def _ending_in(nouns: str) -> re.Pattern[str]:
-    """With or without a word such as id after it."""
-    return re.compile(rf"(^| )({'|'.join(nouns.split())}) ?({_NUMBERED}|name)?$")
+    """The noun alone, or before a word such as id. `years at company` is an amount."""
+    listed = "|".join(nouns.split())
+    return re.compile(rf"^({listed})$|(^| )({listed}) ?({_NUMBERED}|name)$")
 
 
 _NUMBERED = "id|no|nr|nbr|num|number|code|key"
 _PERSON = _ending_in(
     "patient pat subject subj participant volunteer respondent person individual customer cust "
-    "client user member student pupil employee emp worker speaker writer author player athlete "
-    "driver donor child infant household family animal mouse rat chick cow pig dog bird "
+    "client user member student pupil employee emp speaker writer author player athlete "
+    "driver donor household animal mouse rat chick cow pig "
     "proband kunde paciente cliente usuario sujet"
 )
 _THING = _ending_in(
     "store shop outlet branch restaurant dept department station site plant warehouse product item "
-    "sku article school hospital clinic machine device sensor engine vehicle building farm vendor "
+    "sku article school hospital clinic machine device vehicle building farm vendor "
     "supplier company firm filiale tienda loja magasin"
 )
 _PLACE = _ending_in(
-    "zip zipcode postcode plz zone region district borough ward county state country city "
-    "location neighborhood neighbourhood route brand"
+    "zip zipcode postcode plz zone region district borough ward county state country "
+    "location neighborhood neighbourhood route brand block lot"
 )
-_CODE = re.compile(r"(^| )(code|type|category|sub ?class)$")
+_CODE = re.compile(r"(^| )(code|zip|zipcode|postcode|type|category|sub ?class)$")
 _ID = re.compile(r"(^| )(id|uuid|key|nbr)$")
 _PRIVATE = re.compile(
     r"(^| )((tele|cell|mobile)? ?phone|tel|mobile|fax|e ?mail|ssn|iban|passport|"
@@ -43,7 +44,8 @@ _PRIVATE = re.compile(
     rf" ?({_NUMBERED})?$"
 )
 _NAME = re.compile(
-    r"(^| )(first|last|sur|given|family|full|fore|middle) ?name$|^(name|nombre|nom)$"
+    r"(^| )(first|last|sur|given|family|fore|middle|manager|owner|contact|host) ?name$"
+    r"|^(full ?name|name|nombre|nom)$"
 )
 _AMOUNT = {"per", "of", "n", "no", "num", "number", "count", "total", "each", "by", "is", "has"}
 FEWEST_SUBJECTS, MANY_SUBJECTS, MANY_ROWS = 5, 15, 5
@@ -65,20 +67,19 @@ def is_named_as_one(column: Column) -> bool:
     return any(_says(each, column) for each in (_PERSON, _THING, _PLACE, _ID))
 
 
-def better_type(column: Column, target: Column | None, few_columns: bool) -> ColumnType:
+def by_name(column: Column) -> ColumnType:
     """An id is no input. A category is one, whatever numbers it is written with."""
-    if column.type in ("date", "time") or column.format.unit:
+    if column.type in ("date", "time") or (column.format.unit and not _says(_CODE, column)):
         return column.type
     if is_personal(column):
         return "id"
     values = column.values[~column.missing]
-    if column.type == "text" and not _says(_PERSON, column):
+    if column.type == "text" and not (_says(_PERSON, column) or _says(_THING, column)):
         return "text"
-    if column.numeric and not (len(values) and values.min() >= 0 and not (values % 1).any()):
+    if column.numeric and not _are_whole(values):
         return column.type
     if not (is_named_as_one(column) or _says(_CODE, column)):
-        unordered = column.numeric and few_columns and target and _has_no_order(column, target)
-        return "category" if unordered else column.type
+        return column.type
     distinct = len(pd.unique(values))
     if _says(_PERSON, column) and distinct >= FEWEST_SUBJECTS:
         return "id"
@@ -97,7 +98,11 @@ def grouping(columns: Sequence[Column], target: Column | None) -> Column | None:
     people = [each for each in named if each.type == "id" and _says(_PERSON, each)]
     if not people:  # a surname or an address may be shared, so those count only without an id
         people = [each for each in ids if is_personal(each) and not _is_part_of_a_name(each)]
-    others = [each for each in ids if _says(_ID, each) and not _says(_PLACE, each)]
+    others = [
+        each
+        for each in ids
+        if (_says(_ID, each) or _says(_THING, each)) and not _says(_PLACE, each)
+    ]
     others += [
         each
         for each in repeated
@@ -114,7 +119,8 @@ def grouping(columns: Sequence[Column], target: Column | None) -> Column | None:
 def names_subjects(column: Column) -> bool:
     """Of an input: whether a new row may well be about one that the model has never seen."""
     named = any(_says(each, column) for each in (_PERSON, _THING, _ID)) or is_personal(column)
-    return named and not column.numeric and _count(column).repeats
+    counted = _count(column) if named and not column.numeric else _Count(0, 0)
+    return 2 < counted.subjects < 0.99 * counted.rows
 
 
 class _Count(NamedTuple):
@@ -131,6 +137,15 @@ def _count(column: Column) -> _Count:
     return _Count(len(pd.unique(values)), len(values))
 
 
+def _are_whole(values: np.ndarray) -> bool:
+    return bool(
+        len(values)
+        and values.min() >= 0
+        and not (values[:1000] % 1).any()
+        and not (values % 1).any()
+    )
+
+
 def _says(pattern: re.Pattern[str], column: Column) -> bool:
     """`cost per patient` and `has phone` are about something else."""
     words = cells.words(column.name)
@@ -141,7 +156,7 @@ def _says(pattern: re.Pattern[str], column: Column) -> bool:
 
 def _is_part_of_a_name(column: Column) -> bool:
     found = _NAME.search(" ".join(cells.words(column.name)))
-    return bool(found and found[2] not in (None, "full"))
+    return bool(found and found[2])
 
 
 class _Means(NamedTuple):
@@ -179,27 +194,30 @@ def _means(column: Column, target: Column) -> _Means:
 
 
 def _explained(column: Column, target: Column) -> float:
+    """0 for a column in which one value prevails, as no subject would."""
     found = _means(column, target)
-    return found.explained if found.sizes.sum() >= 2 * len(found.sizes) else 0
+    even = 2 * len(found.sizes) <= found.sizes.sum() >= 4 * found.sizes.max(initial=0)
+    return found.explained if even else 0
 
 
-def _has_no_order(column: Column, target: Column) -> bool:
+def has_no_order(column: Column, target: Column) -> bool:
     """Whether the target differs as much between 7 and 8 as between 7 and 30, and beyond chance."""
     values = column.values[:LOOKED_AT][~column.missing[:LOOKED_AT]]
+    if column.type != "number" or column.format.unit or not _are_whole(values):
+        return False
     distinct = len(pd.unique(values))
     if not 8 <= distinct <= len(values) / MANY_ROWS:
         return False
     found = _means(column, target)
-    if found.explained < 0.3:
+    if found.explained < 0.3 or len(found.sizes) < 8:
         return False
     sizes = found.sizes
     noise = found.squares / np.maximum(sizes - 1, 1) / sizes
-    steps = np.square(np.diff(found.means, axis=0)).sum(axis=1) - noise[1:] - noise[:-1]
-    weights = np.minimum(sizes[1:], sizes[:-1]) - 1
-    spread = np.average(np.square(found.means - found.means.mean(0)).sum(axis=1) - noise)
-    enough = np.count_nonzero(weights) >= 7 and np.ptp(values) < 3 * distinct
-    return bool(
-        enough
-        and np.average(steps, weights=weights) / 2
-        > 0.6 * max(spread, found.explained * found.variance)
+    # Second differences, in which a trend cancels. Of unrelated values they hold six variances.
+    bends = np.square(np.diff(found.means, 2, axis=0)).sum(axis=1) - np.convolve(
+        noise, [1, 4, 1], "valid"
     )
+    weights = np.min([sizes[:-2], sizes[1:-1], sizes[2:]], axis=0) - 1
+    if np.count_nonzero(weights) < 6 or np.ptp(values) > 3 * distinct:
+        return False
+    return bool(np.average(bends, weights=weights) / 6 > 0.5 * found.explained * found.variance)

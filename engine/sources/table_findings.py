@@ -115,10 +115,13 @@ def findings(rows: Rows, schema: Schema) -> Iterator[Finding]:
     yield from (Finding(kind="left_out", message=note) for note in table.notes)
     if target and not known.any():
         raise InputError(f"The target {target.name} has no values.")
-    if target and not known.all():
-        marks = table.frame[target.name][~known].dropna()
-        such = f", such as “{str(marks.iloc[0]).strip()[:40]}”" if len(marks) else ""
-        message = f"Dropped {count(int((~known).sum()), 'row')} without a target{such}."
+    if rows.totals is not None and rows.totals.any():
+        message = f"Left out {count(int(rows.totals.sum()), 'row')} of totals."
+        yield Finding(kind="totals", message=message)
+    if target and target.missing.any():
+        marks = table.frame[target.name][target.missing].dropna()
+        such = f", such as “{cells.category(marks.iloc[0]).strip()[:40]}”" if len(marks) else ""
+        message = f"Dropped {count(int(target.missing.sum()), 'row')} without a target{such}."
         if len(marks) and rows.task.classifies:
             message += " If that is a class, keep it as a value of the column."
         yield Finding(kind="no_target", message=message)
@@ -154,7 +157,7 @@ def _subjects(rows: Rows, schema: Schema) -> Iterator[Finding]:
     if schema.group in rows.columns and rows.data.split.group is None:
         subjects = len(pd.unique(rows.columns[schema.group].values))
         message = (
-            f"{schema.group} names {subjects:,} subjects, some with several rows. Each stays in one "
+            f"The split is grouped by {schema.group}: each of its {subjects:,} subjects stays in one "
             "set, so scores are about new subjects. To predict for known ones, make it an input."
         )
         yield Finding(kind="grouped", message=message)

@@ -168,21 +168,33 @@ class Inference:
 
     def _find_identifiers(self) -> None:
         parts = {part for each in self.date_parts.values() for part in each.values()}
-        few = len(self.columns) <= MOST_CODE_CANDIDATES
-        others = [c for c in self.columns.values() if c is not self.target and c.name not in parts]
-        for column in (each for each in others if not self.data.choice(each.name).type):
-            kind = column.type
-            if column.name in self.fresh:
-                kind = identifiers.better_type(*self._without_test_rows(column), few)
-            elif kind == "category" and identifiers.is_personal(column):
-                kind = "id"
-            if kind != column.type:
-                self.columns[column.name] = self._read(column.name, kind)
+        others = [
+            name
+            for name, column in self.columns.items()
+            if column is not self.target and name not in parts and not self.data.choice(name).type
+        ]
+        for name in others:
+            column = self.columns[name]
+            if column.format.masked and identifiers.is_personal(self._read(name, "id")):
+                self._retype(name, "id")
+            elif name in self.fresh:
+                self._retype(name, identifiers.by_name(self._own(column)))
+        # Where subjects repeat, any number of theirs, such as their age, would pass for a code.
+        subjects = (
+            identifiers.grouping([*map(self.columns.__getitem__, others)], None),
+            self.data.split.group,
+        )
+        if self.target and len(others) <= MOST_CODE_CANDIDATES and not any(subjects):
+            for name in (each for each in others if each in self.fresh):
+                if identifiers.has_no_order(self._own(self.columns[name]), self._own(self.target)):
+                    self._retype(name, "category")
 
-    def _without_test_rows(self, column: Column) -> tuple[Column, Column | None]:
-        if self.own.all():
-            return column, self.target
-        return column.rows(self.own), self.target and self.target.rows(self.own)
+    def _retype(self, name: str, kind: ColumnType) -> None:
+        if kind != self.columns[name].type:
+            self.columns[name] = self._read(name, kind)
+
+    def _own(self, column: Column) -> Column:
+        return column if self.own.all() else column.rows(self.own)
 
     def _group(self) -> str | None:
         if (chosen := self.data.split.group) is not None:
@@ -197,6 +209,11 @@ class Inference:
         kept = (each for each in free if stored and self.before.get(each.name) == stored)
         found = next(kept, None) if self.has_earlier_target else None
         found = found or identifiers.grouping(free, self.target)
+        others = (c for c in self.columns.values() if c is not found and c is not self.target)
+        if all(each.type in ("id", "text") or guesses.is_margin(each) for each in others):
+            return (
+                found.name if found and found.type == "id" else None
+            )  # or nothing is left to learn from
         return found.name if found else None
 
 

@@ -14,6 +14,7 @@ from engine.data.decoding.cells import spelling
 from engine.data.decoding.columns import Column, read_column, show
 from engine.data.decoding.date_parts import read_named
 from engine.data.decoding.images import is_image
+from engine.data.decoding.totals import subtotals
 from engine.data.samples import TEST, Samples
 from engine.kinds import KINDS
 from engine.kinds.base import Rows
@@ -79,6 +80,7 @@ class TableSource:
             columns={name: each.type for name, each in columns.items()},
             formats=found.formats(task.target_type == "category"),
             date_parts=found.date_parts,
+            has_subtotals=self._subtotals(columns).any(),
             group=None if task.in_time else found.group,
             subjects=[c.name for c in features if layout.form == "records" and names_subjects(c)],
             reading=table.reading.changed(dates=dates, rows=each_is, sheet=None, header="auto"),
@@ -95,6 +97,7 @@ class TableSource:
         target = columns.get(schema.target or "")
         features = [columns[name] for name in schema.needed() if name != schema.target]
         rows = self._rows(columns, features, target and self._as_target(target, schema), task)
+        rows = replace(rows, totals=self._subtotals(columns)) if schema.has_subtotals else rows
         found = list(findings(rows, schema))
         rows = replace(rows, groups=self._groups(rows, schema))
         samples = KINDS[schema.main.kind].read_rows(rows, schema, self.progress)
@@ -160,8 +163,14 @@ class TableSource:
         )
         return {name: read_named(table, schema, name) for name in there}
 
+    def _subtotals(self, columns: dict[str, Column]) -> np.ndarray:
+        return subtotals(
+            self.table.frame, [c.values for c in columns.values() if c.type == "number"]
+        )
+
     def _groups(self, rows: Rows, schema: Schema) -> np.ndarray | None:
-        name = self.table.find(schema.group or self.data.split.group or "")
+        wanted = schema.group or self.data.split.group
+        name = self.table.find(wanted) if wanted else None
         if rows.task.in_time or name not in rows.columns:
             return None
         column = rows.columns[name]

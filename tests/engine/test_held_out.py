@@ -56,7 +56,6 @@ def test_more_folds_than_groups_are_refused(tmp_path):
     assert "too few groups" in refusal("study", project, "--folds", 6)
 
 
-@pytest.mark.xfail(strict=True, reason="a port's choices are counted over all rows")
 def test_a_category_of_the_test_set_alone_is_unknown_to_the_model(tmp_path):
     data, test, project = tmp_path / "a.csv", tmp_path / "test.csv", tmp_path / "p.convas"
     samples.readings(0, 200).to_csv(data, index=False)

@@ -151,7 +151,7 @@ def test_random_edits_save_whole_and_build_in_keras(seed, tmp_path):
             continue
         file.save(document, tmp_path / "a.convas")
         assert file.load(tmp_path / "a.convas") == document
-        for _ in range(6 * (turn % 6 == 0)):
+        for _ in range(30 * (turn % 6 == 0)):
             errors = [each for each in problems(trace(document)) if each.severity == "error"]
             if not errors and (graph := trace(document)).parameters < 3_000_000:
                 network, written = Network(graph), {}

@@ -305,7 +305,7 @@ def test_a_command_overrules_a_columns_type_and_role(people_file):
     facts = convas("data", people_file, "--column", "age=category", "--column", "city=unused")
     assert (facts["columns"][2]["type"], facts["columns"][4]["used"]) == ("category", False)
     assert "no column town" in refusal("data", people_file, "--column", "town=unused")
-    assert "or unused" in refusal("data", people_file, "--column", "age=whole")
+    assert "one of number, category" in refusal("data", people_file, "--column", "age=whole")
 
 
 def test_a_test_file_does_not_change_a_columns_type(tmp_path):
@@ -321,9 +321,6 @@ def test_what_is_passed_over_is_told_with_its_cause(tmp_path):
         frame.to_csv(tmp_path / "a.csv", index=False)
         return str(convas("data", tmp_path / "a.csv", *arguments)["findings"])
 
-    assert "have a unit" in findings(
-        PEOPLE.assign(income=PEOPLE.income.map("{} kr".format, "ignore"))
-    )
     days = pd.read_csv(samples.seasons(tmp_path / "a.csv")).assign(rain=["1"] * 399 + ["<1"])
     assert "“<1”" in findings(days, "--task", "forecast", "--target", "sales")
 

@@ -35,7 +35,7 @@ def guess_type(series: pd.Series) -> ColumnType:
         return "date"
     coded = any(re.fullmatch(r"0\d+", text) for text in texts)
     enough = max(enough, 0.9 * len(texts) - 1)
-    if sum(map(cells.is_number, texts)) >= enough and not _are_diagnosis_codes(texts):
+    if sum(map(cells.is_number, texts)) >= enough and not _mix_letters_in(texts):
         mark = cells.decimal_mark(texts) or "point"
         whole = np.array([cells.number(text, mark) for text in texts])
         kind = _of_numbers(name, whole[~np.isnan(whole)])
@@ -54,9 +54,9 @@ def guess_type(series: pd.Series) -> ColumnType:
     return "id" if ID_NAME.search(name) and distinct == len(filled) else "category"
 
 
-def _are_diagnosis_codes(texts: list[str]) -> bool:
-    """A typing error is rare. V45 and E878 among the numbers are not."""
-    return len({text for text in texts if re.fullmatch(r"[A-Z]\d[\d.]*", text)}) > 2
+def _mix_letters_in(texts: list[str]) -> bool:
+    """A typing error is rare. Codes such as V45 or 2B among the numbers are not."""
+    return len({text for text in texts if re.fullmatch(r"[A-Z]\d[\d.]*|\d+[A-J]", text)}) > 2
 
 
 def _of_numbers(name: str, values: np.ndarray) -> ColumnType:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import takewhile
@@ -29,6 +30,7 @@ _ROLES = {
     }.items()
     for word in words.split()
 }
+_FILLERS = {"of", "date", "data", "datum", "fecha", "time", "heures", "uhrzeit", "zeit"}
 _MONTHS = [
     "jan|ene|gen",
     "feb|fev|fév",
@@ -49,12 +51,12 @@ def find_parts(table: Table, columns: Mapping[str, Column]) -> dict[str, Parts]:
     """Columns whose names differ only in the part that they name, by the name of their date."""
     by_stem: dict[str, Parts] = {}
     for name, column in columns.items():
-        words = [each for each in cells.words(name.replace("of_month", "")) if each != "date"]
+        words = cells.words(re.sub(r"of.month|\(.*\)", "", name))
         role = next((_ROLES[each] for each in words if each in _ROLES), None)
         if column.type == "time" or (column.type == "date" and role != "year"):
             role = column.type
         if role:
-            stem = " ".join(w for w in words if w not in _ROLES and w not in ("time", "of"))
+            stem = " ".join(w for w in words if w not in _ROLES and w not in _FILLERS)
             by_stem.setdefault(stem, {}).setdefault(role, name)
     found = {}
     for stem, named in by_stem.items():
@@ -119,7 +121,7 @@ def _that_make_a_date(named: Parts, table: Table, columns: Mapping[str, Column])
     roles = [*takewhile(named.__contains__, start + ["day"] * ("date" not in named) + finer)]
     while len(roles) >= 2:
         parts = {role: named[role] for role in roles}
-        whole = columns.get(parts.get("date", ""))
+        whole = columns[parts["date"]] if "date" in parts else None
         moments = _joined(table, parts, whole.format if whole else ColumnFormat())
         filled = table.frame[[*parts.values()]].notna().all(axis=1).sum()
         # A month alone, or a date with its time, is joined only to say which row comes when.

@@ -12,7 +12,7 @@ from engine.data.decoding.cells import is_date, words
 from engine.data.decoding.unclear import UnclearError
 from engine.project.schema import ColumnFormat
 
-_SHORT_YEAR = r"^((?:\d\d?[-/. ]+\w+\.?|[A-Za-z]+)[-/. ])(\d\d)(?=$|[ T,]+\d\d?:)"
+_SHORT_YEAR = r"^((?:\d\d?[-/. ]+\w+\.?|[A-Za-z]+)[-/. ]|\d\d[A-Za-z]{3})(\d\d)(?=$|[ T,]+\d\d?:)"
 _RESPELLINGS: dict[str, str | Callable[[re.Match[str]], str]] = {
     r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*,? ": "",
     r"(?<=[\dM]) (?![AP]M)[A-Z]{3,4}$": "",  # a zone's short name can mean several zones
@@ -72,7 +72,7 @@ def last_year(texts: list[str], column: str) -> int:
     last = first + 100 - int(gaps.max())
     if _BIRTH.intersection(words(column)):
         today = date.today().year
-        return min(today, first - 1) if last > today and first <= today else today
+        return min(today, first - 1) if first <= today < last and gaps.max() > 3 else today
     if first > usual or last > usual + 25:
         first, last = first - 100, last - 100
     return int(np.clip(usual, last, first + 99))

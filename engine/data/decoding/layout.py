@@ -117,7 +117,9 @@ def _find_start(
 ) -> tuple[int | None, int]:
     """The header's row, if there is one, and the first row of data."""
     filled = [index for index, row in enumerate(rows) if any(row)]
-    late = [rows[index] for index in filled[len(filled) // 2 :]]
+    several = [index for index in filled if sum(map(bool, rows[index])) > 1]
+    body = several if 3 * len(several) > len(filled) else filled  # without long footnotes
+    late = [rows[index] for index in body[len(body) // 2 :]]
     typed = [
         index
         for index, column in enumerate(zip_longest(*late, fillvalue=""))
@@ -138,6 +140,7 @@ def _find_start(
     def stands_out(index: int) -> bool:
         """Among rows of text, names are what the columns below do not repeat."""
         columns = list(zip(*(rows[each] for each in wide if each >= index), strict=False))
+        columns = [each for each in columns if sum(map(bool, each)) > len(each) / 10]
         new = [column[0] not in column[1:] for column in columns]
         few = [each[0] not in each[1:] for each in columns if len({*each}) < len(each) / 4]
         return not typed and (all(new) or sum(few) > max(1, len(few) / 2))
@@ -176,7 +179,9 @@ def _typed(texts: Collection[str]) -> float:
 def _counts_up(texts: list[str]) -> bool:
     """Names such as 0, 1, 2, 3 or 2021, 2022, 2023."""
     first = int(texts[0]) if texts[0].isdecimal() and len(texts[0]) < 5 else -1
-    enough = (first == 0 and len(texts) > 3) or (first > 1800 and len(texts) > 2)
+    enough = len(texts) > (
+        3 if first == 0 else 7 if first == 1 else 2 if first > 1800 else MOST_COLUMNS
+    )
     return enough and texts == [str(first + index) for index in range(len(texts))]
 
 

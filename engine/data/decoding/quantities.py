@@ -30,7 +30,7 @@ _FAMILIES = [
 ]  # fmt: skip
 """Units that convert into each other, each with its size."""
 _NUMBER = r"[-+−]?[.,]?\d(?:[\d.,]*\d|(?: \d{3})*)?"
-_WHOLE = re.compile(rf"({_NUMBER}) ?((?:[^\W\d_]|[°'\"′″’/]).{{0,15}})")
+_WHOLE = re.compile(rf"({_NUMBER}) ?((?:[^\W\d_²³]|[°'\"′″’/]).{{0,15}})")
 _TERM = re.compile(rf"({_NUMBER}) ?([^\d,]+),? ?")
 _CLOCK = re.compile(r"(?:(\d+) days?,? )?(\d+):([0-5]\d(?:[.,]\d+)?)(?::([0-5]\d(?:[.,]\d+)?))?")
 
@@ -59,20 +59,20 @@ def guess_unit(texts: Sequence[str]) -> str:
     if sum(bool(_CLOCK.fullmatch(text)) for text in texts) > len(texts) / 2:
         return CLOCK
     written = Counter(tuple(name for _, name in terms) for terms in found)
+    in_time = any(_sizes("h", names) for names in written if names != ("m",))
     candidates = [names[-1] for names, _ in written.most_common(5)]
+    candidates = ["min" if each == "m" and in_time else each for each in candidates]
     covered = {
         unit: sum(times for names, times in written.items() if _sizes(unit, names))
         for unit in [*candidates, COUNT]
     }
     # 5k beside 900 or $5M is an amount. 5 m alone is in metres.
     amounts = len(found) < 0.9 * len(texts) or any(map(cells.CURRENCY.search, texts))
-    if covered[COUNT] == max(covered.values()) > 0 and (amounts or len(written) > 1):
+    others = sum(not cells.is_number(text) for text in texts)
+    if covered[COUNT] == max(covered.values()) > others / 2 and (amounts or len(written) > 1):
         return COUNT
     unit = max(covered, key=covered.__getitem__)
-    if not found or covered[unit] < 0.3 * len(texts):
-        return ""
-    in_time = unit == "m" and any(_sizes("h", names) for names in written if names != ("m",))
-    return "min" if in_time else unit
+    return unit if found and covered[unit] >= 0.3 * len(texts) else ""
 
 
 def unit_in_words(unit: str) -> str:

@@ -3,13 +3,15 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import IO, NamedTuple, TextIO
 
 import python_calamine
 
 from engine.base.errors import InputError
 from engine.base.lazy import arff, arrow, arrow_files
+from engine.data.decoding.layout import TOP, plain_name
+from engine.system.processes import stderr_to_log
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"}
 PARQUET = {".parquet", ".pq"}
@@ -24,7 +26,9 @@ class TableText(NamedTuple):
     """The columns that it declares as such."""
 
 
-def from_workbook(file: IO[bytes], name: str, sheet: str | None) -> TableText:
+def from_workbook(
+    file: IO[bytes], name: str, sheet: str | None, known: Collection[str]
+) -> TableText:
     try:
         with python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(file.read())) as book:
             names = tuple(book.sheet_names)
@@ -34,7 +38,13 @@ def from_workbook(file: IO[bytes], name: str, sheet: str | None) -> TableText:
                 book.get_sheet_by_name(each, load_merged_cells=False)
                 for each in ([sheet] if sheet else names)
             )
-            filled = next((each for each in sheets if sheet or each.height > 2), None)
+            filled = None
+            for each in (each for each in sheets if sheet or each.height > 2):
+                top = {plain_name(str(cell)) for row in each.to_python(nrows=TOP) for cell in row}
+                has_them = 2 * len(top & {*map(plain_name, known)}) >= len(known)
+                filled = each if has_them else filled or each
+                if has_them:
+                    break
             rows = (filled or book.get_sheet_by_index(0, load_merged_cells=False)).to_python()
     except python_calamine.CalamineError as error:
         raise InputError(
@@ -48,7 +58,8 @@ def from_parquet(file: IO[bytes], name: str) -> TableText:
     types, written = arrow.DataType, io.BytesIO()
     unusable = (types.is_nested, types.is_binary, types.is_large_binary)
     try:
-        table = arrow_files.read_parquet(io.BytesIO(file.read())).read_all()
+        with stderr_to_log():
+            table = arrow_files.read_parquet(io.BytesIO(file.read())).read_all()
         fields = [
             each
             for each in map(table.schema.field, range(table.num_columns))
@@ -56,8 +67,12 @@ def from_parquet(file: IO[bytes], name: str) -> TableText:
             and not each.name.startswith("__index_level_")
         ]
         arrow_files.write_csv(table.select([each.name for each in fields]), written, delimiter="\t")
-    except Exception as error:  # the library raises nothing more specific
-        raise InputError(f"{name} cannot be read as Parquet ({error}).") from error
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:  # the library's panic at a damaged file is no Exception
+        raise InputError(
+            f"{name} cannot be read as Parquet. It may be damaged or cut short."
+        ) from error
     written.seek(0)
     categories = frozenset(each.name for each in fields if types.is_dictionary(each.type))
     return TableText(io.TextIOWrapper(written, "utf-8"), declared=True, categories=categories)

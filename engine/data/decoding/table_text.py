@@ -5,7 +5,7 @@ import io
 import lzma
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO, TextIO, cast
@@ -37,7 +37,10 @@ LARGEST_UNPACKED = 1_000_000_000
 
 
 @contextmanager
-def open_table(path: Path, reading: TableReading) -> Iterator[TableText]:
+def open_table(
+    path: Path, reading: TableReading, known: Collection[str] = ()
+) -> Iterator[TableText]:
+    """`known` names columns, by which a workbook's sheet is found."""
     if path.stat().st_size > LARGEST_FILE:
         raise InputError(f"{path.name} is larger than the limit of 4 GB for a table.")
     if (suffix := path.suffix.lower()) in _NO_TABLES:
@@ -48,7 +51,7 @@ def open_table(path: Path, reading: TableReading) -> Iterator[TableText]:
         )
         suffix = PurePosixPath(file.name.lower().removesuffix(".gz")).suffix
         if suffix in WORKBOOKS:
-            yield from_workbook(file, path.name, reading.sheet)
+            yield from_workbook(file, path.name, reading.sheet, known)
         elif suffix in PARQUET:
             yield from_parquet(file, path.name)
         else:

@@ -18,13 +18,9 @@ from engine.base.lazy import pd
 from engine.data.decoding import cells
 from engine.data.decoding.layout import LOOKED_AT, SAMPLE_CELLS, Layout, find_layout, plain_name
 from engine.data.decoding.table_text import open_table
+from engine.data.decoding.totals import without_closing_rows
 from engine.data.decoding.unclear import UnclearError
 from engine.project.schema import TableReading
-
-_SUMMARY_ROW = re.compile(
-    r"((grand |sub)?totals?|sum|summe|gesamt|average|mean|totale?|合计|合計|итого):?|```",
-    re.IGNORECASE,
-)
 
 
 @dataclass
@@ -110,7 +106,7 @@ def read_in_pieces(
 
     With `every_row`, not even a last row that looks like a total is left out.
     """
-    with open_table(path, reading) as (file, sheets, declared, categories):
+    with open_table(path, reading, known) as (file, sheets, declared, categories):
         top = file.read(LOOKED_AT + 1)
         header = "declared" if declared else reading.header
         layout = find_layout(top, header, {plain_name(name) for name in known})
@@ -136,7 +132,7 @@ def read_in_pieces(
                 frame = frame[list(names)].rename(columns=names).reset_index(drop=True)
                 table = Table(frame, layout.names is not None, reading, sheets, categories)
                 if is_last and not (every_row or declared):
-                    table = _without_closing_rows(table, footnotes=not to_predict)
+                    table.frame, table.notes = without_closing_rows(frame, footnotes=not to_predict)
                 yield table
         except pd.errors.ParserError as error:
             reason = "a quotation mark is opened and never closed"
@@ -210,7 +206,10 @@ def _without_repeated_header(frame: pd.DataFrame, header: list[str]) -> pd.DataF
         return frame
     alike = frame
     for index, name in named:
-        alike = alike[alike[index] == name]
+        spellings = [each for each in alike[index].dropna().unique() if each.strip() == name]
+        if not spellings:
+            return frame
+        alike = alike[alike[index].isin(spellings)]
     return frame.drop(alike.index) if len(alike) < len(frame) else frame
 
 
@@ -236,33 +235,3 @@ def _column_names(
             name += "_"
         places[name] = index
     return {index: name for name, index in places.items()}
-
-
-def _without_closing_rows(table: Table, footnotes: bool) -> Table:
-    """Totals below the data and, unless every row must get an answer, rows of one text."""
-    frame = table.frame
-    for _ in range(min(10, len(frame) - 1)):
-        last = frame.iloc[-1].dropna()
-        first = last.iloc[0]
-        if not isinstance(first, str) or (frame[last.index[0]] == first).sum() > 1:
-            break
-        alone = footnotes and len(last) == 1 and frame.shape[1] > 2 and not cells.is_number(first)
-        if not (alone or _SUMMARY_ROW.fullmatch(first.strip())):
-            break
-        frame = frame.iloc[:-1]
-        table.notes.append(
-            f"The closing row “{first.strip()[:40]}” is no sample, and was left out."
-        )
-    if len(frame) > 10 and _ends_in_sums(frame):
-        frame = frame.iloc[:-1]
-        table.notes.append("The closing row holds the sums of the others, and was left out.")
-    table.frame = frame
-    return table
-
-
-def _ends_in_sums(frame: pd.DataFrame) -> bool:
-    filled = frame.loc[:, frame.iloc[-1].notna()]
-    if any(each.kind not in "if" for each in filled.dtypes):
-        return False
-    last, others = filled.iloc[-1], filled.iloc[:-1]
-    return bool(np.allclose(last, others.sum()) and (last > others.max()).any())

@@ -30,6 +30,7 @@ def window_samples(rows: Rows, schema: Schema) -> Samples:
     date = rows.columns[layout.time_column] if layout.time_column else None
     days = date.numbers if date else np.arange(len(given))
     order = in_time(days) if date else days
+    order = order if rows.totals is None else order[~rows.totals[order]]
     channels = [rows.columns[name].numbers[order] for name in layout.columns]
     steps = np.stack(channels, axis=1, dtype=np.float32)
     if len(steps) < data.window + 10:

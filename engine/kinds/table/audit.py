@@ -31,9 +31,10 @@ def audit_columns(
         else:
             innocent.append(column)
     if target and target.type == "number" and (terms := _terms_of(target, innocent, rows)):
+        listed = " and ".join(filter(None, [", ".join(terms[:-1]), terms[-1]]))
         message = (
-            f"{target.name} can be calculated from {', '.join(terms[:-1])} and {terms[-1]}. "
-            "If they are not known at the time of a prediction, leave them out."
+            f"{target.name} can be calculated from {listed}. "
+            "Leave out what is not known at the time of a prediction."
         )
         yield Finding(kind="leak", message=message)
 
@@ -72,7 +73,7 @@ def _terms_of(target: Column, columns: list[Column], rows: np.ndarray) -> list[s
 
     strongest = np.argsort(-np.abs(fit(np.arange(len(columns)))[0]))
     rounding = 0.01 * np.abs(y - np.median(y)).mean()
-    for size in range(2, min(MOST_TERMS, len(columns)) + 1):
+    for size in range(1, min(MOST_TERMS, len(columns)) + 1):
         if fit(strongest[:size])[1] < rounding:
             return [columns[index].name for index in sorted(strongest[:size])]
     return []

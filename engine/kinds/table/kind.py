@@ -38,7 +38,9 @@ class Records(Kind):
         label = ((target.name, target.type),) if target else ()
         named = tuple(schema.needed().items())
         samples.known_by = TableKeys(rows.table, rows.columns, np.flatnonzero(known), named, label)
-        samples.findings += audit_columns(rows.features, target, known)
+        samples.findings += audit_columns(
+            [c for c in rows.features if c.name not in schema.subjects], target, known
+        )
         return samples
 
     def like(self, samples: Samples, model: Interface, data: Data) -> Inputs | None:

@@ -1,0 +1,141 @@
+"""Columns that name a patient, a shop or a person: no leak, and a score that says what it is about."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from engine.project import file
+from engine.project.data import Data
+from engine.sources.reading import load
+from tests.helpers import convas, saved, trained_on
+
+RNG = np.random.default_rng(0)
+WHO = np.repeat(np.arange(1, 41), 20)
+TRAITS = {f"f{i}": (RNG.normal(size=41)[WHO] + RNG.normal(0, 0.1, 800)).round(3) for i in range(5)}
+ILL = RNG.integers(0, 2, 41)[WHO]
+X = RNG.normal(size=800).round(2)
+SALES = RNG.normal(0, 100, 41)[WHO] + RNG.normal(0, 5, 800)
+EMAILS = np.array([f"someone{each}@example.org" for each in WHO])
+
+
+def column(facts, name):
+    return next(each for each in facts["columns"] if each["name"] == name)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("patient_id", WHO),
+        ("Subject#", WHO),
+        ("who", WHO),
+        ("recording", [f"r{each}" for each in WHO]),
+        ("contact", EMAILS),
+    ],
+)
+def test_a_subject_stays_in_one_set(name, values, tmp_path):
+    dataset = load(Data(source=str(saved(tmp_path / "a.csv", **{name: values}, **TRAITS, ill=ILL))))
+    training, validation, test = ({*WHO[rows]} for rows in dataset.sets)
+    assert validation and test and not (training & (validation | test) or validation & test)
+    assert [each.name for each in dataset.interface.ports] == [*TRAITS]
+
+
+def test_random_labels_of_patients_are_not_predicted(tmp_path):
+    project = trained_on(
+        tmp_path, "--set", "data.split.test=0.4", patient_id=WHO, **TRAITS, ill=ILL
+    )
+    scored = convas("evaluate", project)
+    assert scored["metrics"]["accuracy"] < 0.8
+    assert "about new subjects: no patient_id" in str(scored["notes"])
+    again = {name: values + 0.01 for name, values in TRAITS.items()}
+    later = saved(tmp_path / "later.csv", patient_id=WHO, **again, ill=ILL)
+    assert "mix known and new subjects" in str(convas("evaluate", project, "--on", later)["notes"])
+
+
+def test_six_subjects_are_enough_for_three_sets(tmp_path):
+    facts = convas("data", saved(tmp_path / "a.csv", speaker=WHO % 6, x=X, y=ILL))
+    assert facts["group"] == "speaker" and min(facts["parts"].values()) > 100
+
+
+@pytest.mark.parametrize(
+    "overruled",
+    [
+        ("--set", "data.split.group=none"),
+        ("--column", "patient=input"),
+        ("--column", "patient=category"),
+    ],
+)
+def test_the_grouping_can_be_overruled(overruled, tmp_path):
+    path = saved(tmp_path / "a.csv", patient=WHO, x=X, ill=ILL)
+    assert convas("data", path)["group"] == "patient"
+    facts = convas("data", path, *overruled)
+    assert facts["group"] is None and column(facts, "patient")["used"] == ("--column" in overruled)
+
+
+def test_patients_who_come_back_are_grouped_from_then_on(tmp_path):
+    project, path = (
+        tmp_path / "p.convas",
+        saved(tmp_path / "a.csv", patient_id=np.arange(800) * 3, x=X, ill=ILL),
+    )
+    convas("new", project, "--data", path)
+    assert file.load(project).data.source_schema.group is None
+    saved(path, patient_id=WHO, x=X, ill=ILL)
+    assert load(file.load(project).data).interface.source_schema.group == "patient_id"
+
+
+@pytest.mark.parametrize("name", ["store", "store_id"])
+def test_a_shop_is_a_category_that_the_model_learns(name, tmp_path):
+    scored = convas("evaluate", trained_on(tmp_path, **{name: WHO}, x=X, sales=SALES))
+    assert scored["metrics"]["r2"] > 0.95 and "about known subjects" in str(scored["notes"])
+    assert convas("data", tmp_path / "data.csv", "--column", f"{name}=group")["group"] == name
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "kind"),
+    [
+        ("a", SALES + 100 * X, "category"),
+        ("a", WHO**2 + 100 * X, "number"),
+        ("a", np.sin(WHO / 3) + X / 2, "number"),
+        ("a", X, "number"),
+        ("zip code", X, "category"),
+        ("years_at_company", X, "number"),
+        ("cost per patient", X, "number"),
+    ],
+)
+def test_whole_numbers_are_codes_by_their_name_or_their_lack_of_order(name, target, kind, tmp_path):
+    facts = convas("data", saved(tmp_path / "a.csv", **{name: WHO}, x=X[::-1], y=target))
+    assert (column(facts, name)["type"], facts["group"]) == (kind, None)
+
+
+def test_no_export_holds_personal_details_that_are_no_input(tmp_path):
+    remarks = np.where(np.arange(800) % 50, RNG.choice(list("abcdefgh"), 800), "call 555-867-5309")
+    project = trained_on(
+        tmp_path,
+        contact=EMAILS,
+        mobile=4_915_112_340_000 + WHO,
+        surname=[f"Nakamura{chr(97 + each % 26)}" for each in WHO],
+        remark=remarks,
+        x=X,
+        diagnosis=np.where(X > 0, "yes", "no"),
+    )
+    said = []
+    for name in ("m.onnx", "m.py", "m.html", "m.ipynb"):
+        said.append(str(convas("export", project, tmp_path / name)))
+    written = b"".join(each.read_bytes() for each in tmp_path.glob("m.*")) + "".join(said).encode()
+    for secret in (b"example.org", b"49151123", b"Nakamura", b"867-5309"):
+        assert secret not in written
+    assert b"remark" in written
+    chosen = load(Data(source=str(tmp_path / "data.csv"), columns={"contact": {"used": True}}))
+    assert EMAILS[0] in chosen.interface.ports[0].choices
+
+
+def test_nothing_of_the_held_out_rows_describes_an_input(tmp_path):
+    path = saved(tmp_path / "a.csv", x=X, y=SALES)
+    test = saved(tmp_path / "test.csv", x=X[:50] + 1000, y=SALES[:50])
+    [port] = load(Data(source=str(path), test_source=str(test))).interface.ports
+    assert port.reach[1] < 20
+
+
+@pytest.mark.parametrize("last", [{"customer_no": WHO}, {"email": EMAILS}])
+def test_an_identifier_is_not_guessed_to_be_the_target(last, tmp_path):
+    frame = pd.DataFrame({"x": X, "sales": SALES, **last})
+    assert convas("data", saved(tmp_path / "a.csv", **frame))["target"] == "sales"
