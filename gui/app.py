@@ -11,6 +11,7 @@ from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtGui import QFileOpenEvent, QIcon
 from PySide6.QtWidgets import QApplication
 
+from engine.base import storage
 from engine.base.errors import InputError, explain
 from engine.system.processes import log_file
 from gui.state.notice import Notice
@@ -49,6 +50,7 @@ def start(path: Path | None = None) -> Window:
 
 
 def run(path: Path | None) -> int:
+    storage.patience = 1  # the window must not stall, and saves its project again later
     start(path)
     sys.excepthook = _tell_instead_of_crashing
     signal.signal(signal.SIGINT, lambda *_: QApplication.closeAllWindows())

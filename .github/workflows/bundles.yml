@@ -10,13 +10,13 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { system: ubuntu-22.04, program: dist/convas/convas }
-          - { system: windows-2022, program: dist/convas/convas.exe }
-          - { system: macos-14, program: dist/Convas.app/Contents/MacOS/convas }
+          - { system: ubuntu-24.04, program: dist/convas/convas }
+          - { system: windows-2025, program: dist/convas/convas.exe }
+          - { system: macos-26, program: dist/Convas.app/Contents/MacOS/convas }
     runs-on: ${{ matrix.system }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with: { python-version: "3.12" }
       - if: runner.os == 'Linux'
         run: >
@@ -26,5 +26,5 @@ jobs:
       - run: python packaging/desktop/bundle.py
       - run: python packaging/smoke_test.py ${{ matrix.program }}
         env: { QT_QPA_PLATFORM: offscreen }
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with: { name: "${{ matrix.system }}", path: dist/convas-* }

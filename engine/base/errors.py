@@ -9,6 +9,10 @@ class InputError(Exception):
     """Bad input. The message is a whole sentence that names the cause, and is shown as it is."""
 
 
+class HeldError(InputError):
+    """Another program has the file open."""
+
+
 class MissingDataError(InputError):
     """The data is not where the project says."""
 

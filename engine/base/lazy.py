@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 __all__ = [
     "Lazy", "arff", "arrow", "arrow_files", "chardet", "cluster", "distributed", "extmath", "h5py",
-    "linear_model", "model_selection", "onnx", "optuna", "pd", "pooch", "quantization",
+    "linear_model", "model_selection", "onnx", "optuna", "pd", "quantization", "requests",
 ]  # fmt: skip
 
 
@@ -31,13 +31,13 @@ if TYPE_CHECKING:
     import onnx
     import optuna
     import pandas as pd
-    import pooch
+    import requests
     from onnxruntime import quantization
     from sklearn import cluster, linear_model, model_selection
     from sklearn.utils import extmath
 else:
     distributed, onnx, optuna = Lazy("distributed"), Lazy("onnx"), Lazy("optuna")
-    pd, pooch, quantization = Lazy("pandas"), Lazy("pooch"), Lazy("onnxruntime.quantization")
+    pd, requests, quantization = Lazy("pandas"), Lazy("requests"), Lazy("onnxruntime.quantization")
     arff, arrow, arrow_files = Lazy("arff"), Lazy("arro3.core"), Lazy("arro3.io")
     chardet, h5py = Lazy("chardet"), Lazy("h5py")
     cluster, extmath = Lazy("sklearn.cluster"), Lazy("sklearn.utils.extmath")

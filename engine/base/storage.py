@@ -1,15 +1,25 @@
 """Where Convas keeps its own files, and how it writes any file."""
 
 import os
+import re
 import shutil
+import sys
+import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 import platformdirs
 
-from engine.base.errors import InputError
+from engine.base.errors import HeldError, InputError
+
+T = TypeVar("T")
+patience = 10.0
+"""Seconds to wait for a file that another program holds. The window waits less."""
+_RESERVED = re.compile(r'(?i)^(con|prn|aux|nul|com\d|lpt\d) *\.|[<>:"|?*]|[ .]$')
 
 
 def user_folder(name: str) -> Path:
@@ -28,12 +38,50 @@ def _folder(usual: Path, name: str) -> Path:
     return folder
 
 
+def patiently(action: Callable[[], T], path: Path) -> T:
+    """Windows refuses a file while a virus scanner, OneDrive or any reader has it open."""
+    deadline, pause = time.monotonic() + patience, 0.005
+    while True:
+        try:
+            return action()
+        except PermissionError as error:
+            if not os.access(path.parent, os.W_OK) or (
+                path.exists() and not os.access(path, os.R_OK)
+            ):
+                raise
+            if time.monotonic() >= deadline:
+                raise HeldError(
+                    f"{path} is in use by another program. Close it there, and try again."
+                ) from error
+        time.sleep(pause := min(2 * pause, 0.25))
+
+
+def read_file(path: Path) -> bytes:
+    return path.read_bytes() if path.is_dir() else patiently(path.read_bytes, path)
+
+
+def move(source: Path, target: Path) -> None:
+    """To a name that is free. A folder cannot be moved while any file in it is open."""
+    patiently(partial(source.rename, target), source)
+
+
+def remove(path: Path) -> None:
+    patiently(partial(path.unlink, missing_ok=True), path)
+
+
+def check_name(path: Path) -> None:
+    if sys.platform == "win32" and _RESERVED.search(path.name):
+        raise InputError(f"Windows allows no file with the name {path.name}. Choose another.")
+
+
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path, keeps_other: bool = False) -> Iterator[Path]:
     """Yields a scratch file that takes the place of `path` only once it is whole.
 
-    A link stays a link, a file keeps its mode, and a pipe or device is written into.
+    A link stays a link, a file keeps its mode, and a pipe or device is written into. With
+    `keeps_other`, a file that is there by then stays: it has the same content, and may be mapped.
     """
+    check_name(path)
     if not path.parent.is_dir():
         raise InputError(f"The folder {path.parent} does not exist.")
     if path.is_dir():
@@ -48,7 +96,9 @@ def replacing(path: Path) -> Iterator[Path]:
         if path.exists():
             scratch.touch(0o600)  # the file may be private, so nobody reads it meanwhile
         yield scratch
-        with scratch.open("rb+") as file:
+        if keeps_other and real.exists():
+            return
+        with patiently(lambda: scratch.open("rb+"), path) as file:
             if is_stream:
                 with path.open("wb") as stream:
                     shutil.copyfileobj(file, stream)
@@ -56,11 +106,12 @@ def replacing(path: Path) -> Iterator[Path]:
             os.fsync(file.fileno())
         with suppress(OSError):  # it is new, or its file system has no modes
             shutil.copymode(real, scratch)
-        scratch.replace(real)
+        patiently(partial(scratch.replace, real), path)
     except PermissionError as error:
         raise InputError(f"{path} cannot be written: permission denied.") from error
     finally:
-        scratch.unlink(missing_ok=True)
+        with suppress(HeldError):
+            remove(scratch)
 
 
 def write_file(path: Path, content: str | bytes) -> None:

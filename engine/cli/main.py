@@ -20,7 +20,10 @@ _COMMANDS = vars(project_commands) | vars(training_commands) | vars(model_comman
 def main(arguments: list[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            # Into a pipe or a file, Windows would write its local code page.
+            stream.reconfigure(
+                encoding="utf-8" if sys.platform == "win32" else None, errors="backslashreplace"
+            )
     try:
         options = parser().parse_args(arguments)
         if not options.command:

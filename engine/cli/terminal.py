@@ -1,5 +1,6 @@
 """What commands share: doing a job with progress on stderr, and printing."""
 
+import shutil
 import signal
 import sys
 import threading
@@ -114,4 +115,5 @@ def _show(event: Event) -> None:
 
 def _status_line(text: str) -> None:
     if sys.stderr.isatty():
-        print(f"\r\x1b[K{text}", end="", file=sys.stderr, flush=True)
+        width = shutil.get_terminal_size().columns - 1  # old Windows consoles know no code to erase
+        print(f"\r{text[:width]:{width}}\r", end="", file=sys.stderr, flush=True)

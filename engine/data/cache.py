@@ -30,5 +30,7 @@ def trim(keep: Path, limit: int = SIZE_LIMIT) -> None:
         for pixels in sorted(entries, key=lambda each: -each.stat().st_mtime_ns):
             total += pixels.stat().st_size
             if total > limit and pixels != keep:
-                for file in keep.parent.glob(f"{pixels.stem}.*"):
-                    file.unlink()
+                with suppress(OSError):  # Windows keeps one that is mapped
+                    pixels.unlink()
+                    for companion in keep.parent.glob(f"{pixels.stem}.*"):
+                        companion.unlink()

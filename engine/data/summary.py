@@ -5,7 +5,7 @@ import hashlib
 import numpy as np
 
 from engine.base.settings import Settings
-from engine.base.storage import write_file
+from engine.base.storage import replacing
 from engine.data import cache
 from engine.project.schema import ColumnFormat, ColumnType, Schema
 from engine.project.signature import Signature
@@ -45,7 +45,8 @@ class Pixels(Settings):
             return cls(path="", shape=images.shape)
         path = cache.entry("shown", hashlib.sha256(content := images.tobytes()).hexdigest())
         if not path.exists():
-            write_file(path, content)
+            with replacing(path, keeps_other=True) as scratch:
+                scratch.write_bytes(content)
         return cls(path=str(path), shape=images.shape)
 
     def open(self) -> np.ndarray:

@@ -78,7 +78,7 @@ def _network(graph: Graph) -> Cells:
                 local=str(Path(layer.folder, download.name)) if layer.folder else None,
                 name=f"{layer.model}.safetensors",
                 url=download.url,
-                checksum=download.checksum,
+                checksum=download.sha256,
             )
     return [*cells, ("Build the network", code)]
 

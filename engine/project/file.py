@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from engine.base.errors import InputError, explain
-from engine.base.storage import write_file
+from engine.base.storage import read_file, write_file
 from engine.project import edits, migration
 from engine.project.data import BUILT_IN_TITLES
 from engine.project.document import FORMAT_VERSION, Document
@@ -23,7 +23,7 @@ def load(path: Path) -> Document:
     if path.stat().st_size > LARGEST_FILE:
         raise InputError(f"{path.name} is no Convas project: it is over 20 MB.")
     try:
-        content = json.loads(path.read_bytes())
+        content = json.loads(read_file(path))
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path.name} is damaged or no Convas project ({error}).") from error
     if not isinstance(content, dict) or content.get("format") != "convas":
@@ -63,5 +63,5 @@ def _relative(source: str, folder: Path) -> str:
 
 def keep_upgraded(document: Document, path: Path) -> None:
     """Stores what a migration took from the runs, before a new run changes them."""
-    if json.loads(path.read_bytes()).get("version") != FORMAT_VERSION:
+    if json.loads(read_file(path)).get("version") != FORMAT_VERSION:
         save(document, path)

@@ -3,14 +3,15 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
-from engine.base.errors import InputError, explain
-from engine.base.storage import replacing, write_file
+from engine.base.errors import HeldError, InputError, explain
+from engine.base.storage import patiently, read_file, remove, replacing, write_file
 
 Content = TypeVar("Content", bound=BaseModel)
 
@@ -24,7 +25,7 @@ class RunFile:
         return self.path.is_file()
 
     def remove(self) -> None:
-        self.path.unlink(missing_ok=True)
+        remove(self.path)
 
     def _damaged(self, reason: str) -> InputError:
         return InputError(f"Run {self.path.parent.name} is damaged: {self.path.name} {reason}.")
@@ -38,7 +39,7 @@ class JsonFile(RunFile, Generic[Content]):
 
     def read(self) -> Content:
         try:
-            content = self.path.read_bytes()
+            content = read_file(self.path)
             if self.upgrade:
                 return self.kind.model_validate(self.upgrade(json.loads(content)))
             return self.kind.model_validate_json(content)
@@ -56,8 +57,10 @@ class JsonFile(RunFile, Generic[Content]):
 class ArrayFile(RunFile):
     def read(self) -> dict[str, np.ndarray]:
         try:
-            with np.load(self.path, allow_pickle=False) as arrays:
+            with patiently(partial(np.load, self.path, allow_pickle=False), self.path) as arrays:
                 return dict(arrays)
+        except HeldError:
+            raise
         except Exception as error:  # NumPy and zipfile raise many kinds for a damaged file
             raise self._damaged("cannot be read") from error
 

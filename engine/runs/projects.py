@@ -11,7 +11,7 @@ from itertools import count
 from pathlib import Path
 
 from engine.base.errors import InputError
-from engine.base.storage import user_folder
+from engine.base.storage import check_name, move, user_folder
 from engine.project import file
 from engine.project.document import Document
 from engine.runs.guard import check_output
@@ -26,7 +26,7 @@ def open_project(path: Path) -> Document:
         _set_aside(path, with_its_file=False)
     if document.id and not runs.folder.exists() and (left := _left_behind(document.id, path)):
         with suppress(OSError):  # a read-only folder
-            left.folder.rename(runs.folder)
+            move(left.folder, runs.folder)
     return document
 
 
@@ -49,6 +49,7 @@ def save_as(
 
     Gives what turns a document of the old project into one of the new, and what was set aside.
     """
+    check_name(new)
     check_output(new, old, is_project=True)
     runs, own_id = Runs.of(old), with_new_id(document).id
     place = cache(partial(_taken_along, old=old, new=new))
@@ -66,7 +67,7 @@ def save_as(
         aside = _set_aside(new, with_its_file=True)
         file.save(moved(document), new)
         if staged.exists():
-            staged.rename(Runs.of(new).folder)
+            move(staged, Runs.of(new).folder)
     finally:
         shutil.rmtree(staged, ignore_errors=True)
     return moved, aside
@@ -117,7 +118,7 @@ def _set_aside(path: Path, with_its_file: bool) -> Path | None:
     with suppress(InputError):
         if with_its_file and (own := file.load(path)).id == (document or own).id:
             document = own
-    runs.folder.rename(Runs.of(aside).folder)
+    move(runs.folder, Runs.of(aside).folder)
     if document:
         file.save(document, aside)
     return aside

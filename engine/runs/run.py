@@ -11,7 +11,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from engine.base.errors import InputError
-from engine.base.storage import write_file
+from engine.base.storage import read_file, remove, write_file
 from engine.data.interface import Interface
 from engine.data.preparation import Encoding
 from engine.onnx_tools.runner import checked_session
@@ -92,11 +92,16 @@ class Run:
         """Holds its model as it stands, while it trains."""
         return self.folder / "live"
 
+    @property
+    def hollow_file(self) -> Path:
+        """Its network without weights, of which the live model is made."""
+        return self.live_folder / "hollow.onnx"
+
     def keep_weights(self, weights: Weights) -> None:
         """And forgets all that was made from earlier ones."""
         with self.locked():
-            self.model_file.unlink(missing_ok=True)
-            self.network_file.unlink(missing_ok=True)
+            remove(self.model_file)
+            remove(self.network_file)
             self.proof.remove()
             self.importance.remove()
             for set_name in SETS:
@@ -180,7 +185,8 @@ class Run:
         try:
             with FileLock(self.folder / ".lock", timeout=0.3):
                 for unfinished in self.folder.glob(".*.part.*"):
-                    unfinished.unlink()
+                    with suppress(OSError):
+                        unfinished.unlink()
                 yield
         except Timeout as error:
             raise InputError(f"Run {self.id} is being trained by another process.") from error
@@ -226,7 +232,7 @@ class Run:
 
 
 def _is_whole(path: Path, checksum: str | None) -> bool:
-    content = path.read_bytes()
+    content = read_file(path)
     if checksum:
         return hashlib.sha256(content).hexdigest() == checksum
     # Without a checksum, the metadata tells: it comes last, so a file that was cut short lacks it.

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from engine.base.errors import InputError
+from engine.base.storage import move
 from engine.project.document import Document
 from engine.runs.records import Record
 from engine.runs.run import Run
@@ -84,14 +85,15 @@ class Runs:
         for number in count(max(map(int, filter(str.isdecimal, given)), default=0) + 1):
             target = self.folder / f"{number:04}"
             try:
-                folder.rename(target)
+                move(folder, target)
             except OSError:
                 if not target.exists():
                     raise
                 continue
             (self.folder / f".last-{number}").touch()
             for mark in marks:
-                mark.unlink(missing_ok=True)
+                with suppress(OSError):  # a later run removes it
+                    mark.unlink()
             return Run(target)
         raise AssertionError
 

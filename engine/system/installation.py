@@ -1,16 +1,15 @@
-"""What this computer has, and why a GPU is not in use. Nothing here imports Keras."""
+"""What this computer has. Nothing here imports Keras."""
 
 import hashlib
 import platform
 import shutil
 import subprocess
-import sys
 from functools import cache
 from importlib import metadata
-from importlib.util import find_spec
 from pathlib import Path
 
 from engine.system.devices import Device
+from engine.system.processes import start_unseen
 
 _PACKAGES = (
     "convas",
@@ -52,38 +51,18 @@ def nvidia_gpus() -> list[Device]:
         return []
     query = [tool, "--query-gpu=name,memory.total", "--format=csv,noheader,nounits"]
     try:
-        lines = subprocess.run(
-            query, capture_output=True, text=True, timeout=10, check=True
-        ).stdout.splitlines()
-    except (OSError, subprocess.SubprocessError):
+        process = start_unseen(query)
+    except OSError:
+        return []
+    try:
+        lines = process.communicate(timeout=10)[0].splitlines()
+    except subprocess.TimeoutExpired:
+        process.kill()
+        return []
+    if process.returncode:
         return []
     cards = [line.rpartition(", ") for line in lines]
     return [
         Device(id=f"gpu:{i}", name=name, memory=int(mib) << 20 if mib.isdecimal() else None)
         for i, (name, _, mib) in enumerate(cards)
     ]
-
-
-def why_no_gpu(backend: str) -> str:
-    """For when the backend lists none."""
-    pip = f'"{sys.executable}" -m pip install'
-    if sys.platform == "darwin":
-        if platform.machine() != "arm64":
-            return "This Mac has no GPU that Keras can use."
-        return f"On a Mac, Keras reaches the GPU through PyTorch. Run: {pip} torch"
-    if not nvidia_gpus():
-        if shutil.which("nvidia-smi"):
-            return "The NVIDIA driver does not answer. Run nvidia-smi to see why; a restart often cures it."
-        return (
-            "No NVIDIA driver is installed. If this computer has an NVIDIA GPU, install its driver."
-        )
-    if sys.platform == "win32" or backend == "torch":
-        return "This needs PyTorch's CUDA build. Install it as pytorch.org says, with: " + pip
-    if not find_spec("nvidia"):
-        package = f"tensorflow[and-cuda]=={metadata.version('tensorflow')}"
-        return f'TensorFlow lacks its CUDA libraries. Run: {pip} "{package}"'
-    folder = metadata.distribution("tensorflow").locate_file("tensorflow")
-    return (
-        "TensorFlow cannot load CUDA. Update the NVIDIA driver, and check CUDA_VISIBLE_DEVICES. "
-        f'If it still fails, show it the libraries: cd "{folder}" && ln -sf ../nvidia/*/lib/*.so* .'
-    )

@@ -1,9 +1,10 @@
 """Starting a worker, and the log that all of Convas's processes share."""
 
 import os
+import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from engine.base.storage import user_folder
@@ -22,10 +23,24 @@ def worker_command() -> list[str]:
     return [sys.executable, "-c", start, str(Path(__file__).parents[2])]
 
 
+def start_unseen(command: list[str], **environment: str) -> subprocess.Popen[str]:
+    """With its output in one pipe, and without the console window that Windows would open."""
+    return subprocess.Popen(
+        command,
+        env=os.environ | environment,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        errors="replace",
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
+
+
 def log_file() -> Path:
     path = user_folder("logs") / "convas.log"
     if path.exists() and path.stat().st_size > LARGEST_LOG:
-        path.write_bytes(path.read_bytes()[-LARGEST_LOG // 4 :])
+        with suppress(OSError):  # on Windows, a worker has it open
+            path.write_bytes(path.read_bytes()[-LARGEST_LOG // 4 :])
     return path
 
 

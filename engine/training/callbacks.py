@@ -1,7 +1,9 @@
 """What happens around the training loop: steering, curves, checkpoints and schedules."""
 
 import time
+from contextlib import suppress
 
+from engine.base.errors import HeldError
 from engine.project.training import PLATEAU_FACTOR, PLATEAU_PATIENCE
 from engine.runs.events import HealthSeen, Paused, Snapshot, Stepped
 from engine.runs.history import Point
@@ -79,7 +81,13 @@ class Snapshots(Callback):
 
     def after_steps(self) -> None:
         if self.trainer.controls.watched and self.live.is_due():
-            self.trainer.emit(Snapshot(folder=self.live.write(), epoch=self.trainer.epochs_done))
+            with suppress(HeldError):  # the next one will do
+                self.trainer.emit(
+                    Snapshot(folder=self.live.write(), epoch=self.trainer.epochs_done)
+                )
+
+    def at_the_end(self) -> None:
+        self.live.close()
 
 
 class HealthChecks(Callback):

@@ -1,6 +1,5 @@
 """The trained network as ONNX, through tf2onnx."""
 
-import copy
 import logging
 from typing import Any
 
@@ -10,11 +9,12 @@ import onnx
 import tensorflow as tf
 import tf2onnx.convert
 import tf2onnx.utils
-from onnx.numpy_helper import from_array, to_array
 
 from engine.layers.recurrent import Recurrent
 from engine.onnx_tools.builder import OPSET, Builder, chain
 from engine.onnx_tools.tensor_names import LAST_LAYER, features_of, layer_output
+from engine.project.graph import Graph
+from engine.training.filling import filled
 from engine.training.network import Network
 
 logging.getLogger("tf2onnx").setLevel(logging.CRITICAL)
@@ -30,10 +30,16 @@ def to_onnx(network: Network) -> onnx.ModelProto:
         for variable in layer.weights
         if len(variable.shape) > 1 and not isinstance(step.layer, Recurrent)
     ]
-    return filled(without(network, kernels), kernels)
+    return filled(_without(network, kernels), kernels)
 
 
-def without(network: Network, weights: list[keras.Variable]) -> onnx.ModelProto:
+def hollow(graph: Graph) -> onnx.ModelProto:
+    """Takes all its weights as inputs, in the order of `Network.variables`."""
+    twin = Network(graph)
+    return _without(twin, list(twin.variables().values()))
+
+
+def _without(network: Network, weights: list[keras.Variable]) -> onnx.ModelProto:
     """Takes those weights as further inputs."""
     graph = network.graph
     shapes = [each.shape for each in network.inputs.values()]
@@ -66,24 +72,6 @@ def without(network: Network, weights: list[keras.Variable]) -> onnx.ModelProto:
             after.output(LAST_LAYER, output.name, np.float32, ["batch", *step.shape])
     names = [each.name for each in after.graph.output]
     return chain([before.model(), converted, after.model()], names)
-
-
-def filled(hollow: onnx.ModelProto, weights: list[keras.Variable]) -> onnx.ModelProto:
-    """Puts the weights in, already in the layout that each ONNX operator takes."""
-    model = copy.deepcopy(hollow)
-    values = {f"keras/weight_{i}": np.array(each.numpy()) for i, each in enumerate(weights)}
-    constants = {each.name: each for each in model.graph.initializer}
-    for node in list(model.graph.node):
-        source = values.get(node.input[0]) if node.input else None
-        if source is not None and node.op_type == "Transpose":
-            values[node.output[0]] = source.transpose(onnx.helper.get_node_attr_value(node, "perm"))
-        elif source is not None and node.op_type == "Reshape" and node.input[1] in constants:
-            values[node.output[0]] = source.reshape(to_array(constants[node.input[1]]))
-        else:
-            continue
-        model.graph.node.remove(node)
-    model.graph.initializer.extend(from_array(value, name) for name, value in values.items())
-    return chain([model], [each.name for each in model.graph.output])
 
 
 def _erfc(graph: Any, node: Any, name: str, arguments: list[Any]) -> None:

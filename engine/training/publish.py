@@ -1,7 +1,7 @@
 """From a run's saved weights to its proven ONNX model and its validation scores."""
 
-import os
 import subprocess
+from typing import Literal
 
 import keras
 import numpy as np
@@ -9,7 +9,7 @@ import onnx
 from keras import ops
 
 from engine.base.errors import InputError
-from engine.base.storage import write_file
+from engine.base.storage import read_file, write_file
 from engine.data.dataset import Dataset
 from engine.export.assemble import assemble, with_threshold
 from engine.export.proof import prove
@@ -20,8 +20,9 @@ from engine.results.evaluation import evaluate
 from engine.runs.run import MODEL_FILES, Run
 from engine.system.devices import CPU
 from engine.system.installation import versions
-from engine.system.processes import worker_command
+from engine.system.processes import start_unseen, worker_command
 from engine.training.backends import backend
+from engine.training.conversion import hollow
 from engine.training.network import Network, unpack
 
 NEEDS_TENSORFLOW = (
@@ -84,16 +85,22 @@ def _convert(network: Network, run: Run) -> onnx.ModelProto:
         from engine.training.conversion import to_onnx
 
         return to_onnx(network)
-    # TensorFlow and PyTorch do not get along in one process.
-    environment = os.environ | {"CONVAS_BACKEND": "tensorflow", "CUDA_VISIBLE_DEVICES": "-1"}
-    command = [*worker_command(), "--convert", str(run.folder)]
-    done = subprocess.run(
-        command, env=environment, capture_output=True, text=True, stdin=subprocess.DEVNULL
-    )
-    if done.returncode:
-        raise RuntimeError(f"the conversion to ONNX failed: {done.stderr.strip()[-300:]}")
-    return onnx.load_from_string(run.network_file.read_bytes())
+    converter = start_converter(run, "network")
+    said = converter.communicate()[0]
+    if converter.returncode:
+        raise RuntimeError(f"the conversion to ONNX failed: {said.strip()[-300:]}")
+    return onnx.load_from_string(read_file(run.network_file))
 
 
-def write_network(run: Run) -> None:
-    write_file(run.network_file, _convert(restore(run), run).SerializeToString())
+def start_converter(run: Run, what: Literal["network", "hollow"]) -> subprocess.Popen[str]:
+    """TensorFlow and PyTorch do not get along in one process. It calls `write_converted`."""
+    command = [*worker_command(), "--convert", what, str(run.folder)]
+    return start_unseen(command, CONVAS_BACKEND="tensorflow", CUDA_VISIBLE_DEVICES="-1")
+
+
+def write_converted(run: Run, what: str) -> None:
+
+    if what == "hollow":
+        write_file(run.hollow_file, hollow(checked(run.document())).SerializeToString())
+    else:
+        write_file(run.network_file, _convert(restore(run), run).SerializeToString())

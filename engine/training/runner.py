@@ -4,10 +4,12 @@ import gc
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 import keras
 
 from engine.base.progress import Cancelled
+from engine.base.storage import patiently
 from engine.data.dataset import Dataset
 from engine.project import edits
 from engine.project.checks import checked
@@ -62,7 +64,7 @@ def discarded_if_it_never_starts(run: Run) -> Iterator[None]:
         yield
     except Exception as error:
         if isinstance(error, Cancelled) or not run.record().device:
-            shutil.rmtree(run.folder)
+            patiently(partial(shutil.rmtree, run.folder), run.folder)
         raise
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from keras import ops
 
-from engine.base.errors import InputError, explain
+from engine.base.errors import HeldError, InputError, explain
 from engine.data.dataset import Dataset
 from engine.project.advice import lower_rate
 from engine.project.graph import Graph
@@ -51,6 +51,9 @@ class Callback:
         pass
 
     def after_epoch(self) -> None:
+        pass
+
+    def at_the_end(self) -> None:
         pass
 
 
@@ -101,6 +104,9 @@ class Trainer:
             half = max(1, self.settings.batch_size // 2)
             message = f"The device ran out of memory. Try a batch size of {half}."
             ended = Ended("failed", message, trouble="out_of_memory")
+        finally:
+            for callback in self.callbacks:
+                callback.at_the_end()
         if ended.trouble:
             return self._rescued(ended)
         self.save()
@@ -198,6 +204,8 @@ class Trainer:
         self._count_time()
         try:
             checkpoint.save(self.run, self.state, self.steps, self.best)
+        except HeldError:
+            pass  # the one before is whole, and training must not be lost over it
         except OSError as error:
             raise InputError(
                 f"{explain(error)} The last checkpoint is whole, so the run can resume."

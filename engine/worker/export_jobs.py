@@ -1,10 +1,11 @@
 """Writing a run in the form that a file's suffix asks for."""
 
 from collections.abc import Callable
+from functools import partial
 
 from engine.base.errors import InputError
 from engine.base.spreadsheet import as_csv
-from engine.base.storage import replacing, write_file
+from engine.base.storage import patiently, replacing, write_file
 from engine.export import report, usage
 from engine.export.code import samples_beside
 from engine.export.script import write_script
@@ -54,8 +55,8 @@ def _onnx(job: jobs.Export, opened: Opened) -> Facts:
 def _keras(job: jobs.Export, opened: Opened) -> Facts:
     run = opened.run
     with replacing(job.path) as scratch:
-        publish.restore(run).model.save(scratch.with_suffix(".keras"))
-        scratch.with_suffix(".keras").replace(scratch)
+        publish.restore(run).model.save(named := scratch.with_suffix(".keras"))
+        patiently(partial(named.replace, scratch), job.path)
     return {}
 
 

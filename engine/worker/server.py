@@ -24,7 +24,7 @@ GRACE_SECONDS = 5
 
 def main() -> None:
     if "--convert" in sys.argv:
-        publish.write_network(Run(Path(sys.argv[-1])))
+        publish.write_converted(Run(Path(sys.argv[-1])), sys.argv[-2])
         return
     # Ctrl+C in the window's terminal is the window's to handle.
     signal.signal(signal.SIGINT, signal.SIG_IGN)

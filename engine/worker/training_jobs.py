@@ -23,7 +23,8 @@ from engine.studies.pools import open_pool
 from engine.studies.study_runner import train_elsewhere
 from engine.system.backend_choice import chosen_backend
 from engine.system.devices import CPU
-from engine.system.installation import nvidia_gpus, why_no_gpu
+from engine.system.gpu_advice import why_no_gpu
+from engine.system.installation import nvidia_gpus
 from engine.worker import jobs, replies
 from engine.worker.context import Context, handle
 from engine.worker.with_keras import devices, publish, rate_finder, runner, warm_up

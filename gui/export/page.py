@@ -48,7 +48,7 @@ BULK = "Run the model on many rows or images, and save its answers as a CSV."
 OTHERS = (
     Format(
         "Bare network",
-        "ONNX with float input and standard operators, for strict runtimes such as OpenCV's.",
+        "ONNX with float input and standard operators. OpenCV runs it, unless it is recurrent.",
         "-network.onnx",
         "network",
     ),

@@ -13,8 +13,8 @@ from filelock import FileLock, Timeout
 from pydantic import ValidationError
 from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
 
-from engine.base.errors import InputError, explain
-from engine.base.storage import user_folder
+from engine.base.errors import HeldError, InputError, explain
+from engine.base.storage import read_file, user_folder
 from engine.project import edits, file
 from engine.project.checks import problems
 from engine.project.document import Document
@@ -25,7 +25,7 @@ from engine.runs.projects import open_project, with_new_id
 from engine.runs.runs import Runs
 from gui.state.notice import Notice
 
-SAVE_DELAY_MS = 150
+SAVE_DELAY_MS, RETRY_MS = 150, 3000
 
 
 def untitled_projects() -> list[Path]:
@@ -126,7 +126,7 @@ class Project(QObject):
         document = open_project(path)
         if lock := _claim(path):
             self.close()
-            self._settle(path, path.read_bytes(), lock)
+            self._settle(path, read_file(path), lock)
             self._begin(document)
         else:
             self.start(document, f"{path.stem} copy")
@@ -136,19 +136,22 @@ class Project(QObject):
                 )
             )
 
-    def save(self) -> None:
+    def save(self, can_wait: bool = True) -> None:
         self._timer.stop()
         try:
             if (
                 self._on_disk is not None
                 and self.path.exists()
-                and self.path.read_bytes() != self._on_disk
+                and read_file(self.path) != self._on_disk
             ):
                 self._take_outside_change()
             elif self.unsaved:
                 self._write(self.path)
         except (InputError, OSError) as error:
-            self._save_aside(explain(error))
+            if isinstance(error, HeldError) and can_wait:
+                QTimer.singleShot(RETRY_MS, self, self._timer.start)
+            else:
+                self._save_aside(explain(error))
         if self.path.exists() and not self._watcher.files():
             self._watcher.addPath(str(self.path))  # replacing a file ends the watch on it
         self.saved.emit()
@@ -177,7 +180,7 @@ class Project(QObject):
             raise
         self.past, self.future = [*map(moved, self.past)], [*map(moved, self.future)]
         self._set(moved(self.document))
-        self._settle(path, path.read_bytes(), lock)
+        self._settle(path, read_file(path), lock)
         self.unsaved = False
         self.replaced.emit()
         self.changed.emit()
@@ -189,7 +192,7 @@ class Project(QObject):
 
     def close(self) -> None:
         if self._lock:
-            self.save()
+            self.save(can_wait=False)
             self._lock.release()
             self._lock = None
             if self.untitled:
@@ -224,10 +227,10 @@ class Project(QObject):
 
     def _write(self, path: Path) -> None:
         file.save(self.document, path)
-        self._on_disk, self.unsaved = path.read_bytes(), False
+        self._on_disk, self.unsaved = read_file(path), False
 
     def _take_outside_change(self) -> None:
-        content, theirs = self.path.read_bytes(), open_project(self.path)
+        content, theirs = read_file(self.path), open_project(self.path)
         self._on_disk = content
         if theirs.id != self.document.id:
             self._begin(theirs)

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QRectF, QSize
+from PySide6.QtCore import QBuffer, QRectF, QSize
 from PySide6.QtGui import QColor, QImage, QPainter
 from PySide6.QtSvg import QSvgGenerator
 
 from engine.base.errors import InputError
-from engine.base.storage import replacing
+from engine.base.storage import write_file
 
 _GLOW = np.array([[21, 27, 45], [47, 111, 223], [120, 220, 220], [255, 255, 255]])
 _SIGNED = np.array([[217, 130, 43], [21, 27, 45], [106, 165, 255]])
@@ -39,20 +39,21 @@ def save_picture(
     path: Path, size: QSize, ground: str, draw: Callable[[QPainter, QRectF], None]
 ) -> None:
     """SVG if the name says so, else PNG at twice the size."""
-    with replacing(path) as scratch:
-        target: QSvgGenerator | QImage
-        if path.suffix.lower() == ".svg":
-            target = QSvgGenerator()
-            target.setFileName(str(scratch))
-            target.setSize(size)
-            target.setViewBox(QRectF(0, 0, size.width(), size.height()))
-        else:
-            size = size * min(2, 30_000 / max(size.width(), size.height()))
-            target = QImage(size, QImage.Format.Format_RGB32)
-        area = QRectF(0, 0, size.width(), size.height())
-        with QPainter(target) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.fillRect(area, QColor(ground))
-            draw(painter, area)
-        if isinstance(target, QImage) and not target.save(str(scratch), "PNG"):  # type: ignore[call-overload]
-            raise InputError(f"{path} could not be written.")
+    target: QSvgGenerator | QImage
+    buffer = QBuffer()
+    if path.suffix.lower() == ".svg":
+        target = QSvgGenerator()
+        target.setOutputDevice(buffer)
+        target.setSize(size)
+        target.setViewBox(QRectF(0, 0, size.width(), size.height()))
+    else:
+        size = size * min(2, 30_000 / max(size.width(), size.height()))
+        target = QImage(size, QImage.Format.Format_RGB32)
+    area = QRectF(0, 0, size.width(), size.height())
+    with QPainter(target) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.fillRect(area, QColor(ground))
+        draw(painter, area)
+    if isinstance(target, QImage) and not target.save(buffer, "PNG"):  # type: ignore[call-overload]
+        raise InputError(f"{path} could not be written.")
+    write_file(path, bytes(buffer.data().data()))

@@ -70,4 +70,5 @@ def _of_numbers(name: str, values: np.ndarray) -> ColumnType:
         return "time"
     row_numbers = len(values) >= 20 and values[0] in (0, 1) and (np.diff(values) == 1).all()
     named = ID_NAME.search(name) and len(pd.unique(values)) > min(20, 0.9 * len(values))
-    return "id" if row_numbers or named else "number"
+    counted = name.lower().endswith("id") and len(values) >= 20 and (np.diff(values) > 0).all()
+    return "id" if row_numbers or named or counted else "number"

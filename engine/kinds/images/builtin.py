@@ -1,14 +1,19 @@
 """The data sets that are known by name: the embedded starter, and those that download."""
 
+import io
 import tarfile
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from engine.base.downloads import Download, fetch
+from engine.base.lazy import arrow_files
 from engine.base.progress import Progress
+from engine.base.storage import cache_folder
 from engine.data import cache
+from engine.data.decoding.images import Picture, decode_image
 from engine.data.samples import FREE, TEST
 from engine.kinds.images import arrays
 from engine.kinds.images.samples import ImageSet
@@ -21,6 +26,15 @@ _FASHION_FILES = {
     "t10k-images-idx3-ubyte.gz": "346e55b948d973a97e58d2351dde16a484bd415d4595297633bb08f03db6a073",
     "t10k-labels-idx1-ubyte.gz": "67da17c76eaffca5446c3361aaab5c3cd6d1c2608764d35dfb1850b086bf8dd5",
 }
+# The university's own copy on Hugging Face, since its server is throttled.
+_CIFAR = (
+    "https://huggingface.co/datasets/uoft-cs/cifar10/resolve/"
+    "0b2714987fa478483af9968de7c934580d0bb9a2/plain_text/"
+)
+_CIFAR_FILES = {
+    "train-00000-of-00001.parquet": "8428b53a88a11ac374111006708df51469e315a22ac6d66470afd9c78d2ae883",
+    "test-00000-of-00001.parquet": "841389e6f2d64f28bf17310e430aebac20ec3ba611a3c5e231dc93c645ce84de",
+}
 DOWNLOADS = {
     "mnist": [
         Download(
@@ -28,13 +42,7 @@ DOWNLOADS = {
         )
     ],
     "fashion-mnist": [Download(_KERAS + name, digest) for name, digest in _FASHION_FILES.items()],
-    # The binary edition, because the usual one is made of pickles.
-    "cifar10": [
-        Download(
-            "https://www.cs.toronto.edu/~kriz/cifar-10-binary.tar.gz",
-            "md5:c32a1d4ab5d03f1284b67883e8d87530",
-        )
-    ],
+    "cifar10": [Download(_CIFAR + name, digest) for name, digest in _CIFAR_FILES.items()],
 }
 FASHION_NAMES = (
     "T-shirt/top", "Trouser", "Pullover", "Dress", "Coat", "Sandal", "Shirt", "Sneaker", "Bag",
@@ -46,10 +54,14 @@ CIFAR_NAMES = (
 
 
 def read(name: str, progress: Progress) -> ImageSet:
+    # Format 1 downloaded this edition, and its runs know the images in that order.
+    binary = cache_folder("downloads/cifar10") / "cifar-10-binary.tar.gz"
+    if name == "cifar10" and binary.is_file():
+        return _binary_cifar(binary)
     starter = [RESOURCES / "data" / "mnist-5k.npz"]
     files = [fetch(each, name, progress) for each in DOWNLOADS.get(name, [])] or starter
     if name == "cifar10":
-        return _cifar(files[0])
+        return _cifar(files)
     if name == "fashion-mnist":
         found = arrays.idx_images(arrays.idx_files(files[0].parent))
         return replace(found, names=FASHION_NAMES, drawn=False)
@@ -58,7 +70,24 @@ def read(name: str, progress: Progress) -> ImageSet:
     return replace(digits, drawn=True)
 
 
-def _cifar(path: Path) -> ImageSet:
+def _cifar(files: list[Path]) -> ImageSet:
+    """A row has a PNG file and its class. The second table is the test set."""
+    tables = [arrow_files.read_parquet(str(each)).read_all() for each in files]
+    pictures = [
+        Picture(f"{file.name}:{row}", partial(_decode, cell["bytes"]))
+        for file, table in zip(files, tables, strict=True)
+        for row, cell in enumerate(table["img"].to_pylist(), 1)
+    ]
+    labels = np.concatenate([table["label"].to_numpy() for table in tables])
+    given = np.repeat([FREE, TEST], [table.num_rows for table in tables])
+    return ImageSet(pictures, labels, given, [*map(cache.stamp, files)], CIFAR_NAMES, drawn=False)
+
+
+def _decode(content: bytes, side: int) -> np.ndarray:
+    return decode_image(io.BytesIO(content), side)
+
+
+def _binary_cifar(path: Path) -> ImageSet:
     batches = {}
     with tarfile.open(path) as archive:
         for member in archive:

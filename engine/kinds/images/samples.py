@@ -230,7 +230,7 @@ def _fill_cache(
     hashes = bytearray()
     pool = ThreadPoolExecutor(os.cpu_count())
     try:
-        with replacing(file) as scratch, scratch.open("wb") as output:
+        with replacing(file, keeps_other=True) as scratch, scratch.open("wb") as output:
             for done, (packed, more) in enumerate(pool.map(prepare, chunks), 1):
                 output.write(packed)
                 hashes += more
