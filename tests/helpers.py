@@ -1,7 +1,9 @@
 import contextlib
 import io
 import json
+import os
 import shutil
+import sys
 from pathlib import Path
 
 import onnxruntime
@@ -28,6 +30,7 @@ on_tensorflow = pytest.mark.skipif(
     chosen_backend() != "tensorflow", reason="this is about TensorFlow"
 )
 on_pytorch = pytest.mark.skipif(chosen_backend() != "torch", reason="this is about PyTorch")
+on_windows = pytest.mark.skipif(sys.platform != "win32", reason="this is about Windows")
 needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the public data sets are not here")
 
 
@@ -89,3 +92,22 @@ def trained_on(folder, *arguments, **columns):
     convas("new", project, "--data", data, *arguments)
     convas("train", project)
     return project
+
+
+def refusing(monkeypatch, is_held):
+    """Injects Windows's sharing violation, where `is_held(operation, path)` says so."""
+
+    def guarded(name):
+        real = getattr(os, name)
+
+        def call(*paths, **keywords):
+            if not keywords.get("dir_fd") and is_held(name, Path(paths[-1])):
+                raise PermissionError(
+                    13, "The file is being used by another process", str(paths[-1])
+                )
+            return real(*paths, **keywords)
+
+        return call
+
+    for name in ("replace", "rename", "unlink"):
+        monkeypatch.setattr(os, name, guarded(name))

@@ -44,6 +44,8 @@ def run_evaluate(options: Namespace) -> Reply:
     facts = listed[0] | {"runs": listed}
     heading = f"{', '.join(run.title for run in runs)}, on {scores[0].subject}"
     remarks = notes_on(scores) + ([] if runs[1:] else [Verdict(None, scores[0]).text])
+    if runs[1:] and not options.on:
+        remarks.append("Each run is scored on its own set. --on scores them on the same samples.")
     if "rmse" in scores[0].metrics:
         facts["note"] = _OWN_UNITS
         remarks.append(_OWN_UNITS)

@@ -27,6 +27,8 @@ class Port(Settings):
     percent: bool = False
     """The data wrote its numbers as 5%, and the model takes that as 5."""
     unit: str = ""
+    complete: bool = False
+    """No training sample lacked its number."""
     reach: tuple[float, float] | None = None
     """Round bounds, well beyond the data's. A value outside them is most likely a mistake."""
 

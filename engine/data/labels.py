@@ -12,20 +12,29 @@ MOST_CLASSES = 2000
 _AFFIRMING = {"1", "yes", "y", "true", "positive"}
 
 
-def encode(texts: Sequence[str] | np.ndarray) -> tuple[np.ndarray, tuple[str, ...]]:
+def encode(
+    texts: Sequence[str] | np.ndarray, verbatim: bool = False
+) -> tuple[np.ndarray, tuple[str, ...]]:
     """Each sample's index into the classes. Spellings that differ only in case are one class."""
-    counts = Counter(texts)
+    counts, meaning = Counter(texts), str if verbatim else spelling
     names: dict[str, str] = {}
     for text, _ in counts.most_common():
-        names.setdefault(spelling(text), text)
+        names.setdefault(meaning(text), text)
     if len(names) > MOST_CLASSES:
         raise InputError(
             f"The target has {len(names):,} different values, above the limit of "
             f"{MOST_CLASSES:,} classes. Choose another target, or regression if it is a number."
         )
     classes = tuple(sorted(names.values(), key=natural_order))
-    index = {text: classes.index(names[spelling(text)]) for text in counts}
+    index = {text: classes.index(names[meaning(text)]) for text in counts}
     return np.fromiter(map(index.__getitem__, texts), np.int32, len(texts)), classes
+
+
+def places_among(known: Sequence[str], texts: Sequence[str]) -> np.ndarray:
+    """Of each text, as it is spelled or else in any letter case. -1 for one that is not there."""
+    exact = {each: place for place, each in enumerate(known)}
+    loose = {spelling(each): place for each, place in exact.items()}
+    return np.array([exact.get(each, loose.get(spelling(each), -1)) for each in texts], np.int32)
 
 
 def as_texts(values: np.ndarray) -> np.ndarray:

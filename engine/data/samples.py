@@ -91,7 +91,9 @@ class Samples:
         elif names:
             self.targets, self.original_labels = values.astype(np.int32), names
         else:
-            self.targets, self.original_labels = labels.encode(values)
+            schema = self.interface.source_schema
+            verbatim = schema.format_of(schema.target or "").verbatim
+            self.targets, self.original_labels = labels.encode(values, verbatim)
         return self
 
     def take(self, rows: np.ndarray) -> "Samples":

@@ -69,13 +69,13 @@ class TableKeys:
         return replace(self, rows=self.rows[rows])
 
     def column(self, name: str, kind: ColumnType) -> Column:
-        """In no format but its unit, so that a key outlasts a change of the format."""
+        """In no format but its units, so that a key outlasts a change of the format."""
         series, column = self.table.frame[name], self.read.get(name)
         if not column or column.type != kind:
             return read_column(
                 series, kind, self.table.reading, ColumnFormat(unit=guess_format(series, kind).unit)
             )
-        plain = ColumnFormat(unit=column.format.unit, missing=column.format.missing)
+        plain = ColumnFormat(**column.format.model_dump(include={"unit", "currency", "missing"}))
         return (
             column
             if column.format == plain

@@ -73,6 +73,7 @@ def model_card(run: Run, outdated: str = "") -> str:
     ]
     lines += [f"- The network sees {show_shape(interface.shape)} values."]
     lines += ["", "## Limits", "", "- The scores hold only for data like the training data."]
+    lines += [f"- {_text(each)}" for each in record.remarks]
     lines += ["- It has not been scored on test data."] if not run.evaluation("test").exists else []
     lines += (
         [

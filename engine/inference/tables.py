@@ -16,6 +16,9 @@ from engine.project.schema import Schema
 from engine.tasks.base import Prediction
 
 CELLS_AT_ONCE = 250_000
+OVERLONG = (
+    "It has more cells than the header. A value that holds the separator needs quotation marks."
+)
 
 
 def predict_table(model: Model, path: Path) -> Iterator[Answered]:
@@ -31,7 +34,8 @@ def predict_table(model: Model, path: Path) -> Iterator[Answered]:
         table.reading, given = table.reading.changed(dates=order), table.texts()
         columns = _columns(table, schema, path.name)
         order = next((c.date_order for c in columns if c.date_order != "auto"), order)
-        for row, prediction in _predictions(model, columns).items():
+        failures = {row: model.failure(OVERLONG) for row in table.overlong}
+        for row, prediction in (_predictions(model, columns) | failures).items():
             yield Answered(given[row], prediction)
 
 

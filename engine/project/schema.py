@@ -46,7 +46,7 @@ class ColumnFormat(Settings):
 
     unit: str = Field("", description="What the numbers are counted in, such as km or min")
     verbatim: bool = Field(
-        False, title="Exact spelling", description="Keep 250.1 and 250.10 apart, as codes"
+        False, title="Exact spelling", description="Keep 250.1 and 250.10 apart, or hid and hId"
     )
     last_year: int = Field(
         2040, ge=1900, le=2200, description="The latest year that two digits can stand for"
@@ -54,6 +54,8 @@ class ColumnFormat(Settings):
     local: bool = Field(
         False, title="Local time", description="Take times as the clock showed them, not as UTC"
     )
+    currency: str = ""
+    """Amounts in another are no numbers of this column."""
     offset: int = 0
     """Minutes that bring a time written in UTC to the local clock."""
     missing: tuple[str, ...] = ()
@@ -94,7 +96,7 @@ class Schema(Settings):
     group: str | None = None
     """The column whose rows stay together in one set."""
     subjects: tuple[str, ...] = ()
-    """The inputs that name a subject with many rows, such as a shop."""
+    """The columns that name a subject, such as a shop or a customer."""
     reading: TableReading = TableReading()
     """Settles what a small file leaves open, such as 01/02/2024."""
     file_name: str = ""

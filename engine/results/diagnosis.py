@@ -345,4 +345,8 @@ def _no_trouble(run: RunCurves) -> Reading:
 
 
 def _good(run: RunCurves, sentence: str) -> Reading:
+    if not run.validation:
+        return Reading(
+            "good", "It learns, but without a validation set overfitting cannot be seen.", sentence
+        )
     return Reading("good", TITLES["good"] if run.ended else "Good fit so far.", sentence)

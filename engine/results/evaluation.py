@@ -58,7 +58,7 @@ def evaluate(
     if not is_whole(run, dataset):
         notes.append(f"The data has changed since run {run.id}. These are its samples that remain.")
     if set_name != "training":
-        notes += about_subjects(dataset.samples, rows, lambda: dataset)
+        notes += about_subjects(run, dataset.samples, rows, lambda: dataset)
     raw_loss = None
     if set_name == "validation" and record.kept_epoch:
         raw_loss = run.history().epochs[record.kept_epoch - 1].val_loss
@@ -92,7 +92,7 @@ def evaluate_on(
         trained = cache(partial(dataset_of, run, now, progress))
         typical, notes = (
             typical_answer(run, trained),
-            notes + about_subjects(samples, rows, trained),
+            notes + about_subjects(run, samples, rows, trained),
         )
         # A denoiser's noise is scaled by these very samples, so they stand in for training too.
         dataset = as_dataset(samples, run.document().data, Sets(rows, rows[:0], rows))

@@ -89,7 +89,10 @@ def _follow_answers(graph: Graph, layers: Layers, then: Encoding, now: Encoding)
     if graph.document.signature.task.reconstructs or not graph.tail:
         return
     head, own = graph.tail[0], layers.get(graph.tail[0].id, [])
-    old = _places([*map(spelling, then.classes)], [*map(spelling, now.classes)])
+    loose = _places([*map(spelling, then.classes)], [*map(spelling, now.classes)])
+    old = np.where(
+        np.isin(now.classes, then.classes), _places([*then.classes], [*now.classes]), loose
+    )
     same_target = plain_name(then.target[0]) == plain_name(now.target[0])
     same_answers = same_target and np.array_equal(old, np.arange(len(then.classes)))
     plain = isinstance(head.layer, Dense) and len(head.shape) == 1 and own

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from engine.runs.run import Run
 from engine.runs.runs import Runs
 from engine.runs.samples import dataset_of, stored_rosters, write_rosters
 
+MOST_LEAKS = 3
 UNKNOWN_PAST = (
     "It is not known which samples the weights of run {} have been trained on. "
     f"If these are among them, {TOO_GOOD}"
@@ -119,6 +121,7 @@ def divided(
     dataset = divide(samples, data, earlier, seen)
     weights, afresh = inherited_weights(parent, document, dataset) if parent else ({}, "")
     remarks = [
+        *islice((each.message for each in samples.findings if each.kind == "leak"), MOST_LEAKS),
         *(each.message for each in dataset.remarks),
         afresh,
         doubt,

@@ -68,7 +68,7 @@ def _promise(column: Column, ends_in_class: bool) -> int:
 
 def _identifies(column: Column) -> bool:
     distinct = _distinct(column)
-    named = distinct > 10 and identifiers.is_named_as_one(column)
+    named = distinct >= (5 if column.numeric else 11) and identifiers.is_named_as_one(column)
     return named or (not column.numeric and distinct > 200) or identifiers.is_personal(column)
 
 
@@ -108,7 +108,11 @@ def task(target: Column | None, features: list[Column], rows: str, alone: bool) 
         return "regression"
     # Codes for classes count up from 0 or 1. Other whole numbers are amounts or grades.
     coded = len(distinct) <= 10 and distinct[0] in (0, 1) and (np.diff(distinct) == 1).all()
-    classes = coded or rows != "records" or _CLASS_NAME.search(target.name)
+    classes = (
+        coded
+        or rows != "records"
+        or (_CLASS_NAME.search(target.name) and len(target.values) >= 5 * len(distinct))
+    )
     return "classification" if classes else "regression"
 
 

@@ -14,18 +14,19 @@ from engine.data.decoding.columns import Column
 from engine.project.schema import ColumnType
 
 
-def _ending_in(nouns: str) -> re.Pattern[str]:
+def _ending_in(nouns: str, only_with_id: str = "") -> re.Pattern[str]:
     """The noun alone, or before a word such as id. `years at company` is an amount."""
-    listed = "|".join(nouns.split())
-    return re.compile(rf"^({listed})$|(^| )({listed}) ?({_NUMBERED}|name)$")
+    listed, all_of_them = ("|".join(each.split()) for each in (nouns, f"{nouns} {only_with_id}"))
+    return re.compile(rf"^({listed})$|(^| )({all_of_them}) ?({_NUMBERED}|name)$")
 
 
-_NUMBERED = "id|no|nr|nbr|num|number|code|key"
+_NUMBERED = "id|identifier|no|nr|nbr|num|number|code|key"
 _PERSON = _ending_in(
     "patient pat subject subj participant volunteer respondent person individual customer cust "
     "client user member student pupil employee emp speaker writer author player athlete "
     "driver donor household animal mouse rat chick cow pig "
-    "proband kunde paciente cliente usuario sujet"
+    "proband kunde paciente cliente usuario sujet",
+    "response account visitor guest passenger child family worker",
 )
 _THING = _ending_in(
     "store shop outlet branch restaurant dept department station site plant warehouse product item "
@@ -36,8 +37,8 @@ _PLACE = _ending_in(
     "zip zipcode postcode plz zone region district borough ward county state country "
     "location neighborhood neighbourhood route brand block lot"
 )
-_CODE = re.compile(r"(^| )(code|zip|zipcode|postcode|type|category|sub ?class)$")
-_ID = re.compile(r"(^| )(id|uuid|key|nbr)$")
+_CODE = re.compile(r"(^| )(code|cod|zip|zipcode|postcode|type|category|sub ?class)$")
+_ID = re.compile(r"(^| )(id|identifier|uuid|key|nbr)$")
 _PRIVATE = re.compile(
     r"(^| )((tele|cell|mobile)? ?phone|tel|mobile|fax|e ?mail|ssn|iban|passport|"
     r"(home|street|postal|billing|shipping|ip)? ?address|telefono?|teléfono|téléphone)"
@@ -74,7 +75,9 @@ def by_name(column: Column) -> ColumnType:
     if is_personal(column):
         return "id"
     values = column.values[~column.missing]
-    if column.type == "text" and not (_says(_PERSON, column) or _says(_THING, column)):
+    if column.type == "text" and not (
+        _says(_PERSON, column) or _says(_THING, column) or _says(_ID, column)
+    ):
         return "text"
     if column.numeric and not _are_whole(values):
         return column.type
@@ -98,6 +101,8 @@ def grouping(columns: Sequence[Column], target: Column | None) -> Column | None:
     people = [each for each in named if each.type == "id" and _says(_PERSON, each)]
     if not people:  # a surname or an address may be shared, so those count only without an id
         people = [each for each in ids if is_personal(each) and not _is_part_of_a_name(each)]
+        if any(_says(_ID, each) for each in repeated):
+            people = [each for each in people if "address" not in each.name.lower()]
     others = [
         each
         for each in ids
@@ -117,10 +122,13 @@ def grouping(columns: Sequence[Column], target: Column | None) -> Column | None:
 
 
 def names_subjects(column: Column) -> bool:
-    """Of an input: whether a new row may well be about one that the model has never seen."""
-    named = any(_says(each, column) for each in (_PERSON, _THING, _ID)) or is_personal(column)
-    counted = _count(column) if named and not column.numeric else _Count(0, 0)
-    return 2 < counted.subjects < 0.99 * counted.rows
+    """Whether a score can be about known ones, or about new ones."""
+    if column.type == "id":  # each may have one row now, and come back in a later file
+        return _says(_PERSON, column) or (_says(_ID, column) and _count(column).repeats)
+    if column.numeric or not (is_named_as_one(column) or is_personal(column)):
+        return False
+    subjects, rows = _count(column)
+    return (MANY_SUBJECTS if _says(_PLACE, column) else 3) <= subjects < 0.99 * rows
 
 
 class _Count(NamedTuple):

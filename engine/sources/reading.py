@@ -10,8 +10,8 @@ import numpy as np
 from engine.base.errors import InputError, MissingDataError
 from engine.base.progress import Progress, silent
 from engine.data.dataset import Dataset, divide
-from engine.data.decoding.cells import spelling
 from engine.data.interface import Interface
+from engine.data.labels import places_among
 from engine.data.samples import Samples
 from engine.data.summary import Finding
 from engine.kinds import KINDS, Kind, kind_of
@@ -73,6 +73,7 @@ def read_like(model: Interface, data: Data, progress: Progress) -> tuple[Samples
     elif not source:
         source = TableSource(data.changed(target=schema.target), progress, None, None)
         schema = source.infer().with_main(shape=schema.main.shape, fit=schema.main.fit)
+        schema = schema.changed(group=model.source_schema.group or schema.group)
         if schema.main.kind != kind.name:
             return None
     samples = source.read(schema)
@@ -81,15 +82,11 @@ def read_like(model: Interface, data: Data, progress: Progress) -> tuple[Samples
         return None
     targets, classes, unknown = samples.targets, tuple(map(data.original_label, model.labels)), []
     if targets is not None and samples.original_labels:
-        known = {
-            spelling(each): i for names in (model.labels, classes) for i, each in enumerate(names)
-        }
-        codes = np.array(
-            [known.get(spelling(each), -1) for each in samples.original_labels], np.int32
+        own, renamed = (
+            places_among(names, samples.original_labels) for names in (classes, model.labels)
         )
-        unknown = [
-            each for each in samples.original_labels if classes and spelling(each) not in known
-        ]
+        codes = np.where(own >= 0, own, renamed)
+        unknown = [samples.original_labels[each] for each in np.flatnonzero(codes < 0) if classes]
         targets = codes[targets] if classes else None
     like = replace(
         samples, inputs=inputs, interface=model, targets=targets, original_labels=classes

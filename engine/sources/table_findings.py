@@ -11,9 +11,10 @@ import numpy as np
 from engine.base.errors import InputError
 from engine.base.lazy import pd
 from engine.data.decoding import cells, quantities, times
-from engine.data.decoding.column_types import FEW_VALUES, filled_cells
+from engine.data.decoding.column_types import FEW_VALUES
 from engine.data.decoding.columns import Column, show
 from engine.data.decoding.date_numbers import as_days, may_be_day_numbers
+from engine.data.decoding.table_formats import PARQUET
 from engine.data.summary import ColumnSummary, Finding
 from engine.kinds.base import Rows
 from engine.layers.base import count
@@ -83,6 +84,7 @@ def _read_as(column: Column, schema: Schema) -> str:
     said = {
         f"from {', '.join(parts.values())}": parts,
         unit.get(written.unit, f"in {written.unit}"): written.unit,
+        f"in {written.currency}": written.currency,
         f"{'; '.join(written.missing)} is missing": written.missing,
         f"{'; '.join(written.kept)} is a value": written.kept and not column.numeric,
         "as spelled": written.verbatim,
@@ -147,21 +149,23 @@ def findings(rows: Rows, schema: Schema) -> Iterator[Finding]:
     yield from _subjects(rows, schema)
     yield from _left_out(rows, schema)
     yield from _missing_codes([*features, *filter(None, [target])])
-    yield from _currencies(rows)
     yield from _garbled(rows)
     yield from _day_numbers(features, rows.data)
-    yield from unreadable_cells([*{c.name: c for c in [*features, target] if c}.values()])
+    typed = (each for each in rows.columns.values() if rows.data.choice(each.name).type)
+    yield from unreadable_cells([*{c.name: c for c in [*features, target, *typed] if c}.values()])
 
 
 def _subjects(rows: Rows, schema: Schema) -> Iterator[Finding]:
-    if schema.group in rows.columns and rows.data.split.group is None:
+    if schema.group in rows.columns:
         subjects = len(pd.unique(rows.columns[schema.group].values))
         message = (
             f"The split is grouped by {schema.group}: each of its {subjects:,} subjects stays in one "
             "set, so scores are about new subjects. To predict for known ones, make it an input."
         )
         yield Finding(kind="grouped", message=message)
-    for name in (each for each in schema.subjects if each != schema.group):
+    for name in (
+        each for each in schema.subjects if each != schema.group and each in schema.needed()
+    ):
         message = (
             f"The model learns each {name} as a category, so scores are about known ones. "
             "To be scored on new ones, group the split by it."
@@ -192,23 +196,9 @@ def _missing_codes(columns: list[Column]) -> Iterator[Finding]:
         yield Finding(kind="missing_code", message=f"{code} counts as missing in {listed}.")
 
 
-def _currencies(rows: Rows) -> Iterator[Finding]:
-    for column in (*rows.features, *filter(None, [rows.target])):
-        series = rows.table.frame[column.name]
-        if column.type != "number" or series.dtype.kind in "if":
-            continue
-        signs = {
-            found[0] for text in filled_cells(series) if (found := cells.CURRENCY.search(text))
-        }
-        if len(signs) > 1:
-            message = (
-                f"{column.name} mixes {' and '.join(sorted(signs))}. "
-                "No exchange rate is applied, so convert them to one currency."
-            )
-            yield Finding(kind="currencies", message=message)
-
-
 def _garbled(rows: Rows) -> Iterator[Finding]:
+    if rows.table.sheets or rows.paths[0].suffix.lower() in PARQUET:  # these are always Unicode
+        return
     texts = [t for c in rows.columns.values() if not c.numeric for t in c.values[:50]]
     strange = next((t for t in (*rows.columns, *texts) if _GARBLED.search(t)), None)
     if strange:

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from engine.base.errors import InputError
 from engine.base.lazy import pd
 from engine.base.progress import Progress
 from engine.data.decoding.column_formats import guess_format, missing_codes
@@ -162,7 +163,7 @@ class Inference:
             if free.keys() >= {*own.values()} and not self.table.find(name):
                 found[name] = own
         for name, parts in found.items():
-            written = self.columns[parts["date"]].format if "date" in parts else _PLAIN
+            written = {part: self.columns[part].format for part in parts.values()}
             self.columns[name] = add_date(self.table, name, parts, written)
         return found
 
@@ -198,7 +199,12 @@ class Inference:
 
     def _group(self) -> str | None:
         if (chosen := self.data.split.group) is not None:
-            return self.table.named(chosen) if chosen else None
+            if chosen and not self.table.find(chosen):
+                raise InputError(
+                    f"There is no column {chosen} to group by. Choose another under Group by, "
+                    "or set data.split.group=auto."
+                )
+            return self.table.find(chosen) if chosen else None
 
         def is_free(column: Column) -> bool:
             choice = self.data.choice(column.name)

@@ -10,7 +10,7 @@ import numpy as np
 from engine.base.errors import InputError
 from engine.base.lazy import pd
 from engine.base.progress import Progress
-from engine.data.decoding.cells import spelling
+from engine.data.decoding.cells import category, spelling
 from engine.data.decoding.columns import Column, read_column, show
 from engine.data.decoding.date_parts import read_named
 from engine.data.decoding.images import is_image
@@ -82,7 +82,11 @@ class TableSource:
             date_parts=found.date_parts,
             has_subtotals=self._subtotals(columns).any(),
             group=None if task.in_time else found.group,
-            subjects=[c.name for c in features if layout.form == "records" and names_subjects(c)],
+            subjects=[
+                c.name
+                for c in columns.values()
+                if layout.form == "records" and c is not target and names_subjects(c)
+            ],
             reading=table.reading.changed(dates=dates, rows=each_is, sheet=None, header="auto"),
             file_name=self.paths[0].name,
             asked=data.table,
@@ -175,9 +179,11 @@ class TableSource:
             return None
         column = rows.columns[name]
         codes, subjects = pd.factorize(column.values[rows.known], use_na_sentinel=False)
-        if schema.group and not column.numeric:  # P01 is p01
-            return np.asarray(pd.factorize(np.array([*map(spelling, subjects)], object))[0][codes])
-        return np.asarray(codes)
+        if not schema.group:  # as format 1 told them apart
+            return np.asarray(codes)
+        # By a hash of the name, so that another file's subjects can be compared. P01 is p01.
+        names = np.array([spelling(category(each)) for each in subjects], object)
+        return np.asarray(pd.util.hash_array(names).view(np.int64)[codes])
 
     def _as_target(self, target: Column, schema: Schema) -> Column:
         """As classes or as numbers."""

@@ -42,7 +42,6 @@ _ALARMING = (
     "lost_choice",
     "codes",
     "encoding",
-    "currencies",
     "copies",
     "leak",
     "unreadable",

@@ -40,6 +40,7 @@ def columns(path, *arguments):
         (["$1.2M", "$500K", "$900"], [1.2e6, 5e5, 900]),
         (["₹ 5 Lakh", "1.2 Cr", "45 Lac"], [5e5, 1.2e7, 4.5e6]),
         (["Rs. 2,92,667", "Rs. 950"], [292_667, 950]),
+        (["€ 5.50", "€ -"], [5.5, 0]),
         (["R$ 12", "R$ 7"], [12, 7]),
         (["-3.5 °C", "20°C"], [-3.5, 20]),
         (["5.6 L/100km", "7 l/100km"], [5.6, 7]),
@@ -134,6 +135,8 @@ def test_minus_999_is_missing_until_the_user_keeps_it(tmp_path):
         (["NA", "EU", "APAC"], 3),
         (["--", "-", "0", "+", "++"], 5),
         (["250.1", "250.10", "V45"], 3),
+        (["hid", "hId", "hed", "hEd"], 4),
+        (["yes", "Yes", "NO", "no"], 2),
         (["yes", "no", "NA"], 2),
         (["YES", "NO", "NA"], 2),
         (["1", "1.0", "2"], 2),
@@ -234,3 +237,39 @@ def test_the_last_row_to_predict_and_an_empty_one_get_their_answers(tmp_path):
 def test_a_wrong_choice_for_a_column_is_refused(tmp_path):
     path = saved(tmp_path / "a.csv", x=X, y=X)
     assert "last_year" in refusal("data", path, "--column", "x=last_year:soon")
+
+
+def test_a_row_to_predict_that_cannot_be_trusted_says_why(tmp_path):
+    paid, member = [f"Rs. {each}" for each in range(100, 400)], np.arange(300) % 2
+    project = trained_on(tmp_path, paid=paid, member=member, y=X)
+    rows = ["₹200,TRUE", "INR 200,true", "$200,TRUE", "-,FALSE", "200,1,0,TRUE", "200,FALSE"]
+    (tmp_path / "new.csv").write_text("\n".join(["paid,member", *rows]), "utf-8")
+    first, alike, dollars, dash, overlong, last = convas("predict", project, tmp_path / "new.csv")[
+        "predictions"
+    ]
+    assert first["value"] == alike["value"] != last["value"]
+    assert "no number of ₹" in dollars["error"] and "never was in training" in dash["note"]
+    assert "more cells than the header" in overlong["error"]
+
+
+def test_a_time_is_not_added_to_a_date_that_has_it_already(tmp_path):
+    project = trained_on(
+        tmp_path,
+        "--task",
+        "regression",
+        Date=HOURS.date,
+        Time=HOURS.strftime("%H:%M"),
+        y=HOURS.hour + X,
+    )
+    new = saved(
+        tmp_path / "new.csv",
+        Date=["2024-01-05", "2024-01-05 13:08:00", "2024-01-05"],
+        Time=["13:08", "13:08", "13.08"],
+    )
+    plain, twice, unclear = convas("predict", project, new)["predictions"]
+    assert plain["value"] == twice["value"] and "13.08" in unclear["error"]
+
+
+def test_a_chosen_type_that_fits_no_cell_is_told(tmp_path):
+    path = saved(tmp_path / "a.csv", height=np.resize(["6-2", "5-11"], 300), x=X, y=X[::-1])
+    assert "“6-2”" in str(convas("data", path, "--column", "height=number")["findings"])

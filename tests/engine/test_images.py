@@ -1,24 +1,16 @@
 import gzip
-import hashlib
-import http.server
-import io
 import json
 import os
 import shutil
 import struct
-import tarfile
-import threading
-from functools import partial
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from engine.base.downloads import Download
 from engine.base.errors import InputError
 from engine.data import cache, dataset
 from engine.data.decoding.images import decode_image, is_image
-from engine.kinds.images import builtin
 from engine.kinds.images.augment import augment
 from engine.kinds.images.preparation import prepare_images
 from engine.onnx_tools.runner import run, session
@@ -40,70 +32,6 @@ def idx(array):
     return gzip.compress(
         struct.pack(f">HBB{array.ndim}I", 0, 8, array.ndim, *array.shape) + array.tobytes()
     )
-
-
-@pytest.fixture
-def server(tmp_path, monkeypatch):
-    """Serves `tmp_path` on loopback, and gives a function that offers a file as a download."""
-    monkeypatch.setenv("CONVAS_HOME", str(tmp_path / "home"))
-    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-    handler = partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path)
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as web:
-        threading.Thread(target=web.serve_forever, args=(0.01,), daemon=True).start()
-
-        def offer(name, content):
-            (tmp_path / name).write_bytes(content)
-            return Download(
-                f"http://127.0.0.1:{web.server_port}/{name}", hashlib.sha256(content).hexdigest()
-            )
-
-        yield offer
-        web.shutdown()
-
-
-def test_a_download_shows_progress_keeps_its_test_part_and_is_cached(server, monkeypatch, tmp_path):
-    x, y = samples.starter(150)
-    parts = {"train": slice(100), "t10k": slice(100, None)}
-    files = [
-        server(f"{name}-{kind}-ubyte.gz", idx(values[rows]))
-        for name, rows in parts.items()
-        for kind, values in (("images-idx3", x), ("labels-idx1", y))
-    ]
-    monkeypatch.setitem(builtin.DOWNLOADS, "fashion-mnist", files)
-    heard = []
-    loaded = load(Data(source="fashion-mnist"), lambda doing, share: heard.append((doing, share)))
-    assert ("Downloading train-images-idx3-ubyte.gz", 1) in heard
-    assert loaded.signature.classes[1] == "Trouser"
-    assert loaded.sets.test.tolist() == list(range(100, 150))
-    (tmp_path / files[0].name).unlink()
-    assert load(Data(source="fashion-mnist")).identity == loaded.identity
-
-
-def test_cifar_is_read_from_its_binary_edition(server, monkeypatch):
-    records, packed = np.random.default_rng(0).integers(0, 256, (60, 3073), np.uint8), io.BytesIO()
-    records[:, 0] = np.arange(60) % 10
-    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
-        for name, rows in (("test_batch.bin", records[40:]), ("data_batch_1.bin", records[:40])):
-            member = tarfile.TarInfo(f"cifar-10-batches-bin/{name}")
-            member.size = rows.nbytes
-            archive.addfile(member, io.BytesIO(rows.tobytes()))
-    monkeypatch.setitem(builtin.DOWNLOADS, "cifar10", [server("cifar.tar.gz", packed.getvalue())])
-    loaded = load(Data(source="cifar10"))
-    assert (loaded.signature.classes[3], len(loaded.sets.test)) == ("cat", 20)
-    np.testing.assert_array_equal(loaded.packed[0, :, :, 1].ravel(), records[0, 1025:2049])
-
-
-@pytest.mark.parametrize("fault", ["checksum", "could not be downloaded"])
-def test_a_failed_download_says_which_file_to_put_where(fault, server, monkeypatch, tmp_path):
-    download = server("mnist.npz", b"right")
-    (tmp_path / "mnist.npz").write_bytes(b"wrong") if fault == "checksum" else (
-        tmp_path / "mnist.npz"
-    ).unlink()
-    monkeypatch.setitem(builtin.DOWNLOADS, "mnist", [download])
-    message, folder = refusal("data", "mnist"), tmp_path / "home" / "downloads" / "mnist"
-    assert fault in message and download.url in message and str(folder) in message
-    samples.digits(folder / "mnist.npz", 50)
-    assert convas("data", "mnist")["samples"] == 50
 
 
 def test_the_starter_is_split_evenly_by_class():

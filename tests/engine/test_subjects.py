@@ -139,3 +139,39 @@ def test_nothing_of_the_held_out_rows_describes_an_input(tmp_path):
 def test_an_identifier_is_not_guessed_to_be_the_target(last, tmp_path):
     frame = pd.DataFrame({"x": X, "sales": SALES, **last})
     assert convas("data", saved(tmp_path / "a.csv", **frame))["target"] == "sales"
+
+
+@pytest.mark.parametrize(
+    "numbers",
+    [
+        [f"07123 {456_000 + 7 * each}" for each in WHO],
+        1_715_550_083 + 37 * WHO,
+        np.resize([4111111111111111, 378282246310005, 30569309025904, 6011111111111117,
+                   5555555555554444, 4012888888881881, 3530111333300000,
+                   371449635398431, 38520000023237, 5105105105105100], 800),
+    ],
+)  # fmt: skip
+def test_phone_and_card_numbers_are_no_input_under_any_name(numbers, tmp_path):
+    assert not column(convas("data", saved(tmp_path / "a.csv", n=numbers, x=X, y=SALES)), "n")[
+        "used"
+    ]
+
+
+def test_customers_of_one_row_each_are_known_when_they_come_back(tmp_path):
+    ids = 7 * np.arange(800)
+    project = trained_on(tmp_path, customer_id=ids, **TRAITS, left=ILL)
+    assert "subjects" not in str(convas("evaluate", project)["notes"])
+    later = saved(
+        tmp_path / "later.csv",
+        customer_id=ids,
+        **{n: v[::-1] + 1 for n, v in TRAITS.items()},
+        left=ILL,
+    )
+    assert "mix known and new subjects" in str(convas("evaluate", project, "--on", later)["notes"])
+
+
+def test_a_class_that_blank_cells_give_away_is_named_in_the_model_card(tmp_path):
+    kind = np.resize(["shop", "market", "depot"], 800)
+    project = trained_on(tmp_path, x=X, opened=np.where(kind == "shop", np.nan, SALES), kind=kind)
+    convas("export", project, tmp_path / "card.md")
+    assert "which rows are of the class shop" in (tmp_path / "card.md").read_text("utf-8")

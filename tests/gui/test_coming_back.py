@@ -13,7 +13,7 @@ from gui.results import page as results_page
 from gui.results.compare import Comparison
 from gui.results.one_run import RunView
 from tests import mouse, samples
-from tests.helpers import convas
+from tests.helpers import convas, refusing
 
 
 def words(widget):
@@ -185,3 +185,17 @@ def test_runs_with_and_without_a_subset_are_paired(open_window, table_project):
     convas("train", table_project, "--epochs", 1, "--set", "data.split.subset=30")
     page = compare_all(open_window(table_project))
     assert "alone is right on" in words(page.views[Comparison])
+
+
+def test_a_project_that_is_held_for_a_while_is_saved_later_in_its_place(
+    open_window, table_project, qtbot, monkeypatch
+):
+    window, held = open_window(table_project), [table_project]
+    monkeypatch.setattr("engine.base.storage.patience", 0.02)
+    monkeypatch.setattr("gui.state.project.RETRY_MS", 50)
+    refusing(monkeypatch, lambda _, path: path in held)
+    window.project.edit(lambda document: edits.set_training(document, epochs=77))
+    window.project.save()
+    assert window.project.unsaved and window.project.path == table_project
+    held.clear()
+    qtbot.waitUntil(lambda: file.load(table_project).training.epochs == 77)

@@ -3,7 +3,7 @@
 import re
 import string
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import numpy as np
 
@@ -21,6 +21,14 @@ _CODES = "USD|EUR|GBP|CHF|INR|JPY|CNY|RMB|AUD|CAD|NZD|BRL|MXN|SEK|NOK|DKK|PLN|ZA
 CURRENCY = re.compile(
     rf"[A-Z]{{0,2}}\$|[€£¥₹₩₽₺₫₪₦₱฿]|^({_CODES}|R[sp]\.?|(kr\.?|RM)(?= ))|(?<![A-Z])({_CODES})$"
 )
+_SAME_CURRENCY = {
+    name: sign
+    for sign, names in {
+        "$": "USD US$ AUD A$ AU$ CAD C$ CA$ NZD NZ$ MXN", "€": "EUR", "£": "GBP", "₹": "INR Rs PKR",
+        "¥": "JPY CNY RMB", "R$": "BRL", "kr": "kr SEK NOK DKK", "Rp": "Rp IDR", "₦": "NGN",
+    }.items()
+    for name in names.split()
+}  # fmt: skip
 _DECORATION = re.compile(rf"[\s'’%]|{CURRENCY.pattern}")
 _NUMBERS = {
     "point": re.compile(r"[-+]?([1-9]\d{0,2}(,\d{2,3})*,\d{3}|\d*)(\.\d*)?([eE][-+]?\d+)?"),
@@ -76,10 +84,16 @@ def category(value: str | float) -> str:
     return f"{float(value):.15g}" if np.isfinite(float(value)) else ""
 
 
-def has_twin_codes(texts: Iterable[str]) -> bool:
+def has_twin_codes(texts: Collection[str]) -> bool:
     """As 250.1 and 250.10 are. 1 and 1.0 are only two programs' ways to write a number."""
     fractions = {text for text in texts if re.fullmatch(r"\d+\.\d*[1-9]0*", text)}
     return len({text.rstrip("0") for text in fractions}) < len(fractions)
+
+
+def has_twin_words(texts: Collection[str]) -> bool:
+    """As hid and hId are, in several pairs. Yes and YES are only two ways to write a word."""
+    odd = [t for t in texts if t not in (t.lower(), t.upper(), t.title(), t.capitalize())]
+    return sum(text.lower() in texts and text[0].islower() for text in odd) > 1
 
 
 def spelling(text: str) -> str:
@@ -89,7 +103,9 @@ def spelling(text: str) -> str:
 
 def number(text: str, decimal: str) -> float:
     """NaN if the text is no number."""
-    text = _DECORATION.sub("", text).replace("−", "-")
+    written, text = text, _DECORATION.sub("", text).replace("−", "-")
+    if text == "-" and CURRENCY.search(written):  # a spreadsheet's accounting format
+        return 0.0
     if text.startswith("(") and text.endswith(")"):
         text = "-" + text[1:-1]
     elif text.endswith("-"):  # as accounting programs write it
@@ -101,6 +117,12 @@ def number(text: str, decimal: str) -> float:
         return float(text.replace(thousands, "").replace(",", "."))
     except ValueError:
         return np.nan
+
+
+def currency(text: str) -> str:
+    """One sign for all the ways to write it, or none."""
+    found = CURRENCY.search(text)
+    return _SAME_CURRENCY.get(found[0].rstrip("."), found[0]) if found else ""
 
 
 def typed_number(text: str) -> float:

@@ -19,19 +19,23 @@ _ANSWERS = {"NO", "SI", "JA", "OK", "ON"}
 def guess_format(series: pd.Series, kind: ColumnType) -> ColumnFormat:
     """All but its missing-value codes, which show only once the numbers are read."""
     if kind == "time":
-        numbers = pd.to_numeric(series, errors="coerce")
-        return ColumnFormat(unit=times.DIGITS if numbers.max() > 24 else "")
+        most = pd.to_numeric(series, errors="coerce").max()
+        return ColumnFormat(unit=times.DIGITS if most > 24 else times.HOURS if most > 1 else "")
     if series.dtype.kind in "ifM":
         return ColumnFormat()
     if kind == "number":
-        return ColumnFormat(unit=quantities.guess_unit(filled_cells(series)))
+        few = filled_cells(series)
+        signs = Counter(filter(None, map(cells.currency, few)))
+        return ColumnFormat(
+            unit=quantities.guess_unit(few), currency=max(signs, key=signs.__getitem__, default="")
+        )
     if kind == "date":
         return _of_dates(filled_cells(series), str(series.name))
     if kind != "category":
         return ColumnFormat()
     texts = {*map(cells.tidy, series.dropna().unique())}
     return ColumnFormat(
-        verbatim=cells.has_twin_codes(texts),
+        verbatim=cells.has_twin_codes(texts) or cells.has_twin_words(texts),
         kept=_like_the_others(texts),
         masked=any(map(cells.PERSONAL.search, texts)),
     )

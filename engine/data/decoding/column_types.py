@@ -39,6 +39,8 @@ def guess_type(series: pd.Series) -> ColumnType:
         mark = cells.decimal_mark(texts) or "point"
         whole = np.array([cells.number(text, mark) for text in texts])
         kind = _of_numbers(name, whole[~np.isnan(whole)])
+        if sum(bool(cells.PERSONAL.fullmatch(text)) for text in texts) > len(texts) / 2:
+            return "id"
         if kind == "time" or not coded:
             return kind
     distinct = filled.nunique()
@@ -71,4 +73,21 @@ def _of_numbers(name: str, values: np.ndarray) -> ColumnType:
     row_numbers = len(values) >= 20 and values[0] in (0, 1) and (np.diff(values) == 1).all()
     named = ID_NAME.search(name) and len(pd.unique(values)) > min(20, 0.9 * len(values))
     counted = name.lower().endswith("id") and len(values) >= 20 and (np.diff(values) > 0).all()
-    return "id" if row_numbers or named or counted else "number"
+    return "id" if row_numbers or named or counted or _are_serials(name, values) else "number"
+
+
+def _are_serials(name: str, values: np.ndarray) -> bool:
+    """Card numbers, or ones of ten digits or more that are all as long and none round."""
+    few = np.unique(values[:1000])
+    if len(few) < 10 or few[0] < 1e9 or re.search("(?i)time|date|epoch|^ts$", name):
+        return False
+    digits = [f"{each:.0f}" for each in few]
+    alike = len({*map(len, digits)}) == 1 and np.mean(few % 100 == 0) < 0.1
+    return bool(alike or np.mean([*map(_passes_luhn, digits)]) > 0.5)
+
+
+def _passes_luhn(digits: str) -> bool:
+    weighted = (
+        sum(divmod(int(each) * (1 + place % 2), 10)) for place, each in enumerate(digits[::-1])
+    )
+    return sum(weighted) % 10 == 0

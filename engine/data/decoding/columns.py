@@ -17,6 +17,8 @@ from engine.data.decoding.unclear import UnclearError
 from engine.project.schema import ColumnFormat, ColumnType, TableReading
 
 MASK = "(personal)"
+_FLAGS = {"true": 1.0, "yes": 1.0, "1": 1.0, "false": 0.0, "no": 0.0, "0": 0.0, "": np.nan}
+"""As a spreadsheet may write a column of 0 and 1."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Column:
     @property
     def noun(self) -> str:
         """For one of its values."""
-        unit = quantities.unit_in_words(self.format.unit)
+        unit = quantities.unit_in_words(self.format.unit) or self.format.currency
         return "time of day" if self.type == "time" else f"number of {unit}" if unit else self.type
 
     @cached_property
@@ -135,6 +137,10 @@ def _from_texts(texts: list[str], column: Column, reading: TableReading) -> tupl
     mark = _decimal_mark(quantities.numerals(texts) if unit else texts, column.name, reading)
     parsed = np.array([quantities.quantity(text, unit, mark) for text in texts])
     parsed[np.isinf(parsed)] = np.nan
+    if own := column.format.currency:
+        parsed[[cells.currency(text) not in ("", own) for text in texts]] = np.nan
+    if all(text.lower() in _FLAGS for text in texts):
+        parsed = np.array([_FLAGS[text.lower()] for text in texts])
     return date_numbers.as_days(parsed) if column.type == "date" else parsed, "auto"
 
 

@@ -11,7 +11,6 @@ import numpy as np
 
 from engine.base.lazy import pd
 from engine.data.decoding import cells
-from engine.data.decoding.column_formats import guess_format
 from engine.data.decoding.columns import Column, read_column
 from engine.data.decoding.date_numbers import from_digits
 from engine.data.decoding.tables import Table
@@ -19,6 +18,7 @@ from engine.project.schema import ColumnFormat, ColumnType, Schema
 
 Parts = dict[str, str]
 """From year, month, day, hour and minute, or from date and time, to the column that has it."""
+Formats = Mapping[str, ColumnFormat]
 _ROLES = {
     word: role
     for role, words in {
@@ -75,12 +75,11 @@ def read_named(table: Table, schema: Schema, name: str) -> Column:
         return read_column(
             table.frame[name], schema.columns[name], table.reading, schema.format_of(name)
         )
-    return add_date(table, name, parts, schema.format_of(parts.get("date", "")))
+    return add_date(table, name, parts, schema.formats)
 
 
-def add_date(table: Table, name: str, parts: Parts, written: ColumnFormat) -> Column:
-    """`written` is the format of a part that is a whole date."""
-    table.frame = table.frame.assign(**{name: _joined(table, parts, written)})
+def add_date(table: Table, name: str, parts: Parts, formats: Formats) -> Column:
+    table.frame = table.frame.assign(**{name: _joined(table, parts, formats)})
     column = read_column(table.frame[name], "date", table.reading)
     given = table.frame.loc[column.missing, [*parts.values()]].dropna().astype("str")
     texts = {row: [*map(cells.clean, each)] for row, *each in given.itertuples()}
@@ -89,7 +88,7 @@ def add_date(table: Table, name: str, parts: Parts, written: ColumnFormat) -> Co
     )
 
 
-def _joined(table: Table, parts: Parts, written: ColumnFormat) -> pd.Series:
+def _joined(table: Table, parts: Parts, formats: Formats) -> pd.Series:
     def read(role: str) -> np.ndarray:
         if role not in parts:
             return np.full(len(table.frame), float(role == "day"))
@@ -99,12 +98,11 @@ def _joined(table: Table, parts: Parts, written: ColumnFormat) -> pd.Series:
             return np.asarray(np.array([*map(_month, names), np.nan])[codes])
         if role in ("date", "time"):
             kind: ColumnType = "date" if role == "date" else "time"
-            own = written if role == "date" else guess_format(series, "time")
-            return read_column(series, kind, table.reading, own).values
+            return read_column(series, kind, table.reading, formats.get(parts[role])).values
         return read_column(series, "number", table.reading).values
 
     if "date" in parts:
-        days = read("date")
+        days = np.floor(read("date"))
     else:
         year, month, day = map(read, ("year", "month", "day"))
         valid = (month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)
@@ -122,7 +120,7 @@ def _that_make_a_date(named: Parts, table: Table, columns: Mapping[str, Column])
     while len(roles) >= 2:
         parts = {role: named[role] for role in roles}
         whole = columns[parts["date"]] if "date" in parts else None
-        moments = _joined(table, parts, whole.format if whole else ColumnFormat())
+        moments = _joined(table, parts, {name: columns[name].format for name in parts.values()})
         filled = table.frame[[*parts.values()]].notna().all(axis=1).sum()
         # A month alone, or a date with its time, is joined only to say which row comes when.
         tells = "day" in parts or moments.nunique() > 0.9 * filled

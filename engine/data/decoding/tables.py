@@ -22,6 +22,9 @@ from engine.data.decoding.totals import without_closing_rows
 from engine.data.decoding.unclear import UnclearError
 from engine.project.schema import TableReading
 
+SPARE_CELLS = 4
+"""A row to predict may have so many too many, and gets a reason in place of its answer."""
+
 
 @dataclass
 class Table:
@@ -34,6 +37,8 @@ class Table:
     categories: frozenset[str] = frozenset()
     """The columns that the file declares as such."""
     notes: list[str] = field(default_factory=list)
+    overlong: list[int] = field(default_factory=list)
+    """In a file to predict, the rows with more cells than the header has names."""
 
     def find(self, name: str) -> str | None:
         """The column of that name, in whatever case or spacing."""
@@ -119,18 +124,28 @@ def read_in_pieces(
         keeps_empty = not layout.names and len(known) - len(layout.sample) in (0, 1)
         file.seek(0)
         lines_above = len(file.read(layout.start).splitlines())
+        spare = SPARE_CELLS if every_row and layout.names else 0
         names, spelled = None, {*map(plain_name, literal)}
         as_text = [
             to_predict or plain_name(name or f"column_{index + 1}") in spelled
             for index, (name, _) in enumerate(zip_longest(layout.names or (), layout.sample))
         ]
         try:
-            for frame in _parse(file, layout, reading.decimal, rows, as_text):
+            for frame in _parse(file, layout, reading.decimal, rows, as_text, spare):
                 is_last, frame = len(frame) < rows, frame.dropna(how="all")
                 frame = _without_repeated_header(frame, layout.names or [])
+                overlong = []
+                if spare and layout.names:
+                    beyond = frame.iloc[:, len(layout.names) :].notna().any(axis=1).to_numpy()
+                    overlong, frame = (
+                        np.flatnonzero(beyond).tolist(),
+                        frame.iloc[:, : len(layout.names)],
+                    )
                 names = names or _column_names(frame, layout.names, keeps_empty)
                 frame = frame[list(names)].rename(columns=names).reset_index(drop=True)
-                table = Table(frame, layout.names is not None, reading, sheets, categories)
+                table = Table(
+                    frame, layout.names is not None, reading, sheets, categories, overlong=overlong
+                )
                 if is_last and not (every_row or declared):
                     table.frame, table.notes = without_closing_rows(frame, footnotes=not to_predict)
                 yield table
@@ -163,7 +178,7 @@ def _decimal_mark(layout: Layout, in_training: str, is_workbook: bool, file_name
 
 
 def _parse(
-    file: TextIO, layout: Layout, decimal: str, rows: int, as_text: list[bool]
+    file: TextIO, layout: Layout, decimal: str, rows: int, as_text: list[bool], spare: int
 ) -> Iterator[pd.DataFrame]:
     mark, other = (",", ".") if decimal == "comma" else (".", ",")
 
@@ -172,7 +187,7 @@ def _parse(
             other not in cell and bool(cells.PLAIN_NUMBER.fullmatch(cell.replace(mark, ".")))
         )
 
-    width = max(len(layout.sample), len(layout.names or ()))
+    width = max(len(layout.sample), len(layout.names or ())) + spare
     numeric = {
         i
         for i, column in enumerate(layout.sample)

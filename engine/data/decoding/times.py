@@ -6,8 +6,8 @@ import numpy as np
 
 from engine.data.decoding import cells
 
-DIGITS = "hhmm"
-"""The unit of a column that writes half past one as 1330."""
+DIGITS, HOURS = "hhmm", "h"
+"""The units of columns that write half past one as 1330, and as 13.5."""
 _TIME = re.compile(
     r"(\d\d?)(?:(?::|h|\.(?=\d\d\.\d\d))([0-5]\d)(?:[:.]([0-5]\d(?:[.,]\d+)?))?|(?= ?[ap]))"
     r" ?(?:([ap])\.?m\.?|h|uhr)?(?: \d\d? [a-z]{3})?",  # timetables add the day
@@ -33,10 +33,14 @@ def hours(text: str, unit: str = "") -> float:
 
 def from_numbers(values: np.ndarray, unit: str) -> np.ndarray:
     """Hours, 1330, or the share of a day that a spreadsheet's cell shows without its format."""
+    digits = np.where(
+        (values % 100 < 60) & (values % 1 == 0), values // 100 + values % 100 / 60, np.nan
+    )
     if unit == DIGITS:
-        values = np.where(values % 100 < 60, values // 100 + values % 100 / 60, np.nan)
-    else:
-        values = np.where(values < 1, 24 * values, values)
+        values = digits
+    elif unit != HOURS:  # 13.08 could be 13:08 or 13:05
+        whole = np.where(values > 24, digits, np.where(values % 1, np.nan, values))
+        values = np.where(values < 1, 24 * values, whole)
     return np.where((values >= 0) & (values <= 24), values, np.nan)
 
 

@@ -28,6 +28,12 @@ def audit_columns(
                 "at the time of a prediction, leave it out."
             )
             yield Finding(kind="leak", message=message)
+        elif target and (label := _marked_class(column.rows(rows), target.rows(rows))):
+            message = (
+                f"{column.name} tells exactly which rows are of the class {label}. If it is not "
+                "known at the time of a prediction, leave it out."
+            )
+            yield Finding(kind="leak", message=message)
         else:
             innocent.append(column)
     if target and target.type == "number" and (terms := _terms_of(target, innocent, rows)):
@@ -52,6 +58,20 @@ def _gives_away(column: Column, target: Column) -> bool:
     if target.numeric:
         return bool(np.abs(guessed - true).mean() < 0.1 * np.abs(true - np.median(true)).mean())
     return bool(np.mean(guessed != true) < 0.1 * (1 - np.bincount(true).max() / len(true)))
+
+
+def _marked_class(column: Column, target: Column) -> str:
+    """The class, if any, whose rows are just those in which a cell is blank or a flag is set."""
+    if target.numeric:
+        return ""
+    marks, codes = [column.missing], pd.factorize(column.values)[0]
+    marks += [codes == 0] if codes.max() == 1 else []
+    for marked in (*marks, *(~each for each in marks)):
+        if marked.sum() >= 10 <= (~marked).sum():
+            members = target.values == target.values[marked][marked.sum() // 2]
+            if (members & marked).sum() > 0.98 * (members | marked).sum():
+                return str(target.values[members][0])
+    return ""
 
 
 def _terms_of(target: Column, columns: list[Column], rows: np.ndarray) -> list[str]:

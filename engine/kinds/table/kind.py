@@ -46,9 +46,9 @@ class Records(Kind):
     def like(self, samples: Samples, model: Interface, data: Data) -> Inputs | None:
         read = cast(TableKeys, samples.keys)
         feed = self.feed([read.read[each.name] for each in model.ports], model).feed
-        marks = {each.name: read.read[each.name].format.missing for each in model.ports}
+        formats = {each.name: read.read[each.name].format for each in model.ports}
         return RecordInputs(
-            [*model.ports], {n: v[read.rows] for n, v in feed.items()}, marks, data.scale
+            [*model.ports], {n: v[read.rows] for n, v in feed.items()}, formats, data.scale
         )
 
     def takes(self, model: Interface) -> str:

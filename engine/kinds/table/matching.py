@@ -39,7 +39,11 @@ def doubts(values: np.ndarray, missing: np.ndarray, trained: Port) -> dict[int, 
         }
     low, high = trained.reach or (-np.inf, np.inf)
     rows = np.flatnonzero(((values < low) | (values > high)) & ~missing)
-    return dict.fromkeys(rows.tolist(), f"{trained.name} lies far outside the training data.")
+    gaps = np.flatnonzero(missing & trained.complete).tolist()
+    notes = dict.fromkeys(gaps, f"{trained.name} is missing, which it never was in training.")
+    return notes | dict.fromkeys(
+        rows.tolist(), f"{trained.name} lies far outside the training data."
+    )
 
 
 def _respelled(values: np.ndarray, choices: tuple[str, ...]) -> np.ndarray:
@@ -47,4 +51,6 @@ def _respelled(values: np.ndarray, choices: tuple[str, ...]) -> np.ndarray:
     codes, texts = pd.factorize(values)
     known = {each.lstrip("0"): each for each in choices if each.isdecimal() and each.strip("0")}
     known |= {spelling(each): each for each in choices}
-    return np.array([known.get(spelling(text), text) for text in texts], object)[codes]
+    return np.array(
+        [text if text in choices else known.get(spelling(text), text) for text in texts], object
+    )[codes]

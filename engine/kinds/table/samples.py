@@ -29,8 +29,7 @@ _INNER_NAMES = ("prepare", "network", "keras", "answer", "familiar", "view", "ve
 class RecordInputs(Inputs):
     ports: list[Port]
     values: Feed
-    marks: dict[str, tuple[str, ...]]
-    """The values that stand for a missing one, by column."""
+    formats: dict[str, ColumnFormat]
     scale: bool
 
     @classmethod
@@ -39,12 +38,11 @@ class RecordInputs(Inputs):
         ports = [_port(column, taken) for column in columns]
         pairs = zip(ports, columns, strict=True)
         values = {p.input: c.values.astype(p.dtype, copy=False) for p, c in pairs}
-        return cls(ports, values, {each.name: each.format.missing for each in columns}, scale)
+        return cls(ports, values, {each.name: each.format for each in columns}, scale)
 
     def described(self, interface: Interface, rows: np.ndarray) -> Interface:
         ports = [
-            _with_values(p, self.values[p.input][rows], self.marks.get(p.name, ()))
-            for p in self.ports
+            _with_values(p, self.values[p.input][rows], self.formats[p.name]) for p in self.ports
         ]
         return super().described(interface, rows).changed(ports=ports)
 
@@ -70,7 +68,7 @@ class RecordInputs(Inputs):
 
     def _statistics(self, rows: np.ndarray) -> dict[Port, ColumnStatistics]:
         return {
-            each: learn(each, self.values[each.input][rows], self.marks.get(each.name, ()))
+            each: learn(each, self.values[each.input][rows], self.formats[each.name])
             for each in self.ports
         }
 
@@ -106,19 +104,20 @@ def _port(column: Column, taken: set[str]) -> Port:
     )
 
 
-def _with_values(port: Port, values: np.ndarray, marks: tuple[str, ...]) -> Port:
+def _with_values(port: Port, values: np.ndarray, written: ColumnFormat) -> Port:
     """With what the training rows show of it. Nothing of the others may reach a model."""
     if port.type == "category":
         counts = pd.Series(values, dtype=object).value_counts().drop("", errors="ignore")
         choices = counts.index[:MOST_CATEGORIES]
         return port.changed(example=next(iter(choices), ""), choices=sorted(choices))
     kind = cast(ColumnType, port.type)
-    column = Column(port.name, kind, values, {}, format=ColumnFormat(missing=marks))
+    column = Column(port.name, kind, values, {}, format=written)
     if not len(known := values[~column.missing]):
         return port
     few = np.sort(known[:5000])
     example = show(column, float(str(few[len(few) // 2]))) + ("%" if port.percent else "")
-    return port.changed(example=example, reach=_reach(known, port.type == "date"))
+    reach = _reach(known, port.type == "date")
+    return port.changed(example=example, reach=reach, complete=len(known) == len(values))
 
 
 def _reach(values: np.ndarray, are_dates: bool) -> tuple[float, float]:

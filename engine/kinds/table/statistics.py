@@ -8,6 +8,7 @@ import numpy as np
 from engine.base.lazy import pd
 from engine.data.decoding import cells
 from engine.data.interface import Port
+from engine.project.schema import ColumnFormat
 
 MOST_CATEGORIES = 100
 """Rarer ones, like those never seen, become a row of zeros."""
@@ -45,12 +46,11 @@ class CategoryStatistics:
 ColumnStatistics = NumberStatistics | CategoryStatistics
 
 
-def learn(column: Port, values: np.ndarray, marks: tuple[str, ...]) -> ColumnStatistics:
-    """`marks` are the values that stand for a missing value."""
+def learn(column: Port, values: np.ndarray, written: ColumnFormat) -> ColumnStatistics:
     if column.type == "category":
-        return _category(values, marks)
+        return _category(values, written)
     exact = values.dtype.type
-    marked = [exact(cells.typed_number(mark)) for mark in marks]
+    marked = [exact(cells.typed_number(mark)) for mark in written.missing]
     known = values[np.isfinite(values) & ~np.isin(values, marked)].astype(float)
     has_missing = len(known) < len(values)
     known = known if len(known) else np.zeros(1)
@@ -65,11 +65,10 @@ def learn(column: Port, values: np.ndarray, marks: tuple[str, ...]) -> ColumnSta
     )
 
 
-def _category(values: np.ndarray, marks: tuple[str, ...]) -> CategoryStatistics:
+def _category(values: np.ndarray, written: ColumnFormat) -> CategoryStatistics:
+    marks, plain = written.missing, str if written.verbatim else cells.spelling
     seen = pd.Series(values, dtype=object).value_counts().sort_index()
-    meaning = {
-        text: "" if text in marks else cells.spelling(text) for text in [*seen.index, *marks]
-    }
+    meaning = {text: "" if text in marks else plain(text) for text in [*seen.index, *marks]}
     counts: Counter[str] = Counter()
     for text, times in seen.items():
         counts[meaning[text]] += times
