@@ -37,7 +37,7 @@ def test_a_whole_day_of_work_outlasts_a_scanner(people_file, digits_file, tmp_pa
     project = tmp_path / "p.convas"
     convas("new", project, "--data", people_file, "--set", "training.epochs=2")
     convas("train", project)
-    convas("train", project, "--resume", 1, "--epochs", 3)
+    convas("train", project, "--resume", "--epochs", 3)
     convas("study", project, "--repeats", 2, "--epochs", 1)
     convas("evaluate", project, "--run", 1, "--threshold", 0.4, "--importance")
     for suffix in ("onnx", "keras", "py", "html", "md", "csv"):
@@ -66,7 +66,7 @@ def test_a_file_that_stays_open_is_named_and_stays_whole(tmp_path, monkeypatch):
     refusing(monkeypatch, lambda _, held: held == path)
     with pytest.raises(HeldError, match="in use by another program"):
         storage.write_file(path, "new")
-    assert (path.read_text(), os.listdir(tmp_path)) == ("old", ["a.csv"])
+    assert (path.read_text(), [*tmp_path.iterdir()]) == ("old", [path])
 
 
 @on_windows

@@ -41,6 +41,7 @@ SAVED_AS = {
     "NA": PEOPLE.to_csv(index=False, na_rep="NA"),
     "question marks": PEOPLE.to_csv(index=False, na_rep="?"),
     "capitals in the header": f"{HEADER.upper()}\n{BODY}",
+    "a header without underscores": f"{HEADER.upper().replace('_', '')}\n{BODY}",
     "capitals in a value": CLEAN.replace("Oslo", " OSLO ", 1).replace(",yes", ",Yes", 1),
     "currency signs": PEOPLE.assign(income=PEOPLE.income.map("${:.2f}".format, "ignore")).to_csv(
         index=False

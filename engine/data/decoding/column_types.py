@@ -72,7 +72,11 @@ def _of_numbers(name: str, values: np.ndarray) -> ColumnType:
         return "time"
     row_numbers = len(values) >= 20 and values[0] in (0, 1) and (np.diff(values) == 1).all()
     named = ID_NAME.search(name) and len(pd.unique(values)) > min(20, 0.9 * len(values))
-    counted = name.lower().endswith("id") and len(values) >= 20 and (np.diff(values) > 0).all()
+    counted = (
+        re.search("(?i)[a-z]{4}(?<!pa)id$", name)
+        and len(values) >= 20
+        and (np.diff(values) > 0).all()
+    )
     return "id" if row_numbers or named or counted or _are_serials(name, values) else "number"
 
 
