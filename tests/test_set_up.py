@@ -1,5 +1,7 @@
 """The set-up's own logic. Nothing here installs a package."""
 
+import json
+import os
 import subprocess
 import sys
 
@@ -9,6 +11,7 @@ from set_up import console
 from set_up.computer import Computer, obstacles, suits, this_computer
 from set_up.environment import Environment, program
 
+from engine.runs.runs import Runs
 from engine.system import gpu_advice
 from engine.system.devices import Device
 from tests.helpers import ROOT
@@ -91,3 +94,36 @@ def test_doctors_advice_suits_the_way_that_convas_was_installed(way, words, monk
         patch.setattr(sys, "prefix", str(ROOT / (".venv" if way == "clone" else "elsewhere")))
         advice = gpu_advice.why_no_gpu("torch")
     assert words in advice and "-m pip" not in advice
+
+
+PRESS_CTRL_C = """
+import os, signal, subprocess, sys
+signal.signal(signal.SIGINT, lambda *_: None)
+start = "import sys, bootstrap; sys.exit(bootstrap.hand_over(sys.executable, '-m', 'gui', *sys.argv[1:]))"
+pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+process = subprocess.Popen([sys.executable, "-c", start, *sys.argv[1:]], **pipes)
+next(line for line in process.stderr if line.startswith(b"Epoch 2"))
+os.kill(0, getattr(signal, "CTRL_C_EVENT", signal.SIGINT))
+print(process.communicate()[0].decode())
+"""
+
+
+def test_ctrl_c_through_the_bootstrap_stops_a_run_and_keeps_its_model(table_project):
+    arguments = [
+        "train",
+        table_project,
+        "--epochs",
+        "9999",
+        "--set",
+        "training.patience=none",
+        "--json",
+    ]
+    said = subprocess.check_output(
+        [sys.executable, "-c", PRESS_CTRL_C, *arguments],
+        cwd=ROOT,
+        env=os.environ | {"PYTHONPATH": str(ROOT / "packaging")},
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_CONSOLE", 0),
+    )
+    assert json.loads(said)["status"] == "stopped"
+    assert Runs.of(table_project).get("2").model_file.exists()

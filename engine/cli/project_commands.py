@@ -7,6 +7,7 @@ from pathlib import Path
 from engine.base.downloads import fetch
 from engine.base.errors import InputError
 from engine.base.progress import silent
+from engine.base.storage import check_name
 from engine.cli.column_choices import with_columns
 from engine.cli.terminal import (
     Reply,
@@ -216,6 +217,7 @@ def _free_path(options: Namespace) -> Path:
         if options.project.suffix.lower() == file.SUFFIX
         else Path(f"{options.project}{file.SUFFIX}")
     )
+    check_name(path)
     if path.exists() and not options.force:
         raise InputError(
             f"{path} exists already. Choose another name, or pass --force to replace it."

@@ -11,7 +11,7 @@ from itertools import count
 from pathlib import Path
 
 from engine.base.errors import InputError
-from engine.base.storage import check_name, move, user_folder
+from engine.base.storage import move, user_folder
 from engine.project import file
 from engine.project.document import Document
 from engine.runs.guard import check_output
@@ -49,7 +49,6 @@ def save_as(
 
     Gives what turns a document of the old project into one of the new, and what was set aside.
     """
-    check_name(new)
     check_output(new, old, is_project=True)
     runs, own_id = Runs.of(old), with_new_id(document).id
     place = cache(partial(_taken_along, old=old, new=new))

@@ -92,11 +92,6 @@ class Run:
         """Holds its model as it stands, while it trains."""
         return self.folder / "live"
 
-    @property
-    def hollow_file(self) -> Path:
-        """Its network without weights, of which the live model is made."""
-        return self.live_folder / "hollow.onnx"
-
     def keep_weights(self, weights: Weights) -> None:
         """And forgets all that was made from earlier ones."""
         with self.locked():

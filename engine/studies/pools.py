@@ -4,7 +4,6 @@ import multiprocessing
 import os
 import pickle
 import queue
-import signal
 import threading
 import warnings
 from collections.abc import Callable, Iterator
@@ -19,6 +18,7 @@ from engine.base.errors import InputError
 from engine.base.lazy import distributed
 from engine.data.samples import Samples
 from engine.system.installation import nvidia_gpus, source_digest
+from engine.system.processes import end_with_parent
 
 CONNECT_SECONDS = 10
 
@@ -55,7 +55,7 @@ def processes(gpus: int) -> Iterator[Pool]:
     """One for each GPU, which sees only its own."""
     context = multiprocessing.get_context("spawn")
     manager = SyncManager(ctx=context)
-    manager.start(_end_with_parent)
+    manager.start(end_with_parent)
     with manager:
         free = manager.Queue()
         for number in range(gpus):
@@ -65,20 +65,7 @@ def processes(gpus: int) -> Iterator[Pool]:
 
 
 def _take_a_gpu(free: Any) -> None:
-    _end_with_parent()
-    os.environ["CUDA_VISIBLE_DEVICES"] = str(free.get())
-
-
-def _end_with_parent() -> None:
-    """Otherwise a killed worker would leave its pool behind, holding the GPUs."""
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the parent's to pass on
-    threading.Thread(target=watch, daemon=True).start()
+    end_with_parent(CUDA_VISIBLE_DEVICES=str(free.get()))
 
 
 @contextmanager

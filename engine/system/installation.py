@@ -9,7 +9,6 @@ from importlib import metadata
 from pathlib import Path
 
 from engine.system.devices import Device
-from engine.system.processes import start_unseen
 
 _PACKAGES = (
     "convas",
@@ -50,16 +49,12 @@ def nvidia_gpus() -> list[Device]:
     if not (tool := shutil.which("nvidia-smi")):
         return []
     query = [tool, "--query-gpu=name,memory.total", "--format=csv,noheader,nounits"]
+    unseen = getattr(subprocess, "CREATE_NO_WINDOW", 0)  # Windows would open a console for it
     try:
-        process = start_unseen(query)
-    except OSError:
-        return []
-    try:
-        lines = process.communicate(timeout=10)[0].splitlines()
-    except subprocess.TimeoutExpired:
-        process.kill()
-        return []
-    if process.returncode:
+        lines = subprocess.check_output(
+            query, text=True, timeout=10, creationflags=unseen
+        ).splitlines()
+    except (OSError, subprocess.SubprocessError):
         return []
     cards = [line.rpartition(", ") for line in lines]
     return [

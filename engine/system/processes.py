@@ -1,8 +1,10 @@
 """Starting a worker, and the log that all of Convas's processes share."""
 
+import multiprocessing
 import os
-import subprocess
+import signal
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -23,17 +25,17 @@ def worker_command() -> list[str]:
     return [sys.executable, "-c", start, str(Path(__file__).parents[2])]
 
 
-def start_unseen(command: list[str], **environment: str) -> subprocess.Popen[str]:
-    """With its output in one pipe, and without the console window that Windows would open."""
-    return subprocess.Popen(
-        command,
-        env=os.environ | environment,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        errors="replace",
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-    )
+def end_with_parent(**environment: str) -> None:
+    """For a child process. Otherwise a killed worker would leave it behind, holding its memory."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    os.environ.update(environment)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the parent's to pass on
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def log_file() -> Path:

@@ -86,9 +86,6 @@ class Snapshots(Callback):
                     Snapshot(folder=self.live.write(), epoch=self.trainer.epochs_done)
                 )
 
-    def at_the_end(self) -> None:
-        self.live.close()
-
 
 class HealthChecks(Callback):
     def __init__(self, trainer: Trainer) -> None:

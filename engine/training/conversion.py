@@ -13,7 +13,6 @@ import tf2onnx.utils
 from engine.layers.recurrent import Recurrent
 from engine.onnx_tools.builder import OPSET, Builder, chain
 from engine.onnx_tools.tensor_names import LAST_LAYER, features_of, layer_output
-from engine.project.graph import Graph
 from engine.training.filling import filled
 from engine.training.network import Network
 
@@ -30,16 +29,10 @@ def to_onnx(network: Network) -> onnx.ModelProto:
         for variable in layer.weights
         if len(variable.shape) > 1 and not isinstance(step.layer, Recurrent)
     ]
-    return filled(_without(network, kernels), kernels)
+    return filled(without(network, kernels), kernels)
 
 
-def hollow(graph: Graph) -> onnx.ModelProto:
-    """Takes all its weights as inputs, in the order of `Network.variables`."""
-    twin = Network(graph)
-    return _without(twin, list(twin.variables().values()))
-
-
-def _without(network: Network, weights: list[keras.Variable]) -> onnx.ModelProto:
+def without(network: Network, weights: list[keras.Variable]) -> onnx.ModelProto:
     """Takes those weights as further inputs."""
     graph = network.graph
     shapes = [each.shape for each in network.inputs.values()]

@@ -1,24 +1,21 @@
 """The model as it stands during training, for the pad to try."""
 
-import subprocess
 import time
+from concurrent.futures import Future
 from functools import cached_property
 from pathlib import Path
 
-import keras
 import onnx
 
-from engine.base.storage import read_file, write_file
+from engine.base.storage import write_file
 from engine.data.dataset import Dataset
 from engine.export.answers import answers, ending_of
 from engine.export.familiarity import by_confidence
 from engine.onnx_tools.builder import chain
 from engine.runs.run import Run
-from engine.system.devices import CPU
-from engine.training.backends import backend
+from engine.training import converter
 from engine.training.filling import filled
 from engine.training.network import Network
-from engine.training.publish import can_convert, start_converter
 
 SHARE_OF_TIME = 0.01
 SHORTEST_WAIT = 1.0
@@ -28,31 +25,17 @@ class LiveModel:
     """It is converted once. After that a snapshot only fills the weights in."""
 
     def __init__(self, network: Network, dataset: Dataset, run: Run) -> None:
-        self.network, self.dataset, self.run, self.folder = network, dataset, run, run.live_folder
+        self.network, self.dataset, self.folder = network, dataset, run.live_folder
         signature = network.graph.document.signature
         # Behind a frozen base the network takes features, not the image that the pad has.
         possible = signature.task.classifies and len(signature.shape) == 3
-        self.due = 0.0 if possible and can_convert() else float("inf")
-        self.converter: subprocess.Popen[str] | None = None
+        self.due = 0.0 if possible and converter.can_convert() else float("inf")
 
     def is_due(self) -> bool:
-        """On PyTorch, training goes on while another process converts the network."""
-        if time.perf_counter() < self.due:
-            return False
-        if keras.backend.backend() == "tensorflow":
-            return True
-        if not self.converter:
-            self.folder.mkdir(exist_ok=True)
-            self.converter = start_converter(self.run, "hollow")
-        return self.converter.poll() == 0
-
-    def close(self) -> None:
-        if self.converter:
-            self.converter.kill()
-            self.converter.communicate()
+        return time.perf_counter() >= self.due and self._hollow.done()
 
     def write(self) -> Path:
-        hollow, began = self._hollow, time.perf_counter()
+        hollow, began = self._hollow.result(), time.perf_counter()
         network = filled(hollow, list(self.network.variables().values()))
         preparation = self.dataset.preparation
         ending = answers(self.dataset.task, ending_of(self.network.graph, self.dataset))
@@ -72,10 +55,5 @@ class LiveModel:
         return self.folder
 
     @cached_property
-    def _hollow(self) -> onnx.ModelProto:
-        if self.converter:
-            return onnx.load_from_string(read_file(self.run.hollow_file))
-        from engine.training.conversion import hollow
-
-        with backend().placement(CPU):
-            return hollow(self.network.graph)
+    def _hollow(self) -> Future[onnx.ModelProto]:
+        return converter.hollow(self.network.graph.document)

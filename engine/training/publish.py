@@ -1,15 +1,9 @@
 """From a run's saved weights to its proven ONNX model and its validation scores."""
 
-import subprocess
-from typing import Literal
-
-import keras
 import numpy as np
-import onnx
 from keras import ops
 
 from engine.base.errors import InputError
-from engine.base.storage import read_file, write_file
 from engine.data.dataset import Dataset
 from engine.export.assemble import assemble, with_threshold
 from engine.export.proof import prove
@@ -19,19 +13,13 @@ from engine.results.baselines import keep_baselines
 from engine.results.evaluation import evaluate
 from engine.runs.run import MODEL_FILES, Run
 from engine.system.devices import CPU
-from engine.system.installation import versions
-from engine.system.processes import start_unseen, worker_command
+from engine.training import converter
 from engine.training.backends import backend
-from engine.training.conversion import hollow
 from engine.training.network import Network, unpack
 
 NEEDS_TENSORFLOW = (
     "The weights are kept. Trying, testing and exporting them need TensorFlow and tf2onnx."
 )
-
-
-def can_convert() -> bool:
-    return keras.backend.backend() == "tensorflow" or {"tensorflow", "tf2onnx"} <= versions().keys()
 
 
 def restore(run: Run) -> Network:
@@ -43,7 +31,7 @@ def restore(run: Run) -> Network:
 
 
 def publish(run: Run, dataset: Dataset) -> None:
-    if not can_convert():
+    if not converter.can_convert():
         raise InputError(NEEDS_TENSORFLOW)
     network = restore(run)
 
@@ -54,7 +42,7 @@ def publish(run: Run, dataset: Dataset) -> None:
         return {name: ops.convert_to_numpy(value) for name, value in values.items()}
 
     with backend().placement(CPU):
-        converted = _convert(network, run)
+        converted = converter.converted(network)
         trained_here = run.record().status != "imported"
         model, ending, interface = assemble(network.graph, converted, dataset, trained_here)
         proof = prove(model, ending, converted, reference, network.graph, dataset)
@@ -78,29 +66,3 @@ def _chosen_threshold(run: Run) -> float | None:
     stored = run.interface.exists and document.signature.task.classifies
     earlier = run.interface.read().threshold if stored else None
     return earlier if document.data.threshold is None else document.data.threshold
-
-
-def _convert(network: Network, run: Run) -> onnx.ModelProto:
-    if keras.backend.backend() == "tensorflow":
-        from engine.training.conversion import to_onnx
-
-        return to_onnx(network)
-    converter = start_converter(run, "network")
-    said = converter.communicate()[0]
-    if converter.returncode:
-        raise RuntimeError(f"the conversion to ONNX failed: {said.strip()[-300:]}")
-    return onnx.load_from_string(read_file(run.network_file))
-
-
-def start_converter(run: Run, what: Literal["network", "hollow"]) -> subprocess.Popen[str]:
-    """TensorFlow and PyTorch do not get along in one process. It calls `write_converted`."""
-    command = [*worker_command(), "--convert", what, str(run.folder)]
-    return start_unseen(command, CONVAS_BACKEND="tensorflow", CUDA_VISIBLE_DEVICES="-1")
-
-
-def write_converted(run: Run, what: str) -> None:
-
-    if what == "hollow":
-        write_file(run.hollow_file, hollow(checked(run.document())).SerializeToString())
-    else:
-        write_file(run.network_file, _convert(restore(run), run).SerializeToString())

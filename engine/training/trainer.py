@@ -53,9 +53,6 @@ class Callback:
     def after_epoch(self) -> None:
         pass
 
-    def at_the_end(self) -> None:
-        pass
-
 
 class Trainer:
     def __init__(
@@ -104,9 +101,6 @@ class Trainer:
             half = max(1, self.settings.batch_size // 2)
             message = f"The device ran out of memory. Try a batch size of {half}."
             ended = Ended("failed", message, trouble="out_of_memory")
-        finally:
-            for callback in self.callbacks:
-                callback.at_the_end()
         if ended.trouble:
             return self._rescued(ended)
         self.save()

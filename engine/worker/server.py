@@ -3,29 +3,22 @@
 import os
 import queue
 import signal
-import sys
 import threading
 import traceback
-from pathlib import Path
 
 from engine.base.errors import InputError, MissingDataError, UnlabelledError, explain
 from engine.base.progress import Cancelled
 from engine.runs.events import Controls, Event, Message
-from engine.runs.run import Run
 from engine.worker.context import Context
 from engine.worker.jobs import Job, Steer
 from engine.worker.perform import perform
 from engine.worker.replies import Failed, Result
-from engine.worker.with_keras import publish
 
 GRACE_SECONDS = 5
 """How long a run has to save itself once the window is gone."""
 
 
 def main() -> None:
-    if "--convert" in sys.argv:
-        publish.write_converted(Run(Path(sys.argv[-1])), sys.argv[-2])
-        return
     # Ctrl+C in the window's terminal is the window's to handle.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     channel, orders = os.fdopen(os.dup(1), "wb"), os.fdopen(os.dup(0), "rb")

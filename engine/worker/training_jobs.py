@@ -27,7 +27,7 @@ from engine.system.gpu_advice import why_no_gpu
 from engine.system.installation import nvidia_gpus
 from engine.worker import jobs, replies
 from engine.worker.context import Context, handle
-from engine.worker.with_keras import devices, publish, rate_finder, runner, warm_up
+from engine.worker.with_keras import converter, devices, publish, rate_finder, runner, warm_up
 
 
 @handle.register
@@ -53,6 +53,7 @@ def _train(job: jobs.Train, context: Context) -> replies.Trained:
             )
         context.emit(Halted(trouble=run.record().trouble))
         return _finish(run, dataset, context)
+    converter.get_ready()
     run = runner.begin(runs, document, dataset, job.name)
     with runner.discarded_if_it_never_starts(run):
         origin.write(run)
@@ -131,7 +132,7 @@ def _overrides(job: jobs.Train) -> list[str]:
 def _finish(run: Run, dataset: Dataset, context: Context) -> replies.Trained:
     runner.release_memory()
     record = run.record()
-    if record.status != "failed" and publish.can_convert():
+    if record.status != "failed" and converter.can_convert():
         context.emit(Working(doing="Making the ONNX model", share=0))
         publish.publish(run, dataset)
         runner.release_memory()

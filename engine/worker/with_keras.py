@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING
 
 from engine.base.lazy import Lazy
 
-__all__ = ["devices", "publish", "rate_finder", "runner", "warm_up"]
+__all__ = ["converter", "devices", "publish", "rate_finder", "runner", "warm_up"]
 
 if TYPE_CHECKING:
-    from engine.training import devices, publish, rate_finder, runner, warm_up
+    from engine.training import converter, devices, publish, rate_finder, runner, warm_up
 else:
-    devices, publish, rate_finder, runner, warm_up = (
+    converter, devices, publish, rate_finder, runner, warm_up = (
         Lazy(f"engine.training.{name}") for name in __all__
     )
