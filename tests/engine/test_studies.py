@@ -1,3 +1,4 @@
+import ctypes
 import os
 import socket
 import subprocess
@@ -122,6 +123,10 @@ def cluster(tmp_path):
         process.wait()
 
 
+@pytest.mark.skipif(
+    sys.platform == "win32" and hasattr(ctypes.WinDLL("ntdll"), "wine_get_version"),
+    reason="Dask waits for Windows's coarse clock to show a time twice, and Wine's never does",
+)
 def test_a_cluster_gives_the_local_scores_even_if_a_worker_is_killed(cluster, table_project):
     address, client = cluster
     job = jobs.Study(project=table_project, document=file.load(table_project), plan=Plan(folds=3))
