@@ -53,7 +53,8 @@ class Frame(QMainWindow):
         self.statusBar().addPermanentWidget(self.state)
         self.setAcceptDrops(True)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
+        room = self.screen().availableSize() - QSize(16, 48)  # the title bar and the borders
+        self.resize(room.boundedTo(QSize(1440, 900)))
         for key, restore in (
             ("geometry", self.restoreGeometry),
             ("panes", self.build.restoreState),
