@@ -28,6 +28,7 @@ class KerasFile(NamedTuple):
     weights: StoredWeights
     loss: Any
     """As it was given to `compile`, if it was."""
+    is_keras_3: bool
 
 
 def read_keras_file(path: Path) -> KerasFile:
@@ -46,10 +47,12 @@ def _read_archive(path: Path) -> KerasFile:
         if sum(member.file_size for member in archive.infolist()) > LARGEST:
             raise InputError(f"{path.name} unpacks to more than the limit of 2.5 GB.")
         model = json.loads(archive.read("config.json"))
+        about = archive.read("metadata.json") if "metadata.json" in archive.namelist() else "{}"
         with h5py.File(io.BytesIO(archive.read("model.weights.h5"))) as file:
             arrays = _arrays(file)
     loss = (model.get("compile_config") or {}).get("loss")
-    return KerasFile(model, dict(_by_folder(model, arrays)), loss)
+    is_keras_3 = json.loads(about).get("keras_version", "3") >= "3"
+    return KerasFile(model, dict(_by_folder(model, arrays)), loss, is_keras_3)
 
 
 def _by_folder(
@@ -90,7 +93,7 @@ def _read_h5(path: Path) -> KerasFile:
                 own = [arrays[f"{group}/{each}"] for each in _weight_names(file[group])]
                 weights |= _by_order(layer, own, is_keras_3) if is_model(layer) else {name: own}
         loss = json.loads(file.attrs.get("training_config", "{}")).get("loss")
-        return KerasFile(model, weights, loss)
+        return KerasFile(model, weights, loss, is_keras_3)
 
 
 def _weight_names(group: h5py.Group) -> list[str]:

@@ -12,11 +12,11 @@ from engine.layers.calls import KERAS_DEFAULTS, keras_default
 from engine.layers.fields import Weighted, collapse
 
 _UNSUPPORTED_WHEN_SET = (
-    "go_backwards", "stateful", "return_state", "keepdims", "output_padding", "invert",
+    "go_backwards", "stateful", "return_state", "output_padding", "invert",
     "max_value", "threshold", "time_major", "renorm", "rms_scaling", "lora_rank",
     "quantization_config",
 )  # fmt: skip
-_ONLY_WHILE_TRAINING = (
+ONLY_WHILE_TRAINING = (
     "RandomFlip",
     "RandomRotation",
     "RandomZoom",
@@ -43,7 +43,7 @@ def import_layer(
 def _layer(description: Description, rank: int) -> Layer | None:
     kind, config = description["class_name"], dict(description["config"])
     where = f"{kind} ({config.get('name')})"
-    if kind in _ONLY_WHILE_TRAINING:
+    if kind in ONLY_WHILE_TRAINING:
         return None
     if kind == "Bidirectional" and config.get("merge_mode") == "concat":
         inner = _layer(config["layer"], rank)

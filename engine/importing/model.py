@@ -10,6 +10,7 @@ from engine.importing import outputs, scaling
 from engine.importing.keras_files import KerasFile, read_keras_file
 from engine.importing.layers import import_layer
 from engine.importing.nesting import ENTRY, flattened, input_shape
+from engine.importing.resizing import Opening, opening_resizing
 from engine.importing.scaling import SCALING_CARD, PixelRange
 from engine.kinds import KINDS
 from engine.layers import Dense, Reshape, Shape
@@ -41,12 +42,15 @@ def import_model(
     """`image` is the shape of the images that a model takes flat, or without their channel."""
     stored = read_keras_file(path)
     try:
-        model = _network(stored, image)
+        resizing = opening_resizing(flattened(stored.model)[0])
+        model = _network(stored, image, resizing)
     except (KeyError, TypeError, IndexError, AttributeError, ValueError, StopIteration) as error:
         raise InputError(
             f"{path.name} is damaged: its layers cannot be read ({error!r})."
         ) from error
     model = _with_likely_ends(model, stored, path)
+    if resizing:
+        model = _with_fit(model, resizing.fit, resizing.remark())
     if scaling.scaling_card(model.document):
         return _with_pixels(model, [*stored.weights], pixels)
     return model.changed(model.document, "Values go in as they are, without scaling.")
@@ -86,8 +90,9 @@ def keep_as_run(model: ImportedModel, runs: Runs, name: str) -> Document:
     return edits.set_training(document, start_from=run.id)
 
 
-def _network(stored: KerasFile, image: Shape | None) -> ImportedModel:
-    shape, (layers, last) = input_shape(stored.model), flattened(stored.model)
+def _network(stored: KerasFile, image: Shape | None, resizing: Opening | None) -> ImportedModel:
+    shape = input_shape(stored.model, resizing.size if resizing else ())
+    layers, last = flattened(stored.model)
     document = Document(signature=Signature().with_main(shape=image or shape))
     if len(document.signature.shape) == 3:
         document = document.changed(nodes=(SCALING_CARD,), output=SCALING_CARD.id)
@@ -96,6 +101,13 @@ def _network(stored: KerasFile, image: Shape | None) -> ImportedModel:
     ids, graph, weights = {ENTRY: document.output}, trace(document), Weights()
     for name, description, sources in layers:
         inputs = [ids[each] for each in sources]
+        if resizing and name == resizing.name:
+            ids[name] = inputs[0]
+            continue
+        if description["config"].get("activation") == "hard_sigmoid" and not stored.is_keras_3:
+            raise InputError(
+                f"The layer {name} has Keras 2's hard_sigmoid, which is steeper than Convas's."
+            )
         rank = len(graph.shapes[inputs[0]])
         layer, arrays = import_layer(description, stored.weights.get(name, []), rank)
         if not layer:
@@ -134,7 +146,18 @@ def _with_likely_ends(model: ImportedModel, stored: KerasFile, path: Path) -> Im
 def _with_pixels(model: ImportedModel, names: list[str], asked: PixelRange | None) -> ImportedModel:
     document = model.document
     guessed, reason = scaling.likely_pixel_range(trace(document), names)
-    if scaling.is_teachable_machine(names):  # it learns from each picture's central square
-        document = edits.set_data(document, images=document.data.images.changed(fit="crop"))
     remark = "" if asked else f"Pixels are guessed to go in from {guessed}, {reason}."
-    return model.changed(scaling.with_pixel_range(document, asked or guessed), remark)
+    model = model.changed(scaling.with_pixel_range(document, asked or guessed), remark)
+    if scaling.is_teachable_machine(names):  # it learns from each picture's central square
+        return _with_fit(
+            model,
+            "sharp_crop",
+            "Photos are cropped and resized bicubically. Teachable Machine's script uses Lanczos, "
+            "so a close call can come out differently there.",
+        )
+    return model
+
+
+def _with_fit(model: ImportedModel, fit: str, remark: str) -> ImportedModel:
+    images = model.document.data.images.changed(fit=fit)
+    return model.changed(edits.set_data(model.document, images=images), remark)

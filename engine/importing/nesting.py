@@ -38,14 +38,15 @@ def leaves(model: Description, prefix: str = "") -> Iterator[tuple[str, Descript
         yield from leaves(layer, f"{name}/") if is_model(layer) else [(name, layer)]
 
 
-def input_shape(model: Description) -> tuple[int, ...]:
-    """Of one sample."""
+def input_shape(model: Description, size: tuple[int, ...] = ()) -> tuple[int, ...]:
+    """Of one sample. `size` takes the place of its first axes."""
     first = next(leaves(model))[1]["config"]
     _, *shape = (
         first.get("batch_shape")
         or first.get("batch_input_shape")
         or model["config"]["build_input_shape"]
     )
+    shape[: len(size)] = size
     if None in shape or not 1 <= len(shape) <= 3:
         raise InputError(
             f"The model's input must have a fixed size of up to three axes, not {shape}."

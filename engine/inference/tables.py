@@ -71,7 +71,16 @@ def _namings(schema: Schema) -> list[list[str]]:
 
 
 def _columns(table: Table, schema: Schema, file_name: str) -> list[Column]:
-    wanted = schema.needed()
+    wanted = [*schema.needed()]
+    # A model that was imported without data knows no names, only places.
+    is_unnamed = not schema.file_name and wanted == [f"column_{n + 1}" for n in range(len(wanted))]
+    if is_unnamed and not any(table.find_all(wanted).values()):
+        if table.frame.shape[1] != len(wanted):
+            raise InputError(
+                f"This model knows no column names, so it takes {len(wanted):,} columns in the "
+                f"order that it was trained on, but {file_name} has {table.frame.shape[1]:,}."
+            )
+        table.frame = table.frame.set_axis(wanted, axis=1)
     table.name_like([*wanted, *schema.written(wanted)])
     table.require(schema.written(name for name in wanted if name not in table.frame), file_name)
     return [read_named(table, schema, name) for name in wanted]

@@ -14,6 +14,7 @@ KERAS_DEFAULTS: dict[str, Any] = {
     "epsilon": 0.001,
     "groups": 1,
     "interpolation": "nearest",
+    "keepdims": False,
     "kernel_initializer": "glorot_uniform",
     "momentum": 0.99,
     "offset": 0.0,

@@ -11,8 +11,8 @@ from engine.layers.calls import Call
 from engine.layers.reshape import Reshape
 
 ActivationName = Literal[
-    "linear", "relu", "relu6", "leaky_relu", "prelu", "elu", "selu", "gelu", "silu", "sigmoid",
-    "tanh", "softmax",
+    "linear", "relu", "relu6", "leaky_relu", "prelu", "elu", "selu", "gelu", "silu", "hard_silu",
+    "sigmoid", "hard_sigmoid", "tanh", "softmax",
 ]  # fmt: skip
 InitializerName = Literal[
     "glorot_uniform", "glorot_normal", "he_uniform", "he_normal", "lecun_uniform", "lecun_normal",

@@ -59,9 +59,13 @@ class AveragePooling1D(Pooling):
 class GlobalPooling(Spatial):
     family = Family.POOLING
 
+    keepdims: Annotated[bool, MORE] = Field(
+        False, title="Keep axes", description="Leave the pooled axes at size 1, as a gate needs"
+    )
+
     def output_shape(self, inputs: list[Shape]) -> Shape:
-        self.extent(inputs[0])
-        return inputs[0][-1:]
+        pooled = (1,) * len(self.extent(inputs[0]))
+        return (*pooled, inputs[0][-1]) if self.keepdims else inputs[0][-1:]
 
 
 class GlobalAveragePooling2D(GlobalPooling):

@@ -79,7 +79,7 @@ class ImageReading(Settings):
     colour: Literal["auto", "grey", "colour"] = Field(
         "auto", description="One channel, or red, green and blue"
     )
-    fit: Literal["auto", "crop", "pad", "stretch", "ink"] = Field(
+    fit: Literal["auto", "crop", "sharp_crop", "pad", "stretch", "ink"] = Field(
         "auto", description="How images reach that size. Ink finds and centres a drawing"
     )
 

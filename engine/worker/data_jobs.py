@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.base.errors import InputError
 from engine.data.checksum import checksum
-from engine.data.dataset import divide
+from engine.data.dataset import Dataset, divide
 from engine.data.summary import Pixels, Summary
 from engine.importing.model import import_model, in_order_of, keep_as_run
 from engine.importing.scaling import PixelRange, follow_scaling
@@ -77,18 +77,39 @@ def _import(job: jobs.Import, context: Context) -> replies.Imported:
         may_forecast = any(TASKS[name].in_time for name in kind_of(own).tasks)
         task = None if may_forecast and own.task.target_type == "number" else own.task_name
         document = edits.set_data(model.document, source=job.source, target=job.target, task=task)
-        signature = load(document.data, context.progress).signature
-        if signature.shape != own.shape or len(signature.classes) != len(own.classes):
-            raise InputError(
-                f"The model takes {show_shape(own.shape)} and knows {len(own.classes)} classes, "
-                f"but the data gives {show_shape(signature.shape)} "
-                f"and has {len(signature.classes)}."
-            )
+        signature = _fitting(own, load(document.data, context.progress))
         model = in_order_of(model, signature.classes).changed(document.changed(signature=signature))
     document, set_aside = create_project(model.document, job.project)
     document = keep_as_run(model.changed(document), Runs.of(job.project), job.model.name)
     file.save(document, job.project)
     return replies.Imported(document=document, set_aside=set_aside, remarks=model.remarks)
+
+
+def _fitting(own: Signature, dataset: Dataset) -> Signature:
+    """The data's signature, if the model can take it."""
+    found, schema = dataset.signature, dataset.interface.source_schema
+    faults = []
+    if found.shape != own.shape:
+        faults.append(
+            f"The model takes {show_shape(own.shape)}, but the data gives {show_shape(found.shape)}."
+        )
+    if len(found.classes) != len(own.classes):
+        model_has, data_has = (
+            f"{len(each.classes)} classes" if each.classes else "no classes"
+            for each in (own, found)
+        )
+        faults.append(f"The model knows {model_has}, but the data has {data_has}.")
+    if faults and schema.target and not found.main.pixels:
+        names = schema.main.columns
+        listed = ", ".join(names[:30]) + (", …" if names[30:] else "")
+        faults.append(
+            f"Its target is {schema.target}, and its inputs are {listed}. A column of categories "
+            "gives a value for each. Keep only the model's inputs, in their order, and the target "
+            "in the file, and name that with --target."
+        )
+    if faults:
+        raise InputError(" ".join(faults))
+    return found
 
 
 @handle.register

@@ -5,8 +5,11 @@ import keras
 import numpy as np
 import pytest
 from keras import layers
-from PIL import Image
+from PIL import Image, ImageOps
 
+from engine.kinds.images.preparation import prepare_images
+from engine.onnx_tools.runner import run
+from engine.onnx_tools.tensor_names import PACKED
 from engine.project import file
 from engine.runs.runs import Runs
 from tests.helpers import convas, plain_onnx, refusal
@@ -234,3 +237,72 @@ def test_classes_are_matched_with_folders_by_name(data_comes, project, tmp_path)
         convas("import", tmp_path / "m.keras", project, "--data", tmp_path / "photos")
     assert convas("evaluate", project, "--on", tmp_path / "photos")["metrics"]["accuracy"] == 1
     assert convas("train", project, "--epochs", 1)["epochs"][0]["accuracy"] == 1
+
+
+def test_a_teachable_machine_model_resizes_nearly_as_its_script_does(project, tmp_path):
+    teachable_machine(tmp_path)
+    assert "Lanczos" in convas("import", tmp_path / "keras_model.h5", project)["remarks"][-1]
+    photo = 255 * np.random.default_rng(0).integers(0, 2, (30, 40, 3), np.uint8).repeat(4, 0)
+    photo = photo.repeat(4, 1)
+    stock = np.asarray(ImageOps.fit(Image.fromarray(photo), (48, 48), Image.Resampling.LANCZOS))
+
+    def distance(fit):
+        packer = prepare_images((48, 48, 3), fit, True).packer()
+        return np.abs(run(packer, {"image": photo[None]})[PACKED][0] - stock.astype(int)).mean()
+
+    assert distance(file.load(project).data.images.fit) < distance("crop") / 3
+
+
+@pytest.mark.parametrize(("side", "crops"), [(16, False), (None, False), (40, True)])
+def test_an_opening_resizing_becomes_the_size_of_the_images(side, crops, project):
+    resizing = layers.Resizing(16, 16, crop_to_aspect_ratio=crops)
+    opening = keras.Sequential([resizing, layers.Rescaling(1 / 255)])
+    model = classifier(opening, layers.RandomFlip(), shape=(side, side, 3))
+    assert "Resizing layer" in str(imported(model, project)["remarks"])
+    assert file.load(project).data.images.fit == ("crop" if crops else "stretch")
+    x = np.random.default_rng(0).integers(0, 256, (3, 16, 16, 3), np.uint8)
+    assert_answers(project, x, model.layers[-1](np.float32(x).reshape(3, -1) / 255))
+
+
+def test_a_resizing_further_in_is_named(project):
+    classifier(layers.Conv2D(2, 3), layers.Resizing(8, 8)).save(path := project.with_suffix(".h5"))
+    assert "lacks: Resizing" in refusal("import", path, project)
+
+
+@both_formats
+def test_the_blocks_of_mobilenet_v3(suffix, project):
+    image = keras.Input((16, 16, 3))
+    x = layers.Activation("hard_silu")(layers.Conv2D(4, 3)(image))
+    gate = layers.Conv2D(4, 1, activation="hard_sigmoid")(
+        layers.GlobalAveragePooling2D(keepdims=True)(x)
+    )
+    model = keras.Model(image, classifier(shape=(14, 14, 4))(layers.Multiply()([x, gate])))
+    imported(model, project, suffix)
+    x = np.random.default_rng(0).integers(0, 256, (3, 16, 16, 3), np.uint8)
+    assert_answers(project, x, model.predict(x / 255, verbose=0))
+
+
+def test_the_other_hard_sigmoid_of_keras_2_is_refused(project):
+    classifier(layers.Activation("hard_sigmoid")).save(path := project.with_suffix(".h5"))
+    with h5py.File(path, "r+") as stored:
+        stored.attrs["keras_version"] = "2.15.0"
+    assert "Keras 2's hard_sigmoid" in refusal("import", path, project)
+
+
+def test_a_table_model_without_data_takes_columns_by_position(project, tmp_path):
+    model = keras.Sequential([keras.Input((2,)), layers.Dense(1)])
+    model.set_weights([np.float32([[1], [10]]), np.float32([0])])
+    imported(model, project)
+    for text in ("size,age\n1,2\n", "column_2,column_1\n2,1\n"):
+        (rows := tmp_path / "rows.csv").write_text(text)
+        (answer,) = convas("predict", project, rows)["predictions"]
+        assert [*answer.values()] == [pytest.approx(21)]
+    rows.write_text(
+        "\n".join(
+            ["size,age,load,price", *(f"{n % 7},{n % 5},{n % 3},{n * n / 7}" for n in range(40))]
+        )
+    )
+    assert "takes 2 columns in the order" in refusal("predict", project, rows)
+    message = refusal("import", project.with_suffix(".keras"), tmp_path / "b", "--data", rows)
+    assert "target is price, and its inputs are size, age, load" in message
+    assert "classes" not in message

@@ -46,14 +46,16 @@ def _resized(g: Builder, image: str, size: list[int], fit: str) -> str:
     own = g.Shape(image, start=1, end=3)
     ratios = g.Div(g.cast(own), np.array(size, np.float32))
     inner = g.constant(size)
-    if fit == "crop":
+    if fit in ("crop", "sharp_crop"):
         kept = rounded(g.Mul(g.ReduceMin(ratios), np.array(size, np.float32)))
         start = g.Div(g.Sub(own, kept), 2)
         image = g.Slice(image, start, g.Add(start, kept), [1, 2])
     elif fit == "pad":
         inner = rounded(g.Div(g.cast(own), g.ReduceMax(ratios)))
     full = g.Concat(g.Shape(image, end=1), inner, g.Shape(image, start=3), axis=0)
-    image = g.Resize(image, "", "", full, mode="linear", antialias=1, exclude_outside=1)
+    # Cubic is the nearest that ONNX has to Pillow's Lanczos.
+    mode = "cubic" if fit == "sharp_crop" else "linear"
+    image = g.Resize(image, "", "", full, mode=mode, antialias=1, exclude_outside=1)
     if fit == "pad":
         spare = g.Sub(size, inner)
         before = g.Div(spare, 2)
