@@ -107,7 +107,7 @@ def run_predict(options: Namespace) -> Reply:
         if options.output:
             return f"Wrote {done.total:,} predictions to {options.output}"
         keys = dict.fromkeys(name for each in done.predictions for name in each)
-        names = sorted(keys, key=lambda name: name != "file")
+        names = sorted(keys, key=lambda name: name not in ("id", "file"))
         return as_text([names, *([*map(each.get, names)] for each in done.predictions)])
 
     return Reply(about | {"predictions": done.predictions}, text)

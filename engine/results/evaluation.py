@@ -126,7 +126,8 @@ def _read_for(
             f"does not know: {listed}."
         )
         seen |= strange
-    notes += [each.message for each in samples.findings if each.kind in ("no_target", "unreadable")]
+    told = ("no_target", "unreadable", "photo_folders")
+    notes += [each.message for each in samples.findings if each.kind in told]
     return samples, ~seen, notes
 
 

@@ -119,6 +119,7 @@ def divided(
     dataset = divide(samples, data, earlier, seen)
     weights, afresh = inherited_weights(parent, document, dataset) if parent else ({}, "")
     remarks = [
+        *(f.message for f in dataset.samples.findings if f.kind in ("no_target", "unreadable")),
         *(each.message for each in dataset.remarks),
         afresh,
         doubt,

@@ -1,5 +1,8 @@
 """A table's file, and any test file, as one table."""
 
+from __future__ import annotations
+
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +17,9 @@ from engine.data.npz import read_npz
 from engine.data.samples import FREE, TEST
 from engine.project.data import Data
 from engine.project.schema import Schema
+
+JOINED = "label"
+"""The column that one-hot columns become."""
 
 
 def open_tables(
@@ -66,7 +72,10 @@ def _own_images(table: Table, path: Path, data: Data, like: Schema | None) -> Li
         return None
     found = image_column(path, table.frame, expected=labels_a_folder or bool(earlier))
     if labels_a_folder and not found:
-        raise InputError(f"No column of {path.name} holds the names or ids of images near it.")
+        raise InputError(
+            f"No column of {path.name} matches the names of images near it. "
+            "One must hold their paths, their file names, or the numbers in those names."
+        )
     return found
 
 
@@ -79,7 +88,38 @@ def _with_image_paths(
         columns = [own, *(image_column(path, each.frame, expected=True) for path, each in others)]
         for table, found in zip(tables, columns, strict=True):
             if found:
+                found.require_certain()
                 table.frame[found.column] = found.as_paths(paths[0].parent)
+                _join_one_hot(table, like.target if like else data.target)
+
+
+def _join_one_hot(table: Table, target: str | None) -> None:
+    """Columns that mark one class in each row become one label, unless another target is chosen."""
+    if table.find(JOINED) or (target and table.find(target)):
+        return
+    marks = table.frame.apply(pd.to_numeric, errors="coerce")
+    if names := _one_hot_columns(marks):
+        table.frame = table.frame.drop(columns=names).assign(
+            **{JOINED: marks[names].idxmax(axis=1).astype("str")}
+        )
+        table.notes.append(
+            f"The columns {', '.join(names)} mark one class in each row, "
+            f"so they are read as one column, {JOINED}."
+        )
+
+
+def _one_hot_columns(marks: pd.DataFrame) -> list[str]:
+    """The longest run of neighbours that have a single 1 in each row, and 0 otherwise."""
+    is_binary, longest = marks.isin([0, 1]).all(), list[str]()
+    for start in range(marks.shape[1]):
+        names, total = list[str](), np.zeros(len(marks))
+        for name in takewhile(is_binary.get, marks.columns[start:]):
+            if (more := total + marks[name].to_numpy()).max() > 1:
+                break
+            names, total = [*names, name], more
+        if total.all() and len(names) > max(len(longest), 1):
+            longest = names
+    return longest
 
 
 def _read_like(path: Path, schema: Schema, sheet: str | None) -> Table:

@@ -46,6 +46,7 @@ _ALARMING = (
     "copies",
     "leak",
     "unreadable",
+    "two_labels",
     "imbalance",
     "small_classes",
     "no_validation",

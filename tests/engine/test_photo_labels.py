@@ -147,7 +147,7 @@ def test_rows_without_a_photo_and_photos_without_a_row_are_told_of(tmp_path):
     table(tmp_path / "labels.csv", numbered("a{n}"))
     assert well_paired(tmp_path) == 23
     findings = said(tmp_path)
-    assert "come from labels.csv" in findings and "train/a3.png (there is no such" in findings
+    assert "come from labels.csv" in findings and "1 missing photo: train/a3.png" in findings
     assert "Left out 2 images with no row in labels.csv, such as a24.jpg" in findings
 
 

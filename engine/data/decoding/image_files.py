@@ -1,11 +1,13 @@
 """Finding the image files in a folder or a zip."""
 
 import io
+import mimetypes
 import os
 import struct
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from pathlib import Path, PurePosixPath
 
@@ -18,6 +20,8 @@ from engine.data.decoding.images import Picture, decode_image, is_image
 
 MOST_IMAGES = 5_000_000
 LARGEST_MEMBER = 500_000_000
+ABSENT = "there is no such file near the table"
+_SIGNATURES = {b"\xff\xd8\xff": ".jpg", b"\x89PNG": ".png", b"GIF8": ".gif"}
 _UNREAD = (".cr2", ".cr3", ".nef", ".arw", ".dng", ".raf", ".orf", ".rw2", ".psd", ".svg", ".dcm")
 """Images too, so their absence from the data must be told."""
 _TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
@@ -76,11 +80,25 @@ def _key(crc: int, size: int) -> bytes:
 
 
 def _absent(side: int) -> np.ndarray:
-    raise InputError("there is no such file near the table")
+    raise InputError(ABSENT)
 
 
 def _of_another_format(side: int) -> np.ndarray:
     raise InputError("Convas does not read this format; save it as JPEG or PNG")
+
+
+def _misnamed(suffix: str, side: int) -> np.ndarray:
+    raise InputError(f"it is an image, but its name does not say so; add {suffix} to the name")
+
+
+def _lacking_suffix(path: Path) -> str | None:
+    """The one that its content calls for, if its name tells no type at all."""
+    if is_hidden(path.name) or mimetypes.guess_type(path.name)[0] or not path.is_file():
+        return None
+    with suppress(OSError), path.open("rb") as file:
+        start = file.read(4)
+        return next((end for mark, end in _SIGNATURES.items() if start.startswith(mark)), None)
+    return None
 
 
 def _in_folder(root: Path) -> Iterator[_Found]:
@@ -99,6 +117,8 @@ def _in_folder(root: Path) -> Iterator[_Found]:
                 path = Path(folder, name)
                 stamp = cache.stamp(path) if path.exists() else name
                 yield above, file_picture(path, "/".join([*above, name])), stamp
+            elif suffix := _lacking_suffix(Path(folder, name)):
+                yield above, Picture("/".join([*above, name]), partial(_misnamed, suffix)), name
 
 
 def _in_zip(path: Path) -> Iterator[_Found]:

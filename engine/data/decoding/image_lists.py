@@ -11,8 +11,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from engine.base.errors import InputError
 from engine.base.lazy import pd
 from engine.data.decoding.image_files import is_hidden
+from engine.data.decoding.image_folders import Fits, meant
 from engine.data.decoding.images import is_image
 
 NARROW = 4
@@ -20,7 +22,6 @@ NARROW = 4
 MOST_WRAPPED = 4
 """A folder of so few folders may only wrap those that hold the images."""
 _IMAGE_COLUMN = re.compile(r"image|img|photo|picture|file", re.IGNORECASE)
-_HELD_OUT = {"test": "test|submission", "validation": r"val(id(ation)?)?(?![a-z])"}
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,12 @@ class Listed:
     column: str
     names: list[str]
     places: list[Path | None]
+    doubt: str
+    """Why the names may as well mean other images."""
+
+    def require_certain(self) -> None:
+        if self.doubt:
+            raise InputError(self.doubt)
 
     @property
     def found(self) -> set[Path]:
@@ -71,7 +78,7 @@ def image_column(table: Path, frame: pd.DataFrame, expected: bool) -> Listed | N
         # A few rows first, so that an ordinary table pays next to nothing for this.
         if has_suffix or expected or any(listed(table, map(_as_name, cells))):
             names = [*map(_as_name, frame[name])]
-            option = Listed(name, names, listed(table, names))
+            option = Listed(name, names, *_located(table, names))
             if option.found and (has_suffix or expected or option.is_convincing):
                 options.append((has_suffix, len(option.found), option))
     return max(options, key=lambda each: each[:2])[2] if options else None
@@ -79,31 +86,26 @@ def image_column(table: Path, frame: pd.DataFrame, expected: bool) -> Listed | N
 
 def listed(table: Path, names: Iterable[str]) -> list[Path | None]:
     """Where the images are that the table names, or None if nowhere."""
+    return _located(table, names)[0]
+
+
+def _located(table: Path, names: Iterable[str]) -> tuple[list[Path | None], str]:
     parts = [*map(_split, names)]
     wanted: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for row, (folder, leaf) in enumerate(parts):
         wanted[folder][_loosely(leaf)].append(row)
     few = [*wanted][:: len(wanted) // 20 + 1]
-    matches: dict[Path, dict[int, Path]] = defaultdict(dict)
+    matches: dict[Path, Fits] = defaultdict(dict)
     for root in [table.parent] if all(map(os.path.isabs, few)) else _near(table.parent):
         if not any(map(os.path.isdir, (root / folder for folder in few))):
             continue
         for folder, rows in wanted.items():
             for key, files in _by_id(root / folder).items():
                 for row in rows.get(key, ()):
-                    if file := _closest(parts[row][1], files):
-                        matches[root][row] = root / folder / file
-
-    def promise(root: Path) -> float:
-        """train/ and test/ often number their images alike."""
-        is_its_set = _set_in(str(root.relative_to(table.parent))) == _set_in(table.name)
-        return len(matches[root]) * (1 if is_its_set else 0.5)
-
-    places: dict[int, Path] = {}
-    for root in sorted(matches, key=promise, reverse=True):
-        if places.keys().isdisjoint(matches[root]):  # the rest of the set, and not its namesakes
-            places |= matches[root]
-    return [*map(places.get, range(len(parts)))]
+                    closest = _closest(parts[row][1], files)
+                    matches[root][row] = [root / folder / file for file in closest]
+    fits, doubt = meant(table, matches)
+    return [fits[row][0] if row in fits else None for row in range(len(parts))], doubt
 
 
 def unlisted(places: Sequence[Path | None]) -> list[Path]:
@@ -136,22 +138,23 @@ def _loosely(name: str) -> str:
     return stem.lstrip("0") or "0" if stem.isdecimal() else stem
 
 
-def _closest(name: str, files: list[str]) -> str | None:
-    """None if it could as well mean two of them."""
+def _closest(name: str, files: list[str]) -> list[str]:
+    """Several if it could as well mean each of them."""
     same_name = [each for each in files if each == name]
-    same_stem = [each for each in files if _stem(each) == _stem(name)]
-    return next((each[0] for each in (same_name, same_stem, files) if len(each) == 1), None)
+    same_stem = [each for each in files if _stem(each) == _stem(name)] or files
+    return same_name or [e for e in same_stem if Path(e).suffix == Path(name).suffix] or same_stem
 
 
 def _by_id(folder: Path) -> dict[str, list[str]]:
+    """Where names differ only in a last number, as cell_007 does, that is an id too."""
     files = defaultdict(list)
     for name in _images_in(folder):
         files[_loosely(name)].append(name)
+    prefixes = {key.rstrip("0123456789") for key in files}
+    if len(prefixes) == 1 and (prefix := prefixes.pop()):
+        for key in [key for key in files if key != prefix]:
+            files[_loosely(key.removeprefix(prefix))] = files[key]
     return files
-
-
-def _set_in(name: str) -> str | None:
-    return next((key for key, words in _HELD_OUT.items() if re.search(words, name.lower())), None)
 
 
 def _near(folder: Path) -> list[Path]:

@@ -1,4 +1,5 @@
 import zlib
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import compress
 from pathlib import Path
@@ -13,8 +14,9 @@ from engine.base.storage import replacing
 from engine.data import cache
 from engine.data.dataset import Dataset
 from engine.data.decoding.arrays import as_pixels, image_shape
-from engine.data.decoding.columns import Column, file_column
+from engine.data.decoding.columns import Column, file_column, show
 from engine.data.decoding.image_files import file_picture
+from engine.data.decoding.image_folders import from_table
 from engine.data.decoding.image_lists import NARROW, listed, unlisted
 from engine.data.decoding.images import SMALLEST_DRAFT, Picture
 from engine.data.decoding.strokes import is_strokes
@@ -25,7 +27,7 @@ from engine.kinds.base import Answered, Fed, InTable, Kind, Predictor, Rows, Sou
 from engine.kinds.images import augment, predict, suggest
 from engine.kinds.images.samples import ImageInputs, ImageSet, image_samples, left_out
 from engine.kinds.images.source import ImageSource
-from engine.layers.base import Shape
+from engine.layers.base import Shape, count
 from engine.layers.calls import Call
 from engine.onnx_tools.runner import Feed
 from engine.project.data import BUILT_IN_TITLES, PHOTO_SIDE, Data, ImageReading
@@ -178,7 +180,34 @@ def _files(rows: Rows) -> tuple[np.ndarray | list[Picture], object, list[Finding
     stamps = [cache.stamp(p) if p and p.exists() else n for p, n in zip(places, names, strict=True)]
     others = [each.name for each in unlisted(every)]
     findings = left_out(len(others), f"with no row in {rows.paths[0].name}", *others[:1])
+    findings += [*_folders_read(rows.paths[0], places), *_two_labels(rows, names)]
     return [*map(file_picture, places, names)], stamps, findings
+
+
+def _folders_read(table: Path, places: list[Path | None]) -> Iterator[Finding]:
+    folders = sorted({each.parent for each in places if each})
+    names = [
+        f"{each.name if each == table.parent else from_table(table, each)}/" for each in folders[:5]
+    ]
+    if names:
+        shown = ", ".join(names) + (", …" if folders[5:] else "")
+        message = f"The photos that {table.name} names are read from {shown}"
+        yield Finding(kind="photo_folders", message=message)
+
+
+def _two_labels(rows: Rows, names: np.ndarray) -> Iterator[Finding]:
+    if not rows.target:
+        return
+    answers: dict[str, dict[str, None]] = defaultdict(dict)
+    for name, value in zip(names, rows.target.values[rows.known], strict=True):
+        answers[name][show(rows.target, value)] = None
+    if torn := [name for name, own in answers.items() if len(own) > 1]:
+        message = (
+            f"{rows.paths[0].name} gives {count(len(torn), 'photo')} more than one label, such as "
+            f"{torn[0]}: {' and '.join([*answers[torn[0]]][:5])}. Each row counts as a sample, "
+            "and a model gives one answer, so keep one row for each photo."
+        )
+        yield Finding(kind="two_labels", message=message)
 
 
 def _pixels(rows: Rows) -> tuple[np.ndarray | list[Picture], object, list[Finding]]:

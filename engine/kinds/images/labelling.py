@@ -7,10 +7,10 @@ from pathlib import Path
 
 from engine.base.errors import InputError
 from engine.data.decoding.image_files import tables_near
+from engine.data.decoding.image_folders import from_table, holds_companions
 from engine.data.decoding.image_lists import image_column
 from engine.data.decoding.layout import plain_name
 from engine.data.decoding.tables import read_table
-from engine.kinds.images.named_classes import are_convincing
 from engine.kinds.images.photos import Photos
 from engine.project.data import Data
 from engine.project.schema import FOLDERS, NAMES, TableReading
@@ -28,9 +28,12 @@ def labelling(photos: Photos, data: Data) -> str:
     if (stored := _stored(photos.path, data)) and _gives_labels(stored, photos):
         return stored
     # Such a task needs no labels, so none are looked for.
-    if _gives_labels(FOLDERS, photos) or (data.task and TASKS[data.task].reconstructs):
+    if data.task and TASKS[data.task].reconstructs:
         return FOLDERS
-    fallback = NAMES if are_convincing(photos.classes(NAMES)) else FOLDERS
+    if _gives_labels(FOLDERS, photos):
+        classes = {name for name in {*photos.classes(FOLDERS)} if not holds_companions(name)}
+        return FOLDERS if len(classes - {""}) > 1 else next(label_tables(photos.path), FOLDERS)
+    fallback = NAMES if photos.are_named_by_class() else FOLDERS
     return next(label_tables(photos.path), fallback)
 
 
@@ -58,6 +61,17 @@ def _is_of_labels(path: Path, folder: Path) -> bool:
     return listed.is_convincing and all(each.is_relative_to(folder) for each in listed.found)
 
 
+def _require_own_photos(table: Path, folder: Path) -> None:
+    """Or a table beside the chosen folder would bring another folder's photos."""
+    top = read_table(table, TableReading(), most_rows=FIRST_ROWS).frame
+    listed = image_column(table, top, expected=True)
+    if listed and not listed.doubt and not any(p.is_relative_to(folder) for p in listed.found):
+        raise InputError(
+            f"{table.name} names the photos in {from_table(table, min(listed.found).parent)}/, "
+            f"not those in {folder.name}/. Choose that folder, or move the table into this one."
+        )
+
+
 def _stored(folder: Path, data: Data) -> str | None:
     """A choice that the user has since taken back is no guess to keep."""
     schema = data.source_schema
@@ -73,7 +87,11 @@ def _gives_labels(way: str, photos: Photos) -> bool:
 
 
 def _checked(way: str, folder: Path) -> str:
-    if way in (FOLDERS, NAMES) or way in (tables := tables_near(folder)):
+    if way in (FOLDERS, NAMES):
+        return way
+    if way in (tables := tables_near(folder)):
+        if way.startswith("../"):
+            _require_own_photos(folder.parent / Path(way).name, folder)
         return way
     raise InputError(
         f"There is no table {way} in or beside {folder.name}. "

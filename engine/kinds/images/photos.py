@@ -10,7 +10,7 @@ from engine.base.errors import InputError
 from engine.data.decoding.image_files import find
 from engine.data.samples import FREE, TEST, VALIDATION
 from engine.data.summary import Finding
-from engine.kinds.images.named_classes import classes_in
+from engine.kinds.images.named_classes import are_convincing, classes_in, follow_one_pattern
 from engine.kinds.images.samples import ImageSet, left_out
 from engine.project.data import Data
 from engine.project.schema import NAMES
@@ -44,6 +44,11 @@ class Photos:
             for name, place in zip(self._labels(way), self.places, strict=True)
             if place and (name or place[0] == FREE)
         ]
+
+    def are_named_by_class(self) -> bool:
+        """So plainly that nobody need be asked."""
+        names = (each[1].name for each in self.found)
+        return are_convincing(self.classes(NAMES)) and follow_one_pattern(names)
 
     def images(self, way: str) -> ImageSet:
         names = self._labels(way)

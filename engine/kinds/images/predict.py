@@ -15,6 +15,7 @@ import numpy as np
 
 from engine.base.errors import InputError
 from engine.data.decoding import image_files
+from engine.data.decoding.image_folders import from_table
 from engine.data.decoding.image_lists import image_column
 from engine.data.decoding.images import Picture, is_image
 from engine.data.decoding.strokes import is_strokes, read_drawings
@@ -53,8 +54,12 @@ def _predict_listed(model: Predictor, path: Path) -> Iterator[Answered]:
         raise InputError(
             f"This model takes images or strokes, and {path.name} names no images that are near it."
         )
+    files.require_certain()
+    read = [from_table(path, place) if place else "" for place in files.places]
     answers = _predict_pictures(model, map(image_files.file_picture, files.places, files.names))
-    return (each._replace(given=row) for each, row in zip(answers, table.texts(), strict=True))
+    heading = "file_read" if "file" in table.frame else "file"
+    for answer, row, name, file in zip(answers, table.texts(), files.names, read, strict=True):
+        yield Answered(row | {heading: file}, {"id": name, "file": file} | answer.prediction)
 
 
 def _predict_drawings(model: Predictor, path: Path) -> Iterator[Answered]:

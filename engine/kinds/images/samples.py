@@ -17,6 +17,7 @@ from engine.base.errors import InputError, UnlabelledError
 from engine.base.progress import Progress
 from engine.base.storage import replacing, write_file
 from engine.data import cache, labels
+from engine.data.decoding.image_files import ABSENT
 from engine.data.decoding.images import SMALLEST_DRAFT, Picture
 from engine.data.interface import Interface, Port
 from engine.data.keys import ContentKeys
@@ -144,12 +145,19 @@ def image_samples(found: ImageSet, schema: Schema, data: Data, progress: Progres
     if found.labels is not None:
         values, as_text = found.labels[kept], task.target_type == "category" and not found.names
         samples.label(labels.as_texts(values) if as_text else values, found.names)
-    samples.findings += found.findings
-    if reasons:
-        listed = "; ".join(reasons[:20]) + ("; …" if len(reasons) > 20 else "")
-        message = f"Skipped {count(len(reasons), 'unreadable file')}: {listed}."
-        samples.findings.append(Finding(kind="unreadable", message=message))
+    samples.findings += [*found.findings, *_skipped(reasons)]
     return samples
+
+
+def _skipped(reasons: list[str]) -> Iterator[Finding]:
+    absent = f" ({ABSENT})"
+    missing = [each.removesuffix(absent) for each in reasons if each.endswith(absent)]
+    damaged = [each for each in reasons if not each.endswith(absent)]
+    for files, noun in ((missing, "missing photo"), (damaged, "unreadable file")):
+        if files:
+            listed = "; ".join(files[:20]) + ("; …" if len(files) > 20 else "")
+            message = f"Skipped {count(len(files), noun)}: {listed}."
+            yield Finding(kind="unreadable", message=message)
 
 
 def look(found: ImageSet, data: Data) -> tuple[tuple[int, ...], str]:

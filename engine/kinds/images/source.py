@@ -15,7 +15,6 @@ from engine.data.summary import Finding
 from engine.kinds.base import InTable
 from engine.kinds.images import arrays, builtin, drawings
 from engine.kinds.images.labelling import label_tables, labelling
-from engine.kinds.images.named_classes import are_convincing
 from engine.kinds.images.photos import Photos
 from engine.kinds.images.samples import NO_LABELS, ImageSet, image_samples, look
 from engine.project.data import BUILT_IN_TITLES, Data
@@ -56,7 +55,7 @@ class ImageSource:
         return cls(taught, data, progress, way)
 
     def infer(self) -> Schema:
-        task = self.data.task or _task(self.found.labels)
+        task = self.data.task or _task(self.found.labels, self.labels)
         shape, fit = look(self.found, self.data)
         return Schema(
             task_name=task,
@@ -75,10 +74,15 @@ def _has_classes(values: np.ndarray | None) -> bool:
     return values is not None and bool((values != values[0]).any())
 
 
-def _task(values: np.ndarray | None) -> str:
+def _task(values: np.ndarray | None, way: str) -> str:
     if values is None or not _has_classes(values):
+        on_names = (
+            "Their names hold no word that sets two classes apart, as in cat.1.jpg and dog.1.jpg."
+            if way == NAMES
+            else "If their names hold the classes, pass --set data.labels=names."
+        )
         raise UnlabelledError(
-            f"{NO_LABELS} If their names hold the classes, pass --set data.labels=names. "
+            f"{NO_LABELS} {on_names} "
             "To learn without classes, choose --task denoising or --task anomaly."
         )
     return "regression" if values.dtype.kind == "f" and (values % 1).any() else "classification"
@@ -94,9 +98,8 @@ def _in_table(data: Data, test: ImageSet | Photos | None) -> InTable:
 
 def _labelled_like(test: Photos, way: str) -> ImageSet:
     """By their names if the training photos are, since a few could not convince by themselves."""
-    names = test.classes(NAMES)
     in_folders = len({*test.classes(FOLDERS)} - {""}) > 1
-    by_name = any(names) if way == NAMES else are_convincing(names)
+    by_name = any(test.classes(NAMES)) if way == NAMES else test.are_named_by_class()
     return test.images(NAMES if by_name and not in_folders else FOLDERS)
 
 
