@@ -55,6 +55,7 @@ _LABELS = {
     "selu": "SELU",
     "gelu": "GELU",
     "silu": "SiLU",
+    "hard_silu": "Hard SiLU",
     "sgd": "SGD",
     "adamw": "AdamW",
     "rmsprop": "RMSprop",

@@ -22,7 +22,8 @@ from engine.runs.run import Run
 from engine.runs.runs import Runs
 from engine.runs.samples import dataset_of, stored_rosters, write_rosters
 
-MOST_LEAKS = 3
+REMARKED, MOST_OF_A_KIND = ("leak", "no_target", "unreadable"), 3
+"""The findings that stay with a run, and so reach its report."""
 UNKNOWN_PAST = (
     "It is not known which samples the weights of run {} have been trained on. "
     f"If these are among them, {TOO_GOOD}"
@@ -121,7 +122,11 @@ def divided(
     dataset = divide(samples, data, earlier, seen)
     weights, afresh = inherited_weights(parent, document, dataset) if parent else ({}, "")
     remarks = [
-        *islice((each.message for each in samples.findings if each.kind == "leak"), MOST_LEAKS),
+        *(
+            each.message
+            for kind in REMARKED
+            for each in islice((f for f in samples.findings if f.kind == kind), MOST_OF_A_KIND)
+        ),
         *(each.message for each in dataset.remarks),
         afresh,
         doubt,
