@@ -6,12 +6,15 @@ os.environ["CONVAS_HOME"] = tempfile.mkdtemp(prefix="convas-tests-")
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 
 import shutil
+import sys
+from contextlib import nullcontext
 
 import pytest
 
 import engine.training  # noqa: F401 (it chooses the backend, so it comes before Keras)
 from engine.project import edits
 from engine.project.templates import template
+from engine.system.backend_choice import chosen_backend
 from tests import samples
 from tests.helpers import convas, train
 
@@ -89,6 +92,13 @@ def open_window(qtbot, monkeypatch, tmp_path_factory, request):
         workers = [window.workspace.helper.process, window.workspace.trainer.process]
         window.close()
         assert [each.processId() for each in workers] == [0, 0]
+
+
+@pytest.fixture
+def no_gradients():
+    """So that NumPy takes a Keras model's outputs on PyTorch too."""
+    with sys.modules["torch"].no_grad() if chosen_backend() == "torch" else nullcontext():
+        yield
 
 
 @pytest.fixture

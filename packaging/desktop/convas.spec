@@ -12,7 +12,7 @@ analysis = Analysis(
     ["start.py"],
     pathex=[str(ROOT)],
     # Jobs and commands are imported by name.
-    hiddenimports=collect_submodules("engine", lambda name: not name.startswith("engine.training")) + ["arff"] + collect_submodules("arro3") + collect_submodules("chardet") + collect_submodules("tf2onnx"),
+    hiddenimports=collect_submodules("engine", lambda name: not name.startswith("engine.training")) + collect_submodules("arro3") + collect_submodules("chardet") + collect_submodules("tf2onnx"),
     datas=[
         (str(ROOT / "resources"), "resources"),
         (str(ROOT / "docs"), "resources/docs"),

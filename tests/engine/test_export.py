@@ -19,6 +19,7 @@ from engine.onnx_tools.runner import session
 from engine.onnx_tools.tensor_names import FEATURES
 from engine.runs.runs import Runs
 from engine.sources.reading import load
+from engine.training import converter
 from tests import samples
 from tests.helpers import ROOT, convas, plain_onnx, refusal
 
@@ -168,9 +169,7 @@ def test_a_threshold_changes_labels_and_is_recorded(table_project, people_file):
 
 
 def test_a_mismatch_writes_nothing_and_names_the_layer(digit_project, monkeypatch):
-    from engine.training import conversion
-
-    def wrongly(network, convert=conversion.to_onnx):
+    def wrongly(network, convert=converter.converted):
         weights = network.weights()
         network.set_weights(weights | {"conv2d_2/1": weights["conv2d_2/1"] + 1})
         converted = convert(network)
@@ -179,7 +178,7 @@ def test_a_mismatch_writes_nothing_and_names_the_layer(digit_project, monkeypatc
 
     earlier = exported(digit_project, "a.onnx").read_bytes()
     Runs.of(digit_project).with_model().model_file.unlink()
-    monkeypatch.setattr(conversion, "to_onnx", wrongly)
+    monkeypatch.setattr(converter, "converted", wrongly)
     assert "Conv2D (layer 3)" in refusal("export", digit_project, digit_project.with_name("a.onnx"))
     assert digit_project.with_name("a.onnx").read_bytes() == earlier
 

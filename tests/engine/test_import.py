@@ -73,6 +73,7 @@ def test_an_imported_model_predicts_as_the_original(make, suffix, tmp_path):
 
 @pytest.mark.parametrize("shape", [(28, 28), (784,)])
 @pytest.mark.parametrize("with_data", [False, True])
+@pytest.mark.usefixtures("no_gradients")
 def test_a_model_of_flat_digits_takes_images(shape, with_data, digits_file, tmp_path):
     model = keras.Sequential([keras.Input(shape), layers.Flatten(), layers.Dense(10, "softmax")])
     model.save(tmp_path / "m.keras")

@@ -15,6 +15,7 @@ from engine.runs.runs import Runs
 from tests.helpers import convas, plain_onnx, refusal
 from tests.keras_models import mobile_base, pictures, randomised, teachable_machine
 
+pytestmark = pytest.mark.usefixtures("no_gradients")
 both_formats = pytest.mark.parametrize("suffix", ["keras", "h5"])
 
 

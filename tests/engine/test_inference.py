@@ -129,7 +129,7 @@ def test_an_unsuitable_onnx_file_is_named(tmp_path):
     assert "damaged" in refusal("predict", tmp_path / "junk.onnx", tmp_path)
 
 
-def test_the_explainers_numbers_equal_keras(digits_file, tmp_path):
+def test_the_explainers_numbers_equal_keras(digits_file, tmp_path, no_gradients):
     layers = [
         Conv2D(filters=3, kernel_size=(4, 3), strides=2, activation="linear"),
         MaxPooling2D(pool_size=3, strides=2, padding="same"),

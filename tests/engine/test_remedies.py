@@ -109,7 +109,12 @@ def test_a_remedy_lowers_the_validation_loss(
 def test_a_larger_validation_set_steadies_its_loss(digits_file, tmp_path):
     layers = Flatten(), Dense(units=32), Dropout(rate=0.3), Dense()
     document = design(
-        digits_file, *layers, epochs=24, learning_rate=0.005, **split(validation=0.01)
+        digits_file,
+        *layers,
+        epochs=24,
+        learning_rate=0.005,
+        seed=1,
+        **split(validation=0.01),
     )
     before = Outcome(document, tmp_path)
     assert before.reading.kind == "noisy_validation"
@@ -140,7 +145,9 @@ def test_a_heavy_penalty_is_blamed_though_the_network_beats_guessing(tmp_path):
 def test_raw_values_are_scaled(optimizer, label, people_file, tmp_path):
     data = {"target": "age", "scale": False}
     layers = Dense(units=8, activation="linear"), Dense()
-    before = Outcome(design(people_file, *layers, data=data, optimizer=optimizer), tmp_path)
+    before = Outcome(
+        design(people_file, *layers, data=data, optimizer=optimizer, batch_size=16), tmp_path
+    )
     assert before.reading.fix.label == label
     after = before.remedied()
     assert after.loss / after.record.chance_loss < 0.5 * before.loss / before.record.chance_loss
