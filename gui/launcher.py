@@ -4,12 +4,18 @@ import multiprocessing
 import sys
 from pathlib import Path
 
-from engine.cli.arguments import COMMANDS
+from engine.base.repair import damaged_installation
 
 
 def main() -> None:
     multiprocessing.freeze_support()
-    arguments = sys.argv[1:]
+    try:
+        _start(sys.argv[1:])
+    except ImportError as error:
+        sys.exit(damaged_installation(error))
+
+
+def _start(arguments: list[str]) -> None:
     if arguments[:1] == ["--worker"]:
         from engine.worker.server import main as serve
 
@@ -25,6 +31,8 @@ def main() -> None:
 
 
 def _is_a_file(argument: str) -> bool:
+    from engine.cli.arguments import COMMANDS
+
     path = Path(argument)
     if argument in COMMANDS or argument.startswith("-"):
         return False

@@ -75,5 +75,5 @@ def test_only_the_boundaries_import_inside_functions():
         and any(isinstance(each, ast.Import | ast.ImportFrom) for each in ast.walk(function))
     }
     # These choose a process, or a backend that may not be installed.
-    backends = {f"engine.training.{name}" for name in ("backends", "live", "publish")}
+    backends = {f"engine.training.{name}" for name in ("backends", "converter")}
     assert late == {"gui.launcher", *backends}

@@ -6,10 +6,10 @@ import subprocess
 import sys
 
 import pytest
-from bootstrap import gpu_packages
 from set_up import console
 from set_up.computer import Computer, obstacles, suits, this_computer
 from set_up.environment import Environment, program
+from set_up.main import gpu_packages
 
 from engine.runs.runs import Runs
 from engine.system import gpu_advice
@@ -99,7 +99,7 @@ def test_doctors_advice_suits_the_way_that_convas_was_installed(way, words, monk
 PRESS_CTRL_C = """
 import os, signal, subprocess, sys
 signal.signal(signal.SIGINT, lambda *_: None)
-start = "import sys, bootstrap; sys.exit(bootstrap.hand_over(sys.executable, '-m', 'gui', *sys.argv[1:]))"
+start = "import sys, set_up.main as m; sys.exit(m.hand_over(sys.executable, '-m', 'gui', *sys.argv[1:]))"
 pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
 process = subprocess.Popen([sys.executable, "-c", start, *sys.argv[1:]], **pipes)
 next(line for line in process.stderr if line.startswith(b"Epoch 2"))
@@ -127,3 +127,13 @@ def test_ctrl_c_through_the_bootstrap_stops_a_run_and_keeps_its_model(table_proj
     )
     assert json.loads(said)["status"] == "stopped"
     assert Runs.of(table_project).get("2").model_file.exists()
+
+
+def test_a_package_that_will_not_load_is_told_and_makes_the_set_up_start_over(tmp_path):
+    (stamp := tmp_path / "requirements.installed").touch()
+    start = "import sys; sys.prefix = sys.argv.pop(); sys.modules['numpy'] = None\n"
+    start += "from gui.launcher import main; main()"
+    done = subprocess.run(
+        [sys.executable, "-c", start, "doctor", tmp_path], capture_output=True, cwd=ROOT
+    )
+    assert done.returncode == 1 and b"which repairs it" in done.stderr and not stamp.exists()

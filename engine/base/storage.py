@@ -60,6 +60,12 @@ def read_file(path: Path) -> bytes:
     return path.read_bytes() if path.is_dir() else patiently(path.read_bytes, path)
 
 
+def wait_for(path: Path) -> None:
+    """Until a file can be read."""
+    if path.is_file():
+        patiently(lambda: path.open("rb"), path).close()
+
+
 def move(source: Path, target: Path) -> None:
     """To a name that is free. A folder cannot be moved while any file in it is open."""
     patiently(partial(source.rename, target), source)
@@ -108,6 +114,8 @@ def replacing(path: Path, keeps_other: bool = False) -> Iterator[Path]:
             shutil.copymode(real, scratch)
         patiently(partial(scratch.replace, real), path)
     except PermissionError as error:
+        if error.filename and Path(error.filename).parent != folder:  # it is about something read
+            raise
         raise InputError(f"{path} cannot be written: permission denied.") from error
     finally:
         with suppress(HeldError):

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from engine.base.errors import InputError, explain
 from engine.base.progress import Cancelled
+from engine.base.repair import damaged_installation
 from engine.cli import model_commands, project_commands, training_commands
 from engine.cli.arguments import parser
 from engine.system.processes import log_file
@@ -49,6 +50,8 @@ def main(arguments: list[str]) -> int:
         NotADirectoryError,
     ) as error:
         message, status = explain(error), 2
+    except ImportError as error:
+        message, status = damaged_installation(error), 1
     except Exception as error:
         with log_file().open("a", encoding="utf-8") as log:
             traceback.print_exception(error, file=log)

@@ -5,6 +5,8 @@ import os
 import zlib
 from pathlib import Path
 
+from engine.base.errors import HeldError
+from engine.base.storage import wait_for
 from engine.data.decoding.image_files import is_hidden
 from engine.data.decoding.images import is_image
 from engine.project.data import Data
@@ -15,7 +17,7 @@ def checksum(data: Data) -> str:
     try:
         found = [*map(_of, (data.source, data.test_source, data.drawings))]
         found += [_of(str(table))] if (table := data.label_table()) else []
-    except OSError:
+    except (OSError, HeldError):
         return ""
     return hashlib.sha256(repr(found).encode()).hexdigest()[:16]
 
@@ -27,6 +29,7 @@ def _of(source: str) -> object:
     if path.is_dir():
         return sorted(_listing(path))
     total = 0
+    wait_for(path)
     with path.open("rb") as file:
         while block := file.read(1 << 22):
             total = zlib.crc32(block, total)

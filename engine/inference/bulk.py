@@ -8,7 +8,7 @@ from pathlib import Path
 from engine.base.errors import InputError
 from engine.base.progress import Progress
 from engine.base.spreadsheet import as_cell
-from engine.base.storage import replacing
+from engine.base.storage import replacing, wait_for
 from engine.inference import tables
 from engine.inference.model import Model
 from engine.kinds import KINDS, kind_of
@@ -18,6 +18,8 @@ from engine.kinds.base import Answered
 def predict(model: Model, inputs: list[Path], progress: Progress) -> Iterator[Answered]:
     if missing := next((path for path in inputs if not path.exists()), None):
         raise InputError(f"There is nothing at {missing}.")
+    for path in inputs:
+        wait_for(path)
     kind, layout, done = kind_of(model.interface), model.interface.source_schema.main, 0
 
     def is_for_the_kind(path: Path) -> bool:

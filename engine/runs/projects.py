@@ -11,7 +11,7 @@ from itertools import count
 from pathlib import Path
 
 from engine.base.errors import InputError
-from engine.base.storage import move, user_folder
+from engine.base.storage import move, user_folder, wait_for
 from engine.project import file
 from engine.project.document import Document
 from engine.runs.guard import check_output
@@ -60,7 +60,8 @@ def save_as(
     staged = new.with_name(f".{own_id}.runs")
     try:
         if runs.folder.is_dir():
-            shutil.copytree(runs.folder, staged, ignore=shutil.ignore_patterns("*.lock", ".new-*"))
+            passing = shutil.ignore_patterns("*.lock", ".new-*")
+            shutil.copytree(runs.folder, staged, ignore=passing, copy_function=_copy)
         for run, its_document in runs.documents():
             Run(staged / run.folder.relative_to(runs.folder)).save_document(moved(its_document))
         aside = _set_aside(new, with_its_file=True)
@@ -81,6 +82,11 @@ def keep_drawings(drawings: Path, project: Path) -> Path:
     copies = (project.with_name(f"{project.stem} drawings {n}.jsonl") for n in count(1))
     copy = next(each for each in copies if not each.exists() or filecmp.cmp(each, drawings, False))
     return copy if copy.exists() else shutil.copyfile(drawings, copy)
+
+
+def _copy(source: str, target: str) -> None:
+    wait_for(Path(source))
+    shutil.copy2(source, target)
 
 
 def _taken_along(source: str, old: Path, new: Path) -> str:

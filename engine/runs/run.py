@@ -10,7 +10,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from engine.base.errors import InputError
+from engine.base.errors import HeldError, InputError
 from engine.base.storage import read_file, remove, write_file
 from engine.data.interface import Interface
 from engine.data.preparation import Encoding
@@ -105,9 +105,10 @@ class Run:
             self.weights.write(weights)
 
     def kept_a_model(self) -> bool:
-        with suppress(InputError):
+        try:
             return self.weights.exists and self.record().status != "failed"
-        return False
+        except InputError as error:  # an older run must not stand in for one that is only held
+            return isinstance(error, HeldError)
 
     # Its model
 
@@ -140,6 +141,8 @@ class Run:
         try:
             sums = self.proof.read().checksums
             return all(_is_whole(self.folder / name, sums.get(name)) for name in MODEL_FILES)
+        except HeldError:
+            raise
         except (InputError, OSError):
             return False
 

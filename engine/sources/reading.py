@@ -9,6 +9,7 @@ import numpy as np
 
 from engine.base.errors import InputError, MissingDataError
 from engine.base.progress import Progress, silent
+from engine.base.storage import wait_for
 from engine.data.dataset import Dataset, divide
 from engine.data.interface import Interface
 from engine.data.labels import places_among
@@ -122,6 +123,7 @@ def _open(data: Data, progress: Progress, kinds: Iterable[Kind]) -> tuple[Source
                 f"There is no data at {path}. "
                 f"Give its new place, or one of {', '.join(BUILT_IN_TITLES)}."
             )
+        wait_for(path)
         if path.is_file() and not path.stat().st_size:
             raise InputError(f"{path.name} is empty.")
     found = next(filter(None, (kind.open(data, progress) for kind in kinds)), None)

@@ -74,7 +74,11 @@ def _troubles(
             trouble, symptom = "dead", f"{silent[step.id]:.0%} of its units never fire."
         elif size is not None and not size < EXPLODING:
             trouble, symptom = "exploding", "Its gradients explode."
-        elif size is not None and size <= VANISHING * last and step.id not in starved:
+        elif (
+            size is not None
+            and (size < VANISHING * last or not (size or dead))
+            and step.id not in starved
+        ):
             trouble, symptom = "vanishing", "Its gradients vanish, so it barely learns."
         else:
             continue

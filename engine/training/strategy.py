@@ -36,8 +36,8 @@ def choose_strategy(graph: Graph, device: Device, earlier: Strategy | None = Non
     passes += (["hash_dropout"] if compiled else []) + (
         ["bfloat16"] if _gains_from_bfloat16(graph, device) else []
     )
-    # Keras would call cuDNN whenever it sees a GPU, which a CPU cannot run.
-    cudnn = device.kind == "gpu"
+    # Keras would call cuDNN whenever it sees a GPU, which neither a compiled step nor a CPU runs.
+    cudnn = device.kind == "gpu" and not compiled
     return Strategy(compiled=compiled, passes=tuple(passes), cudnn=cudnn, made_for=made_for)
 
 

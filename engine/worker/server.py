@@ -8,6 +8,7 @@ import traceback
 
 from engine.base.errors import InputError, MissingDataError, UnlabelledError, explain
 from engine.base.progress import Cancelled
+from engine.base.repair import damaged_installation
 from engine.runs.events import Controls, Event, Message
 from engine.worker.context import Context
 from engine.worker.jobs import Job, Steer
@@ -66,7 +67,8 @@ def failure(error: Exception) -> Failed:
             kind="missing_data" if isinstance(error, MissingDataError) else "input",
         )
     traceback.print_exception(error)
-    return Failed(message=explain(error), kind="crash")
+    said = damaged_installation(error) if isinstance(error, ImportError) else explain(error)
+    return Failed(message=said, kind="crash")
 
 
 def _steer(controls: Controls, order: Steer) -> None:

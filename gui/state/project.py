@@ -6,7 +6,7 @@ import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -24,6 +24,7 @@ from engine.runs import projects
 from engine.runs.projects import open_project, with_new_id
 from engine.runs.runs import Runs
 from gui.state.notice import Notice
+from gui.state.preferences import preferences
 
 SAVE_DELAY_MS, RETRY_MS = 150, 3000
 
@@ -54,7 +55,7 @@ class Project(QObject):
         self.past: list[Document] = []
         self.future: list[Document] = []
         self.path = Path()
-        self.unsaved = self._remembered = False
+        self.unsaved = self._remembered = self._held = False
         self._on_disk: bytes | None = None
         self._lock: FileLock | None = None
         self._timer = QTimer(self, singleShot=True, interval=SAVE_DELAY_MS)
@@ -128,6 +129,7 @@ class Project(QObject):
             self.close()
             self._settle(path, read_file(path), lock)
             self._begin(document)
+            self._offer_edits_set_aside()
         else:
             self.start(document, f"{path.stem} copy")
             self.noticed.emit(
@@ -149,9 +151,11 @@ class Project(QObject):
                 self._write(self.path)
         except (InputError, OSError) as error:
             if isinstance(error, HeldError) and can_wait:
-                QTimer.singleShot(RETRY_MS, self, self._timer.start)
+                self._save_later()
             else:
                 self._save_aside(explain(error))
+        else:
+            self._held = False
         if self.path.exists() and not self._watcher.files():
             self._watcher.addPath(str(self.path))  # replacing a file ends the watch on it
         self.saved.emit()
@@ -243,6 +247,23 @@ class Project(QObject):
             self.noticed.emit(Notice(text, "advice", {"Keep mine": self.undo}))
         self.unsaved = False
 
+    def _save_later(self) -> None:
+        if not self._held:
+            text = f"{self.path.name} is in use by another program. Your edits are saved once it is free."
+            self.noticed.emit(Notice(text, "advice"))
+        self._held = True
+        QTimer.singleShot(RETRY_MS, self, self._timer.start)
+
+    def _offer_edits_set_aside(self) -> None:
+        """Those of a window that closed while the file could not be written."""
+        place = Path(str(preferences().value(key := _aside_key(self.path), "")))
+        preferences().remove(key)
+        if place.is_file():
+            edited, own_id = file.load(place), self.document.id
+            back = partial(self.edit, lambda _: edited.changed(id=own_id))
+            text = f"Your last edits could not be saved, and are in “{place.stem}” under File ▸ Recent."
+            self.noticed.emit(Notice(text, "advice", {"Bring them back": back}))
+
     def _save_aside(self, reason: str) -> None:
         """The file cannot or must not be written, so the edits go on in an untitled copy."""
         try:
@@ -251,6 +272,7 @@ class Project(QObject):
         except (InputError, OSError):
             self.noticed.emit(Notice(f"Your edits are not saved. {reason}", "error"))
             return
+        preferences().setValue(_aside_key(self.path), str(place))
         self._settle(place, self._on_disk)
         self.replaced.emit()
         self.noticed.emit(Notice(f"{reason} Your edits are safe in this untitled copy.", "advice"))
@@ -277,3 +299,7 @@ def _claim(path: Path) -> FileLock | None:
     except Timeout:
         return None
     return lock
+
+
+def _aside_key(path: Path) -> str:
+    return f"set_aside/{hashlib.sha256(bytes(path)).hexdigest()[:16]}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -44,8 +45,11 @@ def run(doing: str, *command: object, **environment: str) -> None:
             _overwrite("")
         if process.returncode:
             log.seek(0)
-            say("\n".join(log.read().decode(errors="replace").splitlines()[-15:]))
-            sys.exit(f"{doing} failed, as said above. Run this again to go on.")
+            said = log.read().decode(errors="replace")
+            say("\n".join(said.splitlines()[-15:]))
+            offline = re.search("(?i)retrying|failed to (fetch|download)|connect", said)
+            cure = "Check the network connection and any proxy, and run" if offline else "Run"
+            sys.exit(f"{doing} failed, as said above. {cure} this again to go on.")
 
 
 def _overwrite(text: str) -> None:

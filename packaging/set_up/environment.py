@@ -34,13 +34,18 @@ class Environment:
         stamp = self._stamp(pins)
         # On Windows, python.exe stays even if the Python behind it has been removed.
         starts = os.name != "nt" or output(str(self.python), "-c", "print(1)")
-        whole = self.python.exists() and program(self.folder, "convas").exists() and starts
+        parts = (self.python, program(self.folder, "convas"), self.folder / "pyvenv.cfg")
+        whole = all(each.exists() for each in parts) and starts
         return bool(whole) and stamp.exists() and stamp.read_text() == self._digest(pins)
 
     def set_up(self) -> None:
         """One that was finished before is brought up to date, and keeps its GPU packages."""
         computer = this_computer(self.root)
-        sound = self.has_been_set_up and suits(self.python, computer)
+        sound = (
+            self.has_been_set_up
+            and (self.folder / "pyvenv.cfg").exists()
+            and suits(self.python, computer)
+        )
         if found := [*obstacles(computer._replace(free_gb=float("inf")) if sound else computer)]:
             sys.exit("\n".join(found))
         if not sound:

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -16,7 +17,7 @@ from engine.runs.projects import save_as
 from engine.runs.runs import Runs
 from engine.sources.reading import load
 from tests import samples
-from tests.helpers import ROOT, convas, on_windows, refusal, refusing
+from tests.helpers import ROOT, convas, duplicate_runs, on_windows, refusal, refusing
 
 
 @pytest.fixture
@@ -110,3 +111,21 @@ def test_names_in_any_alphabet_pass_through_paths_and_pipes(people_file, tmp_pat
         )
     ]
     assert "购买".encode() in said[0] and (folder / "答案.csv").stat().st_size > 1000
+
+
+@pytest.mark.parametrize("name", ["run.json", "model.onnx", "people.csv"])
+def test_a_file_that_cannot_be_read_is_named_and_no_other_stands_in(
+    name, table_project, people_file, monkeypatch
+):
+    duplicate_runs(Runs.of(table_project))
+    held = people_file if name == "people.csv" else Runs.of(table_project).get("2").folder / name
+    monkeypatch.setattr(storage, "patience", 0.02)
+
+    def open_unless_held(path, *arguments, real=Path.open, **keywords):
+        if path == held:
+            raise PermissionError(13, "Permission denied", str(path))
+        return real(path, *arguments, **keywords)
+
+    monkeypatch.setattr(Path, "open", open_unless_held)
+    output = table_project.with_name("answers.csv")
+    assert f"{name} is in use" in refusal("predict", table_project, people_file, "--output", output)

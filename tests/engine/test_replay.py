@@ -77,7 +77,7 @@ def test_captured_steps_do_what_plain_ones_do(ready, caplog):
     graph, dataset = ready
 
     def trained(device, compiled):
-        strategy = choose_strategy(graph, gpus[0]).changed(compiled=compiled, cudnn=device != CPU)
+        strategy = choose_strategy(graph, gpus[0]).changed(compiled=compiled)
         with backend().placement(device):
             steps, loader = Steps(graph, dataset, strategy), Loader(graph, dataset, False)
             if start:

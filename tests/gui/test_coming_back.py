@@ -199,3 +199,19 @@ def test_a_project_that_is_held_for_a_while_is_saved_later_in_its_place(
     assert window.project.unsaved and window.project.path == table_project
     held.clear()
     qtbot.waitUntil(lambda: file.load(table_project).training.epochs == 77)
+
+
+def test_edits_that_could_not_be_saved_on_closing_are_offered_on_opening(
+    open_window, table_project, monkeypatch
+):
+    window, held, notices = open_window(table_project), [table_project], []
+    monkeypatch.setattr("engine.base.storage.patience", 0.02)
+    refusing(monkeypatch, lambda _, path: path in held)
+    window.project.edit(lambda document: edits.set_training(document, epochs=77))
+    window.project.start(window.project.document)
+    held.clear()
+    window.project.noticed.connect(notices.append)
+    window.project.open(table_project)
+    assert window.project.document.training.epochs != 77
+    notices[-1].actions["Bring them back"]()
+    assert window.project.document.training.epochs == 77

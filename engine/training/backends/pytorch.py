@@ -16,7 +16,7 @@ from engine.training.backends.replay import Replay
 
 torch.backends.cudnn.benchmark = True
 LONGEST_TRACED_SERIES = 200
-"""Where cuDNN has no kernel for a recurrent layer, a trace holds each of its time steps."""
+"""A trace holds each time step of a recurrent layer. Longer series go through cuDNN."""
 
 
 class PyTorch:
