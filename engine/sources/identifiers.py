@@ -131,6 +131,10 @@ def names_subjects(column: Column) -> bool:
     return (MANY_SUBJECTS if _says(_PLACE, column) else 3) <= subjects < 0.99 * rows
 
 
+def has_repeats(column: Column) -> bool:
+    return _count(column).repeats
+
+
 class _Count(NamedTuple):
     subjects: int
     rows: int

@@ -21,7 +21,7 @@ from engine.kinds.base import Rows
 from engine.project.data import Data
 from engine.project.schema import INPUT, Schema
 from engine.sources import guesses
-from engine.sources.identifiers import names_subjects
+from engine.sources.identifiers import has_repeats, names_subjects
 from engine.sources.table_files import open_tables
 from engine.sources.table_findings import findings, summarise
 from engine.sources.table_schema import Inference
@@ -73,6 +73,10 @@ class TableSource:
         used += [part for each in found.date_parts.values() for part in each.values()]
         dated = (columns[name].date_order for name in used if name)
         dates = next((each for each in dated if each != "auto"), table.reading.dates)
+        subjects = [c.name for c in columns.values() if c is not target and names_subjects(c)]
+        group = None if task.in_time else found.group
+        if layout.form == "files" and data.split.group is None:  # beside a photo, none is an input
+            group = group or next((n for n in subjects if has_repeats(columns[n])), None)
         schema = Schema(
             task_name=task.name,
             inputs={INPUT: layout},
@@ -81,12 +85,8 @@ class TableSource:
             formats=found.formats(task.target_type == "category"),
             date_parts=found.date_parts,
             has_subtotals=self._subtotals(columns).any(),
-            group=None if task.in_time else found.group,
-            subjects=[
-                c.name
-                for c in columns.values()
-                if layout.form == "records" and c is not target and names_subjects(c)
-            ],
+            group=group,
+            subjects=subjects if layout.form == "records" else (),
             reading=table.reading.changed(dates=dates, rows=each_is, sheet=None, header="auto"),
             file_name=self.paths[0].name,
             asked=data.table,

@@ -7,6 +7,7 @@ import pytest
 from engine.project import file
 from engine.project.data import Data
 from engine.sources.reading import load
+from tests import samples
 from tests.helpers import convas, saved, trained_on
 
 RNG = np.random.default_rng(0)
@@ -175,3 +176,18 @@ def test_a_class_that_blank_cells_give_away_is_named_in_the_model_card(tmp_path)
     project = trained_on(tmp_path, x=X, opened=np.where(kind == "shop", np.nan, SALES), kind=kind)
     convas("export", project, tmp_path / "card.md")
     assert "which rows are of the class shop" in (tmp_path / "card.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize("each", [3, 8])
+def test_photos_of_one_subject_stay_together_and_known_ones_are_told(each, tmp_path):
+    files = [*samples.photos(tmp_path / "photos", 40).rglob("*.*")]
+    table = pd.DataFrame({"file": files, "lesion_id": np.arange(80) // each, "label": [*"ab"] * 40})
+    earlier, project = (
+        saved(tmp_path / "a.csv", **table[np.arange(80) % each > 0]),
+        tmp_path / "p.convas",
+    )
+    assert convas("data", earlier)["group"] == "lesion_id"
+    convas("new", project, "--data", earlier, "--from-scratch", "--set", "training.epochs=1")
+    convas("train", project)
+    scored = convas("evaluate", project, "--on", saved(tmp_path / "b.csv", **table))
+    assert "mix known and new subjects" in str(scored["notes"])
