@@ -177,20 +177,27 @@ def run_check(options: Namespace) -> Reply:
         graph = checked(document, to_train=False)
         code = "\n".join([IMPORTS, "", *(line.text for line in model_lines(graph))])
         return Reply({"code": code}, lambda: code)
+    try:
+        if Path(document.data.source).is_file():
+            _describe(document, path)
+    except InputError as error:
+        return _overview(document, path, str(error))
     return _overview(document, path)
 
 
-def _overview(document: Document, path: Path) -> Reply:
+def _overview(document: Document, path: Path, unreadable: str = "") -> Reply:
+    """`unreadable` says why the data cannot be read."""
     graph = trace(document)
-    found = [
-        {"severity": p.severity, "message": p.message, "fix": p.fix and p.fix.label}
+    sources = map(Path, (document.data.source, document.data.test_source))
+    gone = [f"There is no data at {s}." for s in sources if s.is_absolute() and not s.exists()]
+    found: list[dict[str, str | None]] = [
+        {"severity": "error", "message": message, "fix": None}
+        for message in gone or filter(None, [unreadable])
+    ]
+    found += [
+        {"severity": p.severity, "message": p.message, "fix": p.fix.label if p.fix else None}
         for p in problems(graph)
     ]
-    for source in (document.data.source, document.data.test_source):
-        if Path(source).is_absolute() and not Path(source).exists():
-            found.insert(
-                0, {"severity": "error", "message": f"There is no data at {source}.", "fix": None}
-            )
     layers = [
         {
             "name": s.node.name or s.id,

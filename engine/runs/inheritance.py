@@ -6,8 +6,8 @@ import numpy as np
 
 from engine.base.errors import InputError
 from engine.data.dataset import Dataset
-from engine.data.decoding.cells import spelling
 from engine.data.decoding.layout import plain_name
+from engine.data.labels import places_among
 from engine.data.preparation import Encoding, Feature
 from engine.layers import Conv1D, Dense, Pretrained
 from engine.layers.recurrent import Recurrent
@@ -89,10 +89,7 @@ def _follow_answers(graph: Graph, layers: Layers, then: Encoding, now: Encoding)
     if graph.document.signature.task.reconstructs or not graph.tail:
         return
     head, own = graph.tail[0], layers.get(graph.tail[0].id, [])
-    loose = _places([*map(spelling, then.classes)], [*map(spelling, now.classes)])
-    old = np.where(
-        np.isin(now.classes, then.classes), _places([*then.classes], [*now.classes]), loose
-    )
+    old = places_among(then.classes, now.classes)
     same_target = plain_name(then.target[0]) == plain_name(now.target[0])
     same_answers = same_target and np.array_equal(old, np.arange(len(then.classes)))
     plain = isinstance(head.layer, Dense) and len(head.shape) == 1 and own

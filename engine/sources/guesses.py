@@ -15,9 +15,9 @@ from engine.sources import identifiers
 _TARGET_NAME = re.compile(r"(target|labels?|class|y|outcome):?", re.IGNORECASE)
 _CLASS_NAME = re.compile(r"label|class|type|category|kind|group|digit", re.IGNORECASE)
 _RESULT_NAME = re.compile(r"\b(target|label|outcome|result|response|diagnosis|churn(ed)?)$")
-_MONEY_NAME = re.compile(r"\b(price|sales|revenue|salary|demand)$")
+_MONEY_NAME = re.compile(r"\b(price|sales|revenue|salary|demand)( per \w+)?$")
 _CIRCUMSTANCE_NAME = re.compile(
-    r"\b(year|month|day|weekday|hour|sex|gender|age|country|city|region)$"
+    r"\b(year|month|day|weekday|hour|sex|gender|age|country|state|city|region)$"
 )
 SHORTEST_SERIES = 24
 
@@ -69,7 +69,8 @@ def _promise(column: Column, ends_in_class: bool) -> int:
 def _identifies(column: Column) -> bool:
     distinct = _distinct(column)
     named = distinct >= (5 if column.numeric else 11) and identifiers.is_named_as_one(column)
-    return named or (not column.numeric and distinct > 200) or identifiers.is_personal(column)
+    personal = identifiers.is_personal(column) or identifiers.is_a_persons_id(column)
+    return named or personal or (not column.numeric and distinct > 200)
 
 
 def is_margin(column: Column) -> bool:

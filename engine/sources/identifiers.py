@@ -12,6 +12,7 @@ from engine.base.lazy import pd
 from engine.data.decoding import cells
 from engine.data.decoding.columns import Column
 from engine.project.schema import ColumnType
+from engine.sources.codes import LOOKED_AT, MANY_ROWS, are_whole, explained
 
 
 def _ending_in(nouns: str, only_with_id: str = "") -> re.Pattern[str]:
@@ -34,10 +35,13 @@ _THING = _ending_in(
     "supplier company firm filiale tienda loja magasin"
 )
 _PLACE = _ending_in(
-    "zip zipcode postcode plz zone region district borough ward county state country "
+    "zip zipcode postcode plz zone region district borough ward county state country city town "
     "location neighborhood neighbourhood route brand block lot"
 )
-_CODE = re.compile(r"(^| )(code|cod|zip|zipcode|postcode|type|category|sub ?class)$")
+_CODE = re.compile(
+    r"(^| )(code|cod|zip|zipcode|postcode|type|category|sub ?class"
+    r"|drg|icd ?\d*|cpt|fips|naics|nace|isco|isic|upc|ean)$"  # the standard systems of codes
+)
 _ID = re.compile(r"(^| )(id|identifier|uuid|key|nbr)$")
 _PRIVATE = re.compile(
     r"(^| )((tele|cell|mobile)? ?phone|tel|mobile|fax|e ?mail|ssn|iban|passport|"
@@ -49,8 +53,7 @@ _NAME = re.compile(
     r"|^(full ?name|name|nombre|nom)$"
 )
 _AMOUNT = {"per", "of", "n", "no", "num", "number", "count", "total", "each", "by", "is", "has"}
-FEWEST_SUBJECTS, MANY_SUBJECTS, MANY_ROWS = 5, 15, 5
-LOOKED_AT = 200_000
+FEWEST_SUBJECTS, MANY_SUBJECTS = 5, 15
 
 
 def is_personal(column: Column) -> bool:
@@ -68,6 +71,10 @@ def is_named_as_one(column: Column) -> bool:
     return any(_says(each, column) for each in (_PERSON, _THING, _PLACE, _ID))
 
 
+def is_a_persons_id(column: Column) -> bool:
+    return _says(_PERSON, column) and _says(_ID, column)
+
+
 def by_name(column: Column) -> ColumnType:
     """An id is no input. A category is one, whatever numbers it is written with."""
     if column.type in ("date", "time") or (column.format.unit and not _says(_CODE, column)):
@@ -75,11 +82,10 @@ def by_name(column: Column) -> ColumnType:
     if is_personal(column):
         return "id"
     values = column.values[~column.missing]
-    if column.type == "text" and not (
-        _says(_PERSON, column) or _says(_THING, column) or _says(_ID, column)
-    ):
-        return "text"
-    if column.numeric and not _are_whole(values):
+    if column.type == "text" and not any(_says(each, column) for each in (_PERSON, _THING, _ID)):
+        are_labels = _says(_PLACE, column) and np.mean([*map(len, values[:1000])]) < 20
+        return "category" if are_labels and _count(column).mostly_repeats else "text"
+    if column.numeric and not are_whole(values):
         return column.type
     if not (is_named_as_one(column) or _says(_CODE, column)):
         return column.type
@@ -115,7 +121,7 @@ def grouping(columns: Sequence[Column], target: Column | None) -> Column | None:
         and counts[each.name].subjects >= MANY_SUBJECTS
         and not (_says(_THING, each) or _says(_PLACE, each))
         and target
-        and _explained(each, target) > 0.9
+        and explained(each, target) > 0.9
     ]
     found = [each for each in people if counts[each.name].repeats] or others
     return min(found, key=lambda each: counts[each.name].subjects, default=None)
@@ -143,19 +149,14 @@ class _Count(NamedTuple):
     def repeats(self) -> bool:
         return FEWEST_SUBJECTS <= self.subjects < 0.99 * self.rows
 
+    @property
+    def mostly_repeats(self) -> bool:
+        return self.subjects < 0.75 * self.rows
+
 
 def _count(column: Column) -> _Count:
     values = column.values[~column.missing]
     return _Count(len(pd.unique(values)), len(values))
-
-
-def _are_whole(values: np.ndarray) -> bool:
-    return bool(
-        len(values)
-        and values.min() >= 0
-        and not (values[:1000] % 1).any()
-        and not (values % 1).any()
-    )
 
 
 def _says(pattern: re.Pattern[str], column: Column) -> bool:
@@ -169,67 +170,3 @@ def _says(pattern: re.Pattern[str], column: Column) -> bool:
 def _is_part_of_a_name(column: Column) -> bool:
     found = _NAME.search(" ".join(cells.words(column.name)))
     return bool(found and found[2])
-
-
-class _Means(NamedTuple):
-    """Of the target, for each of a column's values in their order."""
-
-    sizes: np.ndarray
-    means: np.ndarray
-    """[values, 1] of a number's ranks, or [values, classes]."""
-    squares: np.ndarray
-    """The sum of each value's squared deviations from its mean."""
-    variance: float
-
-    @property
-    def explained(self) -> float:
-        """The intraclass correlation: 0 by chance, and 1 if the value fixes the target."""
-        within = self.squares.sum() / max(self.sizes.sum() - len(self.sizes), 1)
-        return float(1 - within / self.variance) if self.variance else 0
-
-
-def _means(column: Column, target: Column) -> _Means:
-    rows = np.flatnonzero(~column.missing & ~target.missing)[:LOOKED_AT]
-    codes = pd.factorize(column.values[rows], sort=True)[0]
-    answers = pd.Series(target.values[rows])
-    commonest = answers.value_counts().index
-    if target.numeric and len(commonest) > 10:
-        y = answers.rank().to_numpy()[:, None]
-    else:
-        y = (answers.to_numpy()[:, None] == commonest[:20].to_numpy()).astype(float)
-    sizes = np.bincount(codes)
-    if not y.size:
-        return _Means(sizes, y, sizes, 0)
-    means = np.column_stack([np.bincount(codes, each) for each in y.T]) / sizes[:, None]
-    squares = np.bincount(codes, np.square(y - means[codes]).sum(axis=1))
-    return _Means(sizes, means, squares, float(y.var(axis=0).sum()))
-
-
-def _explained(column: Column, target: Column) -> float:
-    """0 for a column in which one value prevails, as no subject would."""
-    found = _means(column, target)
-    even = 2 * len(found.sizes) <= found.sizes.sum() >= 4 * found.sizes.max(initial=0)
-    return found.explained if even else 0
-
-
-def has_no_order(column: Column, target: Column) -> bool:
-    """Whether the target differs as much between 7 and 8 as between 7 and 30, and beyond chance."""
-    values = column.values[:LOOKED_AT][~column.missing[:LOOKED_AT]]
-    if column.type != "number" or column.format.unit or not _are_whole(values):
-        return False
-    distinct = len(pd.unique(values))
-    if not 8 <= distinct <= len(values) / MANY_ROWS:
-        return False
-    found = _means(column, target)
-    if found.explained < 0.3 or len(found.sizes) < 8:
-        return False
-    sizes = found.sizes
-    noise = found.squares / np.maximum(sizes - 1, 1) / sizes
-    # Second differences, in which a trend cancels. Of unrelated values they hold six variances.
-    bends = np.square(np.diff(found.means, 2, axis=0)).sum(axis=1) - np.convolve(
-        noise, [1, 4, 1], "valid"
-    )
-    weights = np.min([sizes[:-2], sizes[1:-1], sizes[2:]], axis=0) - 1
-    if np.count_nonzero(weights) < 6 or np.ptp(values) > 3 * distinct:
-        return False
-    return bool(np.average(bends, weights=weights) / 6 > 0.5 * found.explained * found.variance)

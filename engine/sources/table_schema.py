@@ -18,7 +18,7 @@ from engine.data.decoding.layout import plain_name
 from engine.data.decoding.tables import Table
 from engine.project.data import Data
 from engine.project.schema import ColumnFormat, ColumnType, Schema
-from engine.sources import guesses, identifiers
+from engine.sources import codes, guesses, identifiers
 from engine.tasks import TASKS
 
 MOST_CODE_CANDIDATES = 150
@@ -46,6 +46,24 @@ class Inference:
         self.date_parts = self._join_dates()
         self._find_identifiers()
         self.group = self._group()
+
+    def code_candidates(self) -> list[str]:
+        """The columns that only the target can show to be codes."""
+        # Where subjects repeat, any number of theirs, such as their age, would pass for a code.
+        if self.earlier or self.group or not self.target:
+            return []
+        return [n for n in self._unnamed_numbers() if len(codes.possible_codes(self.columns[n]))]
+
+    def find_codes(self, training: np.ndarray) -> None:
+        """By the target of the `training` rows alone, since a column's type shapes the model."""
+        assert self.target
+        target, numbers = self.target.rows(training), dict(self.columns)
+        for name in self.code_candidates():
+            if codes.has_no_order(self.columns[name].rows(training), target):
+                self._retype(name, "category")
+        self.group = self._group()
+        if self.group:  # the rows are split anew, so no other finding stands
+            self.columns |= {name: each for name, each in numbers.items() if name != self.group}
 
     def features(self) -> list[Column]:
         """As the user has chosen, or else those that a network can learn from."""
@@ -128,8 +146,8 @@ class Inference:
     def _read(self, name: str, kind: ColumnType) -> Column:
         choice, written = self.data.choice(name), self._format(name, kind)
         column = read_column(self.table.frame[name], kind, self.table.reading, choice.over(written))
-        if kind == "number" and (codes := missing_codes(column.values[self.own])):
-            written = written.changed(missing=[*dict.fromkeys([*written.missing, *codes])])
+        if kind == "number" and (marks := missing_codes(column.values[self.own])):
+            written = written.changed(missing=[*dict.fromkeys([*written.missing, *marks])])
             column = replace(column, format=choice.over(written))
         return column
 
@@ -180,15 +198,17 @@ class Inference:
                 self._retype(name, "id")
             elif name in self.fresh:
                 self._retype(name, identifiers.by_name(self._own(column)))
-        # Where subjects repeat, any number of theirs, such as their age, would pass for a code.
-        subjects = (
-            identifiers.grouping([*map(self.columns.__getitem__, others)], None),
-            self.data.split.group,
-        )
-        if self.target and len(others) <= MOST_CODE_CANDIDATES and not any(subjects):
-            for name in (each for each in others if each in self.fresh):
-                if identifiers.has_no_order(self._own(self.columns[name]), self._own(self.target)):
-                    self._retype(name, "category")
+        categories = [self.columns[name] for name in others]
+        for name in self._unnamed_numbers():
+            if codes.numbers_a_category(self._own(self.columns[name]), map(self._own, categories)):
+                self._retype(name, "category")
+
+    def _unnamed_numbers(self) -> list[str]:
+        """Those whose type was guessed just now, and that nothing has shown to be codes."""
+        parts = {part for each in self.date_parts.values() for part in each.values()}
+        names = [n for n in self.fresh if n not in parts and self.columns[n] is not self.target]
+        numbers = [name for name in names if self.columns[name].type == "number"]
+        return numbers if len(self.columns) <= MOST_CODE_CANDIDATES else []
 
     def _retype(self, name: str, kind: ColumnType) -> None:
         if kind != self.columns[name].type:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import numpy as np
 from engine.base.errors import InputError
 from engine.base.lazy import pd
 from engine.base.progress import Progress
+from engine.data.dataset import divide
 from engine.data.decoding.cells import category, spelling
 from engine.data.decoding.columns import Column, read_column, show
 from engine.data.decoding.date_parts import read_named
@@ -53,55 +55,17 @@ class TableSource:
         if earlier:
             table.reading = table.reading.changed(dates=earlier.reading.dates)
         found = Inference(table, self.given != TEST, data, earlier, self.progress)
-        columns, target, features = found.columns, found.target, found.features()
-        each_is = data.table.rows
-        if (
-            earlier
-            and found.has_earlier_target
-            and earlier.main.columns == tuple(each.name for each in features)
-        ):
-            each_is = earlier.reading.rows
-        each_is = guesses.row_kind(features, each_is, self.channels)
-        task = TASKS[found.task() or guesses.task(target, features, each_is, len(columns) == 1)]
-        rows = self._rows(columns, features, target, task)
-        layout = next(filter(None, (kind.claim(rows, each_is) for kind in KINDS.values())))
-        if not layout.columns:
-            raise InputError(
-                "No column is left to learn from: all others are ids, free text or unused."
-            )
-        used = [*layout.columns, layout.time_column]
-        used += [part for each in found.date_parts.values() for part in each.values()]
-        dated = (columns[name].date_order for name in used if name)
-        dates = next((each for each in dated if each != "auto"), table.reading.dates)
-        subjects = [c.name for c in columns.values() if c is not target and names_subjects(c)]
-        group = None if task.in_time else found.group
-        if layout.form == "files" and data.split.group is None:  # beside a photo, none is an input
-            group = group or next((n for n in subjects if has_repeats(columns[n])), None)
-        schema = Schema(
-            task_name=task.name,
-            inputs={INPUT: layout},
-            target=target and target.name,
-            columns={name: each.type for name, each in columns.items()},
-            formats=found.formats(task.target_type == "category"),
-            date_parts=found.date_parts,
-            has_subtotals=self._subtotals(columns).any(),
-            group=group,
-            subjects=subjects if layout.form == "records" else (),
-            reading=table.reading.changed(dates=dates, rows=each_is, sheet=None, header="auto"),
-            file_name=self.paths[0].name,
-            asked=data.table,
-            chosen=found.chosen(),
-        )
-        self.inferred = schema, columns
+        schema = self._schema(found)
+        if schema.main.form == "records" and found.code_candidates():
+            with suppress(InputError):  # data that cannot be split is refused when it is read
+                found.find_codes(self._training_rows(schema, found.columns))
+                schema = self._schema(found)
+        self.inferred = schema, found.columns
         return schema
 
     def read(self, schema: Schema) -> Samples:
-        table, task = self.table, TASKS[schema.task_name]
-        columns = self._columns(schema)
-        target = columns.get(schema.target or "")
-        features = [columns[name] for name in schema.needed() if name != schema.target]
-        rows = self._rows(columns, features, target and self._as_target(target, schema), task)
-        rows = replace(rows, totals=self._subtotals(columns)) if schema.has_subtotals else rows
+        table, columns = self.table, self._columns(schema)
+        target, rows = columns.get(schema.target or ""), self._rows_by(schema, columns)
         found = list(findings(rows, schema))
         rows = replace(rows, groups=self._groups(rows, schema))
         samples = KINDS[schema.main.kind].read_rows(rows, schema, self.progress)
@@ -109,7 +73,7 @@ class TableSource:
             samples.groups = rows.groups
         if target and rows.target and not target.numeric:
             columns = columns | {target.name: rows.target}
-        shown, used = [*columns.values()], {each.name for each in features}
+        shown, used = [*columns.values()], {each.name for each in rows.features}
         samples.findings, samples.sheets = found + samples.findings, table.sheets
         samples.columns = [summarise(c, table.frame[c.name], schema, c.name in used) for c in shown]
         samples.preview = [
@@ -135,6 +99,59 @@ class TableSource:
         return schema.changed(
             target="target", columns=schema.columns | {"target": own.columns[own.target]}
         )
+
+    def _schema(self, found: Inference) -> Schema:
+        data, table, earlier = self.data, self.table, found.earlier
+        columns, target, features = found.columns, found.target, found.features()
+        each_is = data.table.rows
+        if (
+            earlier
+            and found.has_earlier_target
+            and earlier.main.columns == tuple(each.name for each in features)
+        ):
+            each_is = earlier.reading.rows
+        each_is = guesses.row_kind(features, each_is, self.channels)
+        task = TASKS[found.task() or guesses.task(target, features, each_is, len(columns) == 1)]
+        rows = self._rows(columns, features, target, task)
+        layout = next(filter(None, (kind.claim(rows, each_is) for kind in KINDS.values())))
+        if not layout.columns:
+            raise InputError(
+                "No column is left to learn from: all others are ids, free text or unused."
+            )
+        used = [*layout.columns, layout.time_column]
+        used += [part for each in found.date_parts.values() for part in each.values()]
+        dated = (columns[name].date_order for name in used if name)
+        dates = next((each for each in dated if each != "auto"), table.reading.dates)
+        subjects = [c.name for c in columns.values() if c is not target and names_subjects(c)]
+        group = None if task.in_time else found.group
+        if layout.form == "files" and data.split.group is None:  # beside a photo, none is an input
+            group = group or next((n for n in subjects if has_repeats(columns[n])), None)
+        return Schema(
+            task_name=task.name,
+            inputs={INPUT: layout},
+            target=target and target.name,
+            columns={name: each.type for name, each in columns.items()},
+            formats=found.formats(task.target_type == "category"),
+            date_parts=found.date_parts,
+            has_subtotals=self._subtotals(columns).any(),
+            group=group,
+            subjects=subjects if layout.form == "records" else (),
+            reading=table.reading.changed(dates=dates, rows=each_is, sheet=None, header="auto"),
+            file_name=self.paths[0].name,
+            asked=data.table,
+            chosen=found.chosen(),
+        )
+
+    def _training_rows(self, schema: Schema, columns: dict[str, Column]) -> np.ndarray:
+        rows = self._rows_by(schema, columns)
+        samples = KINDS[schema.main.kind].read_rows(rows, schema, self.progress)
+        return np.asarray(np.flatnonzero(rows.known)[divide(samples, self.data).sets.training])
+
+    def _rows_by(self, schema: Schema, columns: dict[str, Column]) -> Rows:
+        target, task = columns.get(schema.target or ""), TASKS[schema.task_name]
+        features = [columns[name] for name in schema.needed() if name != schema.target]
+        rows = self._rows(columns, features, target and self._as_target(target, schema), task)
+        return replace(rows, totals=self._subtotals(columns)) if schema.has_subtotals else rows
 
     def _earlier(self) -> Schema | None:
         """The stored schema, if it is about this table or more of the same."""

@@ -4,8 +4,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from engine.data.decoding.columns import Column
 from engine.project import file
 from engine.project.data import Data
+from engine.sources.codes import has_no_order
 from engine.sources.reading import load
 from tests import samples
 from tests.helpers import convas, saved, trained_on
@@ -105,6 +107,55 @@ def test_a_shop_is_a_category_that_the_model_learns(name, tmp_path):
 def test_whole_numbers_are_codes_by_their_name_or_their_lack_of_order(name, target, kind, tmp_path):
     facts = convas("data", saved(tmp_path / "a.csv", **{name: WHO}, x=X[::-1], y=target))
     assert (column(facts, name)["type"], facts["group"]) == (kind, None)
+
+
+def test_held_out_targets_do_not_decide_that_numbers_are_codes(tmp_path):
+    kind = (X > 0).astype(int)
+    source = str(saved(tmp_path / "a.csv", a=WHO, x=X, y=kind))
+    settings = Data(source=source, target="y", task="regression", split={"test": 0.85})
+    held_out = np.ones(800, bool)
+    held_out[load(settings).sets.training] = False
+    # The same targets in each set, so the same split; but held-out ones now follow the code.
+    codes = np.where(held_out, np.argsort(np.argsort(SALES[:800:20]))[WHO % 20 + 20 * kind], WHO)
+    saved(tmp_path / "a.csv", a=codes, x=X, y=kind)
+    assert has_no_order(*(Column("", "number", v.astype(float), {}) for v in (codes, kind)))
+    assert load(settings).interface.source_schema.columns["a"] == "number"
+
+
+def test_many_codes_show_by_a_small_effect(tmp_path):
+    rng = np.random.default_rng(0)
+    film, minutes = rng.integers(0, 300, (2, 30_000))
+    liked = rng.normal(0, 0.3, 300)[film] + minutes / 300 + rng.normal(size=30_000)
+    facts = convas("data", saved(tmp_path / "a.csv", a=film, b=minutes, y=liked.round(3)))
+    assert [column(facts, name)["type"] for name in "ab"] == ["category", "number"]
+
+
+@pytest.mark.parametrize(("numbers", "kind"), [(WHO, "category"), (WHO * 25, "number")])
+def test_numbers_that_another_column_spells_out_are_codes(numbers, kind, tmp_path):
+    names = [f"kind {each}" for each in WHO]
+    facts = convas("data", saved(tmp_path / "a.csv", st=numbers, spelled=names, y=X))
+    assert column(facts, "st")["type"] == kind
+
+
+def test_towns_that_repeat_are_categories(tmp_path):
+    towns = [f"New Town {each}" for each in np.arange(800) % 500]
+    assert column(convas("data", saved(tmp_path / "a.csv", city=towns, y=X)), "city")["type"] == (
+        "category"
+    )
+
+
+def test_a_persons_id_is_not_the_guessed_target(tmp_path):
+    columns = {"Price Per Unit": X, "Quantity": WHO, "Survey ResponseID": [*"abcd"] * 200}
+    assert convas("data", saved(tmp_path / "a.csv", **columns))["target"] == "Price Per Unit"
+
+
+def test_check_names_a_group_column_that_is_gone(tmp_path):
+    data, project = saved(tmp_path / "a.csv", ward=WHO, **TRAITS, y=X), tmp_path / "p.convas"
+    convas("new", project, "--data", data, "--column", "ward=group")
+    assert not convas("check", project)["problems"]
+    saved(data, unit=WHO, **TRAITS, y=X)
+    [problem] = convas("check", project)["problems"]
+    assert problem["severity"] == "error" and "no column ward" in problem["message"]
 
 
 def test_no_export_holds_personal_details_that_are_no_input(tmp_path):
