@@ -5,6 +5,7 @@ from engine.training.steps import Steps, Sums
 
 
 def first_steps(graph, dataset, strategy, count):
+    dataset = dataset.for_network(graph)
     steps = Steps(graph, dataset, strategy)
     block = next(Loader(graph, dataset, strategy.compiled).blocks(0))
     batches, rates = ops.convert_to_tensor(block.batches), ops.full([len(block.batches)], 0.003)

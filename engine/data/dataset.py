@@ -23,6 +23,7 @@ from engine.onnx_tools.runner import Feed, in_batches
 from engine.project import edits
 from engine.project.data import Data, Split
 from engine.project.document import Document
+from engine.project.graph import Graph
 from engine.project.signature import Signature
 from engine.tasks import Task
 
@@ -41,6 +42,16 @@ class Dataset:
     """What the split's settings chose, where it was made from them."""
     remarks: list[Finding] = field(default_factory=list)
     """Why samples that were to be held out are not."""
+
+    def for_network(self, graph: Graph) -> "Dataset":
+        """Packed as that network takes it."""
+        return self._for_embedding if graph.embeds else self
+
+    @cached_property
+    def _for_embedding(self) -> "Dataset":
+        inputs = self.samples.inputs.for_embedding()
+        same = inputs is self.samples.inputs
+        return self if same else replace(self, samples=replace(self.samples, inputs=inputs))
 
     @cached_property
     def preparation(self) -> Preparation:
@@ -96,7 +107,8 @@ class Dataset:
     @property
     def encoding(self) -> Encoding:
         return Encoding(
-            features=self.preparation.features,
+            features=() if self.preparation.embedded else self.preparation.features,
+            embedded=self.preparation.embedded,
             target=(self.interface.target or "", *self.target_scale),
             classes=self.samples.original_labels if self.task.classifies else (),
         )

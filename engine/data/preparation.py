@@ -19,6 +19,15 @@ Feature = tuple[str, float, float]
 """A name, and the mean and deviation that the value is standardised with."""
 
 
+class Embedded(Settings):
+    """The names of what an embedding takes, in order."""
+
+    numbers: tuple[str, ...]
+    flags: tuple[str, ...]
+    categories: dict[str, tuple[str, ...]]
+    """Each column's values, after the one that stands for all others."""
+
+
 class Encoding(Settings):
     """What a network's first and last values stand for, so that weights can follow them."""
 
@@ -26,6 +35,7 @@ class Encoding(Settings):
     """Along the input's last axis. Images have none."""
     target: Feature
     classes: tuple[str, ...]
+    embedded: Embedded | None = None
 
 
 @dataclass(frozen=True)
@@ -40,6 +50,8 @@ class Preparation:
     deviation: tuple[float, ...] = (1.0,)
     """From features back to the user's units, for a network that reconstructs its input."""
     features: tuple[Feature, ...] = ()
+    embedded: Embedded | None = None
+    """Where the packed values are made for an embedding, and the features only for baselines."""
 
     def packer(self, threads: int = 0) -> Session:
         """Runs the graph only as far as the packed values."""

@@ -43,6 +43,10 @@ class Inputs(Protocol):
 
     def take(self, rows: np.ndarray) -> "Inputs": ...
 
+    def for_embedding(self) -> "Inputs":
+        """Whose packed form is what an embedding takes."""
+        return self
+
     def in_memory(self) -> "Inputs":
         """With no need of any file, for another computer."""
         return self

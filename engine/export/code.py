@@ -31,15 +31,13 @@ def source(value: Any) -> str:
         *map(source, value.values),
         *(f"{k}={source(v)}" for k, v in value.keywords.items()),
     ]
-    prefix = "keras." if "." in value.name and not value.name.startswith("layers.") else ""
-    return f"{prefix}{value.name}({', '.join(arguments)})"
+    prefix = "" if value.file or value.name.startswith("layers.") else "keras."
+    return f"{prefix}{value.function}({', '.join(arguments)})"
 
 
 def model_lines(graph: Graph) -> list[Line]:
     """Sequential for a plain stack, functional for branches."""
-    inputs = {
-        n: f"keras.Input({each.shape})" for n, each in graph.document.signature.inputs.items()
-    }
+    inputs = {name: f"keras.Input({shape})" for name, shape in graph.inputs.items()}
     (main, first), *others = inputs.items()
     if not others and all(len(step.inputs) == 1 for step in graph.path):
         stack = [
@@ -69,12 +67,9 @@ def model_lines(graph: Graph) -> list[Line]:
 
 
 def _named(graph: Graph, node_id: str) -> list[Call]:
-    """Only pretrained networks need a name, to be found when their weights are loaded."""
+    """Only whole models get a name, by which pretrained weights find theirs."""
     calls = graph.steps[node_id].calls()
-    return [
-        c if "." in c.name else Call(c.name, c.values, c.keywords | {"name": node_id})
-        for c in calls
-    ]
+    return [Call(c.name, c.values, c.keywords | {"name": node_id}) if c.file else c for c in calls]
 
 
 def samples_beside(script: Path) -> Path:

@@ -29,10 +29,7 @@ def diagram(graph: Graph) -> str:
             path = f"M{x1},{y1 + 21} C{x1 - 60},{y1 + 21} {x2 - 60},{y2 + 21} {x2},{y2 + 21}"
         shapes.append(f'<path d="{path}" fill="none" stroke="{GREY}" stroke-width="2"/>')
     texts = {
-        **{
-            name: ("Data", f"{show_shape(each.shape)} values")
-            for name, each in document.signature.inputs.items()
-        },
+        **{name: ("Data", f"{show_shape(shape)} values") for name, shape in graph.inputs.items()},
         OUTPUT: ("Answer", document.signature.task_name.capitalize()),
     }
     for node in document.nodes:

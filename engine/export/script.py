@@ -29,6 +29,7 @@ Cells = list[tuple[str, str]]
 
 def write_script(graph: Graph, dataset: Dataset, path: Path) -> Path:
     """Gives the place of the samples."""
+    dataset = dataset.for_network(graph)
     samples, is_notebook = samples_beside(path), path.suffix.lower() == ".ipynb"
     cells = [
         ("Load the samples", _loading(graph, samples.name, is_notebook)),
@@ -37,7 +38,7 @@ def write_script(graph: Graph, dataset: Dataset, path: Path) -> Path:
         ("Train and evaluate", training_code(graph, dataset)),
     ]
     with replacing(samples) as scratch:
-        np.savez_compressed(scratch, **_samples(dataset))
+        np.savez_compressed(scratch, **_samples(graph, dataset))
     script = "\n\n".join(f"# %% {title}\n{code}\n" for title, code in cells)
     write_file(path, _notebook(cells) if is_notebook else script)
     return samples
@@ -67,11 +68,15 @@ def _loading(graph: Graph, samples: str, is_notebook: bool) -> str:
 
 
 def _network(graph: Graph) -> Cells:
-    cells, code = [], "\n".join(line.text for line in model_lines(graph))
+    code = "\n".join(line.text for line in model_lines(graph))
+    needed = {call.file for step in graph.path for call in step.calls()} - {""}
+    cells = [
+        (name.capitalize(), (files("engine") / "training" / f"{name}.py").read_text("utf-8"))
+        for name in sorted(needed)
+    ]
     for step in graph.path:
         if isinstance(layer := step.layer, Pretrained):
-            backbones = (files("engine") / "training" / "backbones.py").read_text(encoding="utf-8")
-            cells, download = [("Pretrained networks", backbones)], BACKBONES[layer.model].download
+            download = BACKBONES[layer.model].download
             code += "\n\n" + _piece(
                 "pretrained",
                 node=step.id,
@@ -88,6 +93,10 @@ def _preparing(graph: Graph, dataset: Dataset) -> str:
     if dataset.interface.main.pixels:
         white = 1 if dataset.data.scale else 255
         inputs = _piece("pixels", divisor=255 // white)
+    elif names := preparation.embedded:
+        inputs = _piece(
+            "columns", numbers=names.numbers, flags=names.flags, categories=(*names.categories,)
+        )
     else:
         listed = "".join(f"    {each!r},\n" for each in preparation.features)
         inputs = _piece("features", features=Name(f"[\n{listed}]"))
@@ -95,12 +104,14 @@ def _preparing(graph: Graph, dataset: Dataset) -> str:
     return f"{inputs}\n\n{targets}"
 
 
-def _samples(dataset: Dataset) -> dict[str, Any]:
+def _samples(graph: Graph, dataset: Dataset) -> dict[str, Any]:
     arrays = dataset.sets._asdict()
     if dataset.samples.targets is not None:
         arrays["targets"] = dataset.samples.targets
     if dataset.interface.main.pixels:
         return arrays | {"pixels": dataset.packed}
+    if graph.embeds:
+        return arrays | {"features": dataset.packed}
     prepare = session(dataset.preparation.model)
     feeds = dataset.samples.inputs.raw(np.arange(len(dataset.samples)))
     return arrays | {"features": np.concatenate([run(prepare, each)[FEATURES] for each in feeds])}

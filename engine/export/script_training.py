@@ -26,15 +26,22 @@ def training_code(graph: Graph, dataset: Dataset) -> str:
         model = "augmented"
         layers = ["keras.Input(x.shape[1:])", *map(source, changes), "model"]
         lines.append(f"{model} = keras.Sequential([{_one_a_line(layers)}])")
-    compiled = [
-        f"optimizer={source(optimizer)}",
-        f"loss={source(loss_call(graph))}",
-        f"metrics=[{source(_metric(graph))}]",
-    ]
+    fitted, compiled = model, [f"optimizer={source(optimizer)}", f"loss={source(loss_call(graph))}"]
+    scored = [*compiled[bool(graph.members) :], f"metrics=[{source(_metric(graph))}]"]
+    if graph.members:
+        fitted = "members"
+        lines += [
+            "# Each member learns from its own loss, so training ends before their mean is taken.",
+            "members = keras.Model(model.inputs[0], model.layers[-2].output)",
+            *([f"members = keras.Sequential([*{model}.layers[:-1], members])"] if changes else []),
+            f"each = np.repeat(y[:, None], {graph.members}, axis=1)",
+            f"members.compile({_one_a_line(compiled)})",
+        ]
+    arguments = _fit_arguments(training, dataset, "each" if graph.members else "y")
     set_name = next(name for name in SETS[::-1] if len(getattr(dataset.sets, name)))
     lines += [
-        f"{model}.compile({_one_a_line(compiled)})",
-        f"{model}.fit({_one_a_line(_fit_arguments(training, dataset))})",
+        f"{model}.compile({_one_a_line(scored)})",
+        f"{fitted}.fit({_one_a_line(arguments)})",
         f"scores = {model}.evaluate(x[{set_name}], y[{set_name}], verbose=0, return_dict=True)",
         f'print("On the {set_name} set:", scores)',
     ]
@@ -53,17 +60,17 @@ def _metric(graph: Graph) -> Call | str:
     return "accuracy"
 
 
-def _fit_arguments(training: Training, dataset: Dataset) -> list[str]:
+def _fit_arguments(training: Training, dataset: Dataset, y: str) -> list[str]:
     arguments = [
         "x[training]",
-        "y[training]",
+        f"{y}[training]",
         f"batch_size={training.batch_size}",
         f"epochs={training.epochs}",
     ]
     watched, callbacks = "loss", []
     if len(dataset.sets.validation):
         watched = "val_loss"
-        arguments.append("validation_data=(x[validation], y[validation])")
+        arguments.append(f"validation_data=(x[validation], {y}[validation])")
     if training.patience:
         stopping = {"patience": training.patience, "restore_best_weights": True}
         callbacks.append(Call("callbacks.EarlyStopping", (watched,), stopping))
@@ -73,5 +80,10 @@ def _fit_arguments(training: Training, dataset: Dataset) -> list[str]:
     if callbacks:
         arguments.append(f"callbacks=[{', '.join(map(source, callbacks))}]")
     if (weights := dataset.class_weights(training.class_weights)) is not None:
-        arguments.append(f"class_weight={dict(enumerate(weights.astype(float).round(4).tolist()))}")
+        listed = weights.astype(float).round(4).tolist()
+        arguments.append(
+            f"class_weight={dict(enumerate(listed))}"
+            if y == "y"
+            else f'sample_weight=np.take({listed}, data["targets"][training, None])'
+        )
     return [*arguments, "verbose=2"]

@@ -20,7 +20,9 @@ from engine.export.proof import TOLERANCE, MismatchError, difference, latency
 from engine.inference.model import Model
 from engine.onnx_tools.builder import Builder, chain
 from engine.onnx_tools.runner import Feed, run, session
-from engine.onnx_tools.tensor_names import FEATURES, LAST_LAYER
+from engine.onnx_tools.tensor_names import LAST_LAYER
+from engine.project.graph import trace
+from engine.project.schema import INPUT
 from engine.runs.run import Run
 from engine.tasks.metrics import headline
 
@@ -34,13 +36,14 @@ LARGE = 20_000
 def network_only(trained: Run, batch: int | None) -> bytes:
     """Takes prepared floats as `input`, and gives the last layer's `output`."""
     network = onnx.load_from_string(trained.network_file.read_bytes())
-    shape = trained.document().signature.shape
+    taken = network.graph.input[0].name
+    shape = trace(trained.document()).shapes[INPUT]
     last = next(
         each for each in network.graph.output if each.name == LAST_LAYER
     ).type.tensor_type.shape
     before, after = Builder("in"), Builder("out")
     before.output(
-        FEATURES, before.input("input", np.float32, [batch or "batch", *shape]), np.float32, []
+        taken, before.input("input", np.float32, [batch or "batch", *shape]), np.float32, []
     )
     after.output(
         "output", LAST_LAYER, np.float32, [batch or "batch", *(d.dim_value for d in last.dim[1:])]
@@ -56,7 +59,7 @@ def network_only(trained: Run, batch: int | None) -> bytes:
     del folded.opset_import[:]
     folded.opset_import.extend(joined.opset_import)
     values = np.random.default_rng(0).random((batch or 3, *shape), np.float32)
-    expected = run(session(chain([network], [LAST_LAYER])), {FEATURES: values})[LAST_LAYER]
+    expected = run(session(chain([network], [LAST_LAYER])), {taken: values})[LAST_LAYER]
     if not difference(run(session(folded), {"input": values})["output"], expected) <= TOLERANCE:
         raise MismatchError(
             "The bare network disagrees with the trained one, so nothing was written."

@@ -8,7 +8,9 @@ from pydantic import BeforeValidator, SerializeAsAny
 from engine.layers.activation import Activation, LeakyReLU
 from engine.layers.base import Family, Layer, Shape, ShapeError, show_shape
 from engine.layers.convolution import Conv1D, Conv2D, Conv2DTranspose
-from engine.layers.dense import Dense
+from engine.layers.dense import Dense, Units
+from engine.layers.embedding import ColumnEmbedding, Columns
+from engine.layers.ensemble import Ensemble, EnsembleHead
 from engine.layers.merge import Add, Concatenate
 from engine.layers.pooling import GlobalAveragePooling1D, GlobalAveragePooling2D, MaxPooling2D
 from engine.layers.pretrained import Pretrained
@@ -18,10 +20,11 @@ from engine.layers.reshape import Flatten, Reshape
 from engine.layers.shape import UpSampling2D
 
 __all__ = [
-    "LAYERS", "LSTM", "Activation", "Add", "AnyLayer", "BatchNormalization", "Concatenate",
-    "Conv1D", "Conv2D", "Conv2DTranspose", "Dense", "Dropout", "Family", "Flatten",
-    "GlobalAveragePooling1D", "GlobalAveragePooling2D", "Layer", "LeakyReLU", "MaxPooling2D",
-    "Pretrained", "Reshape", "Shape", "ShapeError", "UpSampling2D", "show_shape",
+    "LAYERS", "LSTM", "Activation", "Add", "AnyLayer", "BatchNormalization", "ColumnEmbedding",
+    "Columns", "Concatenate", "Conv1D", "Conv2D", "Conv2DTranspose", "Dense", "Dropout", "Ensemble",
+    "EnsembleHead", "Family", "Flatten", "GlobalAveragePooling1D", "GlobalAveragePooling2D",
+    "Layer", "LeakyReLU", "MaxPooling2D", "Pretrained", "Reshape", "Shape", "ShapeError", "Units",
+    "UpSampling2D", "show_shape",
 ]  # fmt: skip
 
 

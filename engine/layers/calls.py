@@ -45,9 +45,18 @@ def differs_from_keras(kind: str, name: str, value: Any) -> bool:
 class Call:
     """`keras.<name>(*values, **keywords)`. Arguments are plain values or further calls.
 
-    A name without a dot is a function of `engine.training.backbones`.
+    `file:function` names a function in `engine/training` that builds a model from Keras's layers.
     """
 
     name: str
     values: tuple[Any, ...] = ()
     keywords: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def file(self) -> str:
+        """Empty for what Keras itself has."""
+        return self.name.rpartition(":")[0]
+
+    @property
+    def function(self) -> str:
+        return self.name.rpartition(":")[2]

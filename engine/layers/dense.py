@@ -1,4 +1,4 @@
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
@@ -10,13 +10,10 @@ from engine.layers.reshape import Flatten
 HIDDEN_UNITS = 128
 
 
-class Dense(Weighted):
-    """Connects every input to every unit. As the last layer it takes its size from the data."""
+class Units(Weighted):
+    """Fully connected units. Those of the last layer can be settled by the data."""
 
-    family = Family.DENSE
-    title = "Dense"
     positional = ("units",)
-    own_fields = (*Weighted.own_fields, "per_position")
 
     units: Annotated[int | None, Unset("Auto")] = Field(
         None,
@@ -27,14 +24,26 @@ class Dense(Weighted):
     activation: Literal["auto"] | ActivationName = Field(
         "auto", description="Auto suits the task in the last layer, and is ReLU elsewhere"
     )
-    per_position: Annotated[bool, MORE] = Field(
-        False, description="Work on each step or pixel alone, instead of needing a flat input"
-    )
 
-    def settled(self, units: int = HIDDEN_UNITS, activation: str = "relu") -> "Dense":
+    def settled(self, units: int = HIDDEN_UNITS, activation: str = "relu") -> Self:
         """With these values in place of Auto."""
         chosen = activation if self.activation == "auto" else self.activation
         return self.model_copy(update={"units": self.units or units, "activation": chosen})
+
+    def summary(self) -> str:
+        return joined(count(self.units or HIDDEN_UNITS, "unit"), self.activation_label())
+
+
+class Dense(Units):
+    """Connects every input to every unit. As the last layer it takes its size from the data."""
+
+    family = Family.DENSE
+    title = "Dense"
+    own_fields = (*Weighted.own_fields, "per_position")
+
+    per_position: Annotated[bool, MORE] = Field(
+        False, description="Work on each step or pixel alone, instead of needing a flat input"
+    )
 
     def output_shape(self, inputs: list[Shape]) -> Shape:
         if len(inputs[0]) > 1 and not self.per_position:
@@ -44,6 +53,3 @@ class Dense(Weighted):
 
     def kernel_weights(self, shape: Shape, output: Shape) -> int:
         return shape[-1] * output[-1]
-
-    def summary(self) -> str:
-        return joined(count(self.units or HIDDEN_UNITS, "unit"), self.activation_label())

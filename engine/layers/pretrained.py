@@ -75,4 +75,4 @@ class Pretrained(Layer):
         return joined(label_of(self.model), "unfrozen" if self.trainable else "frozen")
 
     def calls_on(self, shape: Shape) -> list[Call]:
-        return [Call(self.model, (shape,), {"trainable": self.trainable})]
+        return [Call(f"backbones:{self.model}", (shape,), {"trainable": self.trainable})]

@@ -13,6 +13,7 @@ from engine.layers import (
     GlobalAveragePooling1D,
     GlobalAveragePooling2D,
     Pretrained,
+    Units,
 )
 from engine.layers.pooling import Pooling
 from engine.layers.recurrent import Recurrent
@@ -107,7 +108,7 @@ def _dense(graph: Graph, step: Step) -> Advice:
     below = graph.readers(step.id)
     while len(below) == 1 and below[0].layer.family is Family.REGULARISE:
         below = graph.readers(below[0].id)
-    if step.activation == "linear" and any(isinstance(each.layer, Dense) for each in below):
+    if step.activation == "linear" and any(isinstance(each.layer, Units) for each in below):
         message = "has no activation, so with the next Dense it can learn only what one layer can."
         fix = by_setting("Use ReLU", step.id, activation="relu")
         yield step.id, f"{graph.label(step.id)} {message}", fix

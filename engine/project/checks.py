@@ -5,7 +5,17 @@ from collections.abc import Iterator
 import psutil
 
 from engine.base.errors import InputError
-from engine.layers import Dense, Flatten, Layer, Reshape, ShapeError, show_shape
+from engine.layers import (
+    Dense,
+    Ensemble,
+    EnsembleHead,
+    Flatten,
+    Layer,
+    Reshape,
+    ShapeError,
+    Units,
+    show_shape,
+)
 from engine.layers.base import count
 from engine.layers.fields import Spatial
 from engine.layers.pooling import GlobalPooling
@@ -73,6 +83,8 @@ def _wrong_output(graph: Graph) -> Iterator[Problem]:
     signature, shape = graph.document.signature, graph.shapes[graph.output]
     wanted = signature.outputs[0]
     layers: list[Layer] = [Flatten(), Dense()] if len(shape) > 1 else [Dense()]
+    if len(shape) == 2 and any(isinstance(step.layer, Ensemble) for step in graph.path):
+        layers = [EnsembleHead()]
     layers += [Reshape(target_shape=wanted)] if len(wanted) > 1 else []
     fix = by_inserting(f"Add {' and '.join(layer.title for layer in layers)}", OUTPUT, *layers)
     if shape in signature.outputs:
@@ -83,7 +95,7 @@ def _wrong_output(graph: Graph) -> Iterator[Problem]:
     place = OUTPUT
     if graph.tail and len(shape) == len(wanted):
         head = graph.tail[0]
-        if isinstance(head.layer, Dense) and len(shape) == 1:
+        if isinstance(head.layer, Units) and len(shape) == 1:
             place, fix = head.id, by_setting("Take the size from the data", head.id, units=None)
         elif hasattr(head.layer, "filters") and head.shape[:-1] == wanted[:-1]:
             label = f"Use {count(wanted[-1], 'filter')}"

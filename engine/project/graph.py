@@ -6,7 +6,22 @@ from functools import cached_property
 from math import prod
 from typing import TypeVar
 
-from engine.layers import Activation, Dense, Family, Flatten, Layer, Reshape, Shape, ShapeError
+from engine.layers import (
+    Activation,
+    ColumnEmbedding,
+    Columns,
+    Dense,
+    Ensemble,
+    EnsembleHead,
+    Family,
+    Flatten,
+    Layer,
+    Reshape,
+    Shape,
+    ShapeError,
+    Units,
+)
+from engine.layers.base import Remedy
 from engine.layers.calls import Call
 from engine.project.document import Document, Node
 from engine.project.schema import INPUT
@@ -67,6 +82,21 @@ class Graph:
         return [step for step in self.steps.values() if step.id in self.used]
 
     @property
+    def inputs(self) -> dict[str, Shape]:
+        return {name: self.shapes[name] for name in self.document.signature.inputs}
+
+    @property
+    def embeds(self) -> bool:
+        """Whether it takes a table's columns as they are, instead of one-hot."""
+        return _embedded_columns(self.document) is not None
+
+    @property
+    def members(self) -> int:
+        """Of the ensemble whose mean is the answer, or 0."""
+        last = self.steps.get(self.output)
+        return last.input_shape[0] if last and isinstance(last.layer, EnsembleHead) else 0
+
+    @property
     def parameters(self) -> int:
         return sum(step.parameters for step in self.path)
 
@@ -125,7 +155,10 @@ class Graph:
 
 def trace(document: Document) -> Graph:
     graph = Graph(document, shapes={n: each.shape for n, each in document.signature.inputs.items()})
+    if columns := _embedded_columns(document):
+        graph.shapes[INPUT] = (columns.width,)
     head_id, head = _head(document)
+    ensembles: set[str] = set()
     stand_in: dict[str, str] = {}
     feeds: dict[str, tuple[str, ...]] = {}
     for node in document.nodes:
@@ -137,8 +170,15 @@ def trace(document: Document) -> Graph:
             continue
         shapes = [graph.shapes[each] for each in inputs]
         layer = head if head and node.id == head_id else node.layer
-        layer = layer.settled() if isinstance(layer, Dense) else layer
+        layer = layer.settled() if isinstance(layer, Units) else layer
+        has_members = inputs[0] in ensembles and len(shapes[0]) == 2
+        if isinstance(layer, Dense) and has_members and node.id != head_id:
+            layer = layer.changed(per_position=True)
+        if has_members or isinstance(layer, Ensemble):
+            ensembles.add(node.id)
         try:
+            if columns and node.enabled and INPUT in inputs:
+                layer = _on_columns(layer, columns)
             graph.shapes[node.id] = layer.output_shape(shapes) if node.enabled else shapes[0]
         except ShapeError as error:
             graph.misfits[node.id] = error
@@ -159,20 +199,45 @@ def usual_activation(document: Document, units: int) -> str:
     return signature.task.activation(units, signature.main.pixels and document.data.scale)
 
 
+def _embedded_columns(document: Document) -> Columns | None:
+    """The table's, if an embedding that leads to the output comes straight after it."""
+    signature = document.signature
+    if not any(isinstance(node.layer, ColumnEmbedding) for node in document.nodes):
+        return None
+    first, wired = {INPUT}, document.upstream(document.output)
+    for node in (each for each in document.nodes if each.inputs[0] in first):
+        if not node.enabled:
+            first.add(node.id)
+        elif isinstance(node.layer, ColumnEmbedding) and node.id in wired:
+            suits = len(signature.shape) == 1 and not signature.task.reconstructs
+            return signature.main.columns or Columns(numbers=signature.shape[0]) if suits else None
+    return None
+
+
+def _on_columns(layer: Layer, columns: Columns) -> Layer:
+    if isinstance(layer, ColumnEmbedding):
+        return layer.on(columns)
+    raise ShapeError(
+        "gets the columns as an embedding takes them, with categories as mere indices",
+        Remedy("Insert an embedding", insert=ColumnEmbedding()),
+    )
+
+
 def _passes_on(layer: Layer) -> bool:
     passive = layer.family in (Family.REGULARISE, Family.ACTIVATION)
     return passive or isinstance(layer, Reshape | Flatten)
 
 
-def _head(document: Document) -> tuple[str, Dense | None]:
+def _head(document: Document) -> tuple[str, Units | None]:
     """The Dense layer that gives the answer, sized for the data."""
     wanted, activated = document.output, False
     for node in reversed(document.nodes):
         if node.id != wanted:
             continue
-        if node.enabled and isinstance(node.layer, Dense):
+        if node.enabled and isinstance(node.layer, Units):
             output = document.signature.outputs[0]
-            units = node.layer.units or (output[-1] if node.layer.per_position else prod(output))
+            per_position = isinstance(node.layer, Dense) and node.layer.per_position
+            units = node.layer.units or (output[-1] if per_position else prod(output))
             activation = "linear" if activated else usual_activation(document, units)
             return node.id, node.layer.settled(units, activation)
         if node.enabled and not _passes_on(node.layer):

@@ -5,6 +5,7 @@ from typing import Annotated, Self
 from pydantic import Field
 
 from engine.base.settings import Settings
+from engine.layers import Columns
 from engine.project.data import Size
 from engine.project.schema import INPUT
 from engine.tasks import TASKS, Task, TaskName
@@ -20,6 +21,8 @@ class Input(Settings):
     """Its values are bytes, which scaling brings to between 0 and 1."""
     drawn: bool = False
     """It is a drawing, so the pad suits it."""
+    columns: Columns | None = None
+    """Of a table, as an embedding takes them."""
 
 
 class HasInputs(Settings):

@@ -8,8 +8,8 @@ from engine.base.errors import InputError
 from engine.data.dataset import Dataset
 from engine.data.decoding.layout import plain_name
 from engine.data.labels import places_among
-from engine.data.preparation import Encoding, Feature
-from engine.layers import Conv1D, Dense, Pretrained
+from engine.data.preparation import Embedded, Encoding, Feature
+from engine.layers import ColumnEmbedding, Conv1D, Dense, Ensemble, Pretrained, Units
 from engine.layers.recurrent import Recurrent
 from engine.project.document import Document
 from engine.project.graph import Graph, Step, trace
@@ -27,8 +27,10 @@ def inherited_weights(parent: Run, document: Document, dataset: Dataset) -> tupl
     graph, layers = trace(dataset.described(document)), Layers()
     for name, value in parent.weights.read().items():
         layers.setdefault(name.split("/")[0], []).append(value)
-    then, now = _encoding_of(parent, document), dataset.encoding
+    then, now = _encoding_of(parent, document), dataset.for_network(graph).encoding
     if then and then != now:
+        if then.embedded and now.embedded:
+            _follow_columns(graph, layers, then.embedded, now.embedded)
         _follow_features(graph, layers, then.features, now.features)
         _follow_answers(graph, layers, then, now)
     afresh = [
@@ -85,6 +87,54 @@ def _follow_features(
             layers.pop(step.id, None)
 
 
+def _follow_columns(graph: Graph, layers: Layers, then: Embedded, now: Embedded) -> None:
+    """Curves and vectors follow their names. A new category starts as an unknown one was."""
+    for step in graph.readers(INPUT):
+        own, layer = layers.get(step.id, []), step.layer
+        if not isinstance(layer, ColumnEmbedding):
+            continue
+        curves = next((each for each in own if each.ndim == 3), None)
+        vectors = next((each for each in own if each.ndim == 2), None)
+        own.clear()
+        if now.numbers and layer.number_size and curves is not None:
+            own.append(_following(curves, _places([*then.numbers], [*now.numbers]), 0))
+        if now.categories and vectors is not None:
+            old, others = (_places(_vectors(then), _vectors(now, each)) for each in (False, True))
+            own.append(_following(vectors, np.where(old >= 0, old, others), 0))
+        before = _outputs(then, layer)
+        old = _places(before, _outputs(now, layer))
+        readers = _first_weighted(graph, step.id)
+        for reader in readers:  # it grows, by the Dense layers that an ensemble shares
+            weights, is_ensemble = layers.get(reader.id, []), isinstance(reader.layer, Ensemble)
+            axis = 1 if is_ensemble else -2
+            if weights and weights[0].ndim > 1 and weights[0].shape[axis] == len(before):
+                weights[0] = _following(weights[0], old, axis, new=is_ensemble)
+                readers += _first_weighted(graph, reader.id) if is_ensemble else []
+
+
+def _vectors(names: Embedded, as_unknown: bool = False) -> list[str]:
+    return [
+        column if value is None or as_unknown else f"{column}={value}"
+        for column, values in names.categories.items()
+        for value in (None, *values)
+    ]
+
+
+def _outputs(names: Embedded, layer: ColumnEmbedding) -> list[str]:
+    return [
+        *names.numbers,
+        *(f"{name} curve {i}" for name in names.numbers for i in range(layer.number_size)),
+        *names.flags,
+        *(f"{name} vector {i}" for name in names.categories for i in range(layer.category_size)),
+    ]
+
+
+def _following(values: np.ndarray, old: np.ndarray, axis: int, new: float = 0) -> np.ndarray:
+    """In their new order along an axis, with `new` where there is no `old` place."""
+    moved = np.moveaxis(values, axis, -1)[..., old]
+    return np.moveaxis(np.where(old >= 0, moved, np.float32(new)), -1, axis)
+
+
 def _follow_answers(graph: Graph, layers: Layers, then: Encoding, now: Encoding) -> None:
     if graph.document.signature.task.reconstructs or not graph.tail:
         return
@@ -92,7 +142,7 @@ def _follow_answers(graph: Graph, layers: Layers, then: Encoding, now: Encoding)
     old = places_among(then.classes, now.classes)
     same_target = plain_name(then.target[0]) == plain_name(now.target[0])
     same_answers = same_target and np.array_equal(old, np.arange(len(then.classes)))
-    plain = isinstance(head.layer, Dense) and len(head.shape) == 1 and own
+    plain = isinstance(head.layer, Units) and len(head.shape) == 1 and own
     if plain and same_answers and not now.classes:
         (_, mean, deviation), (_, new_mean, new_deviation) = then.target, now.target
         own[:] = [each * np.float32(deviation / new_deviation) for each in own]

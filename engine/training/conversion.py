@@ -20,7 +20,7 @@ logging.getLogger("tf2onnx").setLevel(logging.CRITICAL)
 
 
 def to_onnx(network: Network) -> onnx.ModelProto:
-    """Takes FEATURES. Gives LAST_LAYER, and each layer's output too."""
+    """Takes FEATURES, or PACKED if it embeds. Gives LAST_LAYER, and each layer's output too."""
     # tf2onnx copies whatever it holds some fifty times, so the kernels go in afterwards.
     kernels = [
         variable
@@ -35,7 +35,7 @@ def to_onnx(network: Network) -> onnx.ModelProto:
 def without(network: Network, weights: list[keras.Variable]) -> onnx.ModelProto:
     """Takes those weights as further inputs."""
     graph = network.graph
-    shapes = [each.shape for each in network.inputs.values()]
+    shapes = [*graph.inputs.values()]
 
     def layers(*given: tf.Tensor) -> list[tf.Tensor]:
         with keras.StatelessScope(list(zip(weights, given[len(shapes) :], strict=True))):
@@ -56,7 +56,9 @@ def without(network: Network, weights: list[keras.Variable]) -> onnx.ModelProto:
     )
     converted = onnx.compose.add_prefix(converted, "keras/")
     before, after = Builder("into"), Builder("out_of")
-    for index, (name, shape) in enumerate(zip(features_of(network.inputs), shapes, strict=True)):
+    for index, (name, shape) in enumerate(
+        zip(features_of(graph.inputs, graph.embeds), shapes, strict=True)
+    ):
         features = before.input(name, np.float32, ["batch", *shape])
         before.output(f"keras/features_{index}", features, np.float32, ["batch", *shape])
     for step, output in zip(graph.path, converted.graph.output, strict=True):

@@ -14,7 +14,7 @@ from engine.data.preparation import Preparation, one_hot
 from engine.layers.calls import Call
 from engine.project.graph import Graph, Step
 from engine.runs.records import Weights
-from engine.training import backbones
+from engine.training import backbones, embeddings
 from engine.training.backends.base import Tensor
 
 Operation = Callable[[list[Tensor], bool], Tensor]
@@ -29,8 +29,8 @@ class Network:
         self.operations: dict[str, Operation] = {
             step.id: partial(_apply, self.layers[step.id]) for step in graph.path
         }
-        self.inputs = graph.document.signature.inputs
-        given = [keras.Input(each.shape, name=name) for name, each in self.inputs.items()]
+        self.inputs = graph.inputs
+        given = [keras.Input(shape, name=name) for name, shape in self.inputs.items()]
         output = self.forward(given, training=None)[graph.output]
         self.model = keras.Model(given if given[1:] else given[0], output)
 
@@ -43,6 +43,12 @@ class Network:
         """`inputs` has the features of each named input, in their order."""
         chosen, named = operations or self.operations, dict(zip(self.inputs, inputs, strict=True))
         return self.graph.flow(named, lambda step, given: chosen[step.id](given, training))
+
+    def members(self, operations: dict[str, Operation]) -> dict[str, Operation]:
+        """With which an ensemble gives each member's answer, and not their mean."""
+        last = self.graph.output
+        unpooled = {last: partial(_apply, self.layers[last][:-1])} if self.graph.members else {}
+        return operations | unpooled
 
     def variables(self) -> dict[str, keras.Variable]:
         return {
@@ -86,8 +92,8 @@ def make(call: Any, **more: Any) -> Any:
     if not isinstance(call, Call):
         return call
     keywords = {name: make(value) for name, value in call.keywords.items()}
-    library = keras if "." in call.name else backbones
-    return attrgetter(call.name)(library)(*map(make, call.values), **keywords, **more)
+    library = {"": keras, "backbones": backbones, "embeddings": embeddings}[call.file]
+    return attrgetter(call.function)(library)(*map(make, call.values), **keywords, **more)
 
 
 def _layers(step: Step, cudnn: bool) -> list[keras.Layer]:

@@ -30,6 +30,8 @@ class Objective:
                 ops.equal(ops.expand_dims(targets, 1), np.arange(self.width, dtype="int32")),
                 "float32",
             )
+        if len(outputs.shape) > len(wanted.shape):  # each member of an ensemble learns by itself
+            wanted = ops.repeat(ops.expand_dims(wanted, 1), outputs.shape[1], axis=1)
         losses = self.loss(wanted, outputs)
         return (
             ops.mean(losses, axis=list(range(1, len(losses.shape))))
@@ -46,5 +48,6 @@ class Objective:
         """1 for each sample that is classified rightly."""
         if not self.classifies:
             return 0.0
+        outputs = ops.mean(outputs, axis=1) if len(outputs.shape) > 2 else outputs
         best = outputs[:, 0] > self.midpoint if self.width == 1 else ops.argmax(outputs, axis=1)
         return ops.cast(ops.equal(ops.cast(best, "int32"), targets), "float32")

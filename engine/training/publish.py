@@ -34,6 +34,7 @@ def publish(run: Run, dataset: Dataset) -> None:
     if not converter.can_convert():
         raise InputError(NEEDS_TENSORFLOW)
     network = restore(run)
+    dataset = dataset.for_network(network.graph)
 
     def reference(packed: np.ndarray) -> Feed:
         values = network.forward(

@@ -24,7 +24,7 @@ def find_rate(
     device, losses = devices.choose(wanted_device, graph), list[float]()
     with backend().placement(device):
         start = starting_weights(graph, start_from, progress)
-        graph, dataset, _ = without_frozen_base(graph, dataset, start, progress)
+        graph, dataset, _ = without_frozen_base(graph, dataset.for_network(graph), start, progress)
         strategy = choose_strategy(graph, device)
         steps, loader = Steps(graph, dataset, strategy), Loader(graph, dataset, strategy.compiled)
         steps.network.take_matching(start)

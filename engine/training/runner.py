@@ -33,6 +33,7 @@ Emit = Callable[[Event], None]
 def begin(runs: Runs, document: Document, dataset: Dataset, name: str = "") -> Run:
     document = dataset.described(document)
     graph = checked(document)
+    dataset = dataset.for_network(graph)
     run = runs.create(
         document,
         name=name,
@@ -85,7 +86,9 @@ def train(
     with run.claimed(), backend().placement(device):
         progress = reporter(emit, controls)
         start = starting_weights(graph, start_from, progress)
-        trained, seen, frozen = without_frozen_base(graph, dataset, start, progress)
+        trained, seen, frozen = without_frozen_base(
+            graph, dataset.for_network(graph), start, progress
+        )
         trainer = Trainer(trained, seen, run, device, emit, controls, CALLBACKS)
         if not run.checkpoint.exists:
             trainer.steps.network.take_matching(start)

@@ -27,6 +27,7 @@ class Steps:
         self.objective = Objective(graph, dataset)
         self.preparation = dataset.preparation
         self.operations = rewritten(self.network, strategy.passes)
+        self.training_operations = self.network.members(self.operations)
         self.trainable = self.network.model.trainable_variables
         self.optimizer = make(optimizer_call(graph.document.training))
         self.optimizer.build(self.trainable)
@@ -39,7 +40,8 @@ class Steps:
         return [*self.network.model.variables, *self.optimizer.variables]
 
     def outputs(self, packed: Tensor, training: bool) -> Tensor:
-        values = self.network.forward([unpack(packed, self.preparation)], training, self.operations)
+        operations = self.training_operations if training else self.operations
+        values = self.network.forward([unpack(packed, self.preparation)], training, operations)
         return values[self.network.graph.output]
 
     def _step(self, x: Tensor, y: Tensor, rows: Tensor, rate: Tensor) -> Tensor:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from engine.base.settings import label_of
 from engine.kinds import kind_of
-from engine.layers import Dense
+from engine.layers import Units
 from engine.layers.base import count, joined
 from engine.project.data import source_title
 from engine.project.document import OUTPUT, Node
@@ -56,7 +56,7 @@ def _layer_face(graph: Graph, node: Node) -> Face:
     per_class = (
         step and step in graph.tail[:1] and step.shape == (len(graph.document.signature.classes),)
     )
-    if step and per_class and isinstance(node.layer, Dense) and not node.layer.units:
+    if step and per_class and isinstance(node.layer, Units) and not node.layer.units:
         detail = joined(
             "one unit per class", label_of(step.activation) if step.activation != "linear" else ""
         )

@@ -7,7 +7,7 @@ from pydantic import TypeAdapter, ValidationError
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QGuiApplication
 
-from engine.layers import LAYERS, Dense
+from engine.layers import LAYERS, Units
 from engine.project import edits, wiring
 from engine.project.blocks import BLOCKS
 from engine.project.document import OUTPUT, Document, Wire
@@ -148,7 +148,7 @@ class Selection(QObject):
     def _place_for(self, name: str) -> Wire:
         """After the selection. Without one, the lowest place above the last Dense where it fits."""
         document, tail = self.project.document, self.project.graph.tail
-        if self.ids or self.wire or not (tail and isinstance(tail[0].layer, Dense)):
+        if self.ids or self.wire or not (tail and isinstance(tail[0].layer, Units)):
             return self._after()
         wires = [
             document.wire_into(step.id)

@@ -16,8 +16,8 @@ from engine.data.decoding.quantities import unit_in_words
 from engine.data.interface import Interface, Port
 from engine.data.preparation import Preparation
 from engine.data.samples import Inputs, in_chunks, pack
-from engine.kinds.table.preparation import prepare_columns
-from engine.kinds.table.statistics import MOST_CATEGORIES, ColumnStatistics, learn
+from engine.kinds.table.preparation import embedded_columns, prepare_columns
+from engine.kinds.table.statistics import CategoryStatistics, ColumnStatistics, learn
 from engine.onnx_tools.runner import Feed
 from engine.project.schema import ColumnFormat, ColumnType
 
@@ -31,6 +31,7 @@ class RecordInputs(Inputs):
     values: Feed
     formats: dict[str, ColumnFormat]
     scale: bool
+    embedded: bool = False
 
     @classmethod
     def of(cls, columns: list[Column], scale: bool) -> RecordInputs:
@@ -41,10 +42,17 @@ class RecordInputs(Inputs):
         return cls(ports, values, {each.name: each.format for each in columns}, scale)
 
     def described(self, interface: Interface, rows: np.ndarray) -> Interface:
+        learned = self._statistics(rows)
         ports = [
-            _with_values(p, self.values[p.input][rows], self.formats[p.name]) for p in self.ports
+            _with_values(p, self.values[p.input][rows], self.formats[p.name], self._known(each))
+            for p, each in learned.items()
         ]
-        return super().described(interface, rows).changed(ports=ports)
+        width = sum(each.width for each in learned.values())
+        sized = interface.with_main(shape=(width,), columns=embedded_columns(learned))
+        return sized.changed(ports=ports)
+
+    def for_embedding(self) -> RecordInputs:
+        return self if self.embedded else replace(self, embedded=True)
 
     def raw(self, rows: np.ndarray) -> Iterator[Feed]:
         for chunk in in_chunks(rows, len(self.ports)):
@@ -54,7 +62,7 @@ class RecordInputs(Inputs):
         return (sum(statistics.width for statistics in self._statistics(rows).values()),)
 
     def fit(self, rows: np.ndarray) -> Preparation:
-        return prepare_columns(self._statistics(rows), self.scale)
+        return prepare_columns(self._statistics(rows), self.scale, self.embedded)
 
     def packed(self, preparation: Preparation) -> np.ndarray:
         return pack(preparation, self.raw(np.arange(len(self.values[self.ports[0].input]))))
@@ -65,6 +73,12 @@ class RecordInputs(Inputs):
     def fingerprints(self) -> np.ndarray:
         frame = pd.DataFrame({name: _comparable(v) for name, v in self.values.items()})
         return np.asarray(pd.util.hash_pandas_object(frame, index=False))
+
+    def _known(self, learned: ColumnStatistics) -> set[str]:
+        """The spellings of a category that the model tells apart."""
+        if not isinstance(learned, CategoryStatistics):
+            return set()
+        return {*learned.index(learned.embedded if self.embedded else learned.values)}
 
     def _statistics(self, rows: np.ndarray) -> dict[Port, ColumnStatistics]:
         return {
@@ -104,20 +118,20 @@ def _port(column: Column, taken: set[str]) -> Port:
     )
 
 
-def _with_values(port: Port, values: np.ndarray, written: ColumnFormat) -> Port:
+def _with_values(port: Port, values: np.ndarray, written: ColumnFormat, known: set[str]) -> Port:
     """With what the training rows show of it. Nothing of the others may reach a model."""
     if port.type == "category":
         counts = pd.Series(values, dtype=object).value_counts().drop("", errors="ignore")
-        choices = counts.index[:MOST_CATEGORIES]
+        choices = [text for text in counts.index if text in known]
         return port.changed(example=next(iter(choices), ""), choices=sorted(choices))
     kind = cast(ColumnType, port.type)
     column = Column(port.name, kind, values, {}, format=written)
-    if not len(known := values[~column.missing]):
+    if not len(present := values[~column.missing]):
         return port
-    few = np.sort(known[:5000])
+    few = np.sort(present[:5000])
     example = show(column, float(str(few[len(few) // 2]))) + ("%" if port.percent else "")
-    reach = _reach(known, port.type == "date")
-    return port.changed(example=example, reach=reach, complete=len(known) == len(values))
+    reach = _reach(present, port.type == "date")
+    return port.changed(example=example, reach=reach, complete=len(present) == len(values))
 
 
 def _reach(values: np.ndarray, are_dates: bool) -> tuple[float, float]:

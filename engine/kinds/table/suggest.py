@@ -1,7 +1,7 @@
-"""A network that suits a table, by rules of thumb on its size."""
+"""A network that suits a table, by its size and the types of its columns."""
 
 from engine.kinds.recipes import autoencoder, recipe
-from engine.layers import Dense, Dropout
+from engine.layers import ColumnEmbedding, Dense, Dropout, Ensemble, EnsembleHead
 from engine.project import edits
 from engine.project.document import Document
 
@@ -9,11 +9,17 @@ from engine.project.document import Document
 def suggested(empty: Document, samples: int) -> Document:
     if empty.signature.task.reconstructs:
         return autoencoder(empty, samples)
-    width, rate, batch = (
-        (64, 0.2, 32) if samples < 2000 else (128, 0.1, 64) if samples < 50_000 else (256, 0, 512)
-    )
-    hidden = [Dense(units=width, activation="silu"), *([Dropout(rate=rate)] if rate else [])]
+    batch = 32 if samples < 1500 else 64 if samples < 6000 else 128 if samples < 20_000 else 256
+    hidden = [Dense(units=128, activation="silu"), Dropout(rate=0.1)]
     training = recipe(
-        samples, 400_000, batch, (5, 40), learning_rate=0.003, optimizer="adamw", weight_decay=0.1
+        samples,
+        800_000,
+        batch,
+        (10, 100),
+        learning_rate=0.008,
+        optimizer="adamw",
+        weight_decay=0.05,
+        patience=100,
     )
-    return edits.append(empty.changed(training=training), *hidden, *hidden, Dense())
+    layers = [ColumnEmbedding(), Ensemble(), *hidden * 3, EnsembleHead()]
+    return edits.append(empty.changed(training=training), *layers)

@@ -48,7 +48,8 @@ class TensorFlow:
     ) -> tuple[list[Tensor], Any]:
         with tf.GradientTape() as tape:
             value, more = loss()
-        return tape.gradient(value, variables, unconnected_gradients="zero"), more
+        found = tape.gradient(value, variables, unconnected_gradients="zero")
+        return [*map(tf.convert_to_tensor, found)], more  # an embedding's come as slices
 
     def loop(self, step: UpdateStep, compiled: bool) -> Loop:
         def steps(
