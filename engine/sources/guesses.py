@@ -6,9 +6,9 @@ import numpy as np
 
 from engine.base.errors import InputError
 from engine.base.lazy import pd
-from engine.data.decoding import cells
 from engine.data.decoding.arrays import image_shape, in_pixel_range
 from engine.data.decoding.columns import Column
+from engine.data.decoding.names import words_of
 from engine.project.schema import RowKind
 from engine.sources import identifiers
 
@@ -60,7 +60,7 @@ def target(columns: list[Column], needed: bool) -> Column | None:
 
 def _promise(column: Column, ends_in_class: bool) -> int:
     """Targets are complete, and named for a result rather than a circumstance."""
-    words = " ".join(cells.words(column.name))
+    words = " ".join(words_of(column.name))
     named = 3 * bool(_RESULT_NAME.search(words)) - 3 * bool(_CIRCUMSTANCE_NAME.search(words))
     named += (3 if ends_in_class else 5) * bool(_MONEY_NAME.search(words))
     return named - 2 * bool(column.missing.any())

@@ -10,7 +10,9 @@ import numpy as np
 
 from engine.base.lazy import pd
 from engine.data.decoding import cells
+from engine.data.decoding.column_types import FEW_VALUES
 from engine.data.decoding.columns import Column
+from engine.data.decoding.names import words_of
 from engine.project.schema import ColumnType
 from engine.sources.codes import LOOKED_AT, MANY_ROWS, are_whole, explained
 
@@ -32,7 +34,7 @@ _PERSON = _ending_in(
 _THING = _ending_in(
     "store shop outlet branch restaurant dept department station site plant warehouse product item "
     "sku article school hospital clinic machine device vehicle building farm vendor "
-    "supplier company firm filiale tienda loja magasin"
+    "supplier company firm team squad filiale tienda loja magasin"
 )
 _PLACE = _ending_in(
     "zip zipcode postcode plz zone region district borough ward county state country city town "
@@ -43,15 +45,23 @@ _CODE = re.compile(
     r"|drg|icd ?\d*|cpt|fips|naics|nace|isco|isic|upc|ean)$"  # the standard systems of codes
 )
 _ID = re.compile(r"(^| )(id|identifier|uuid|key|nbr)$")
+_SERIAL = re.compile(r" (no|nr|num|number)$")
+_RECORD = re.compile(
+    r"(^| )(order|invoice|policy|claim|ticket|receipt|transaction|booking|contract|serial)"
+    r" (id|no|nr|nbr|num|number)$"
+)
+"""Later rows have new ones, so nothing can be learned from these."""
 _PRIVATE = re.compile(
     r"(^| )((tele|cell|mobile)? ?phone|tel|mobile|fax|e ?mail|ssn|iban|passport|"
-    r"(home|street|postal|billing|shipping|ip)? ?address|telefono?|teléfono|téléphone)"
-    rf" ?({_NUMBERED})?$"
+    r"(home|street|postal|billing|shipping|ip)? ?addr(ess)?|telefono?|teléfono|téléphone)"
+    rf" ?({_NUMBERED}|line)?$"
 )
 _NAME = re.compile(
     r"(^| )(first|last|sur|given|family|fore|middle|manager|owner|contact|host) ?name$"
     r"|^(full ?name|name|nombre|nom)$"
 )
+_SURELY_PERSONAL = re.compile(r"(^| )(addr(ess)? line|(first|last|given) name|surname)$")
+"""Even with few values. `phone` may hold yes and no, and `address` urban and rural."""
 _AMOUNT = {"per", "of", "n", "no", "num", "number", "count", "total", "each", "by", "is", "has"}
 FEWEST_SUBJECTS, MANY_SUBJECTS = 5, 15
 
@@ -61,14 +71,14 @@ def is_personal(column: Column) -> bool:
     distinct = pd.unique(column.values[:LOOKED_AT][~column.missing[:LOOKED_AT]])
     if _says(_PRIVATE, column) or _says(_NAME, column):
         whole = not column.numeric or (column.type == "number" and distinct.min(initial=1e9) > 1e5)
-        if whole and len(distinct) > 10:
+        if whole and len(distinct) > (2 if _says(_SURELY_PERSONAL, column) else 10):
             return True
     few = [] if column.numeric else distinct[:200]
     return sum(bool(cells.PERSONAL.search(text)) for text in few) > 0.3 * len(few)
 
 
 def is_named_as_one(column: Column) -> bool:
-    return any(_says(each, column) for each in (_PERSON, _THING, _PLACE, _ID))
+    return any(_says(each, column) for each in (_PERSON, _THING, _PLACE)) or _is_an_id(column)
 
 
 def is_a_persons_id(column: Column) -> bool:
@@ -92,10 +102,12 @@ def by_name(column: Column) -> ColumnType:
     distinct = len(pd.unique(values))
     if _says(_PERSON, column) and distinct >= FEWEST_SUBJECTS:
         return "id"
+    if _says(_RECORD, column) and distinct > FEW_VALUES:
+        return "id"
     if distinct <= 2 and column.numeric:
         return "number"
-    repeats = len(values) >= distinct * (MANY_ROWS if _says(_ID, column) else 2)
-    return "category" if repeats else "id" if distinct > 20 else column.type
+    repeats = len(values) >= distinct * (MANY_ROWS if _is_an_id(column) else 2)
+    return "category" if repeats else "id" if distinct > FEW_VALUES else column.type
 
 
 def grouping(columns: Sequence[Column], target: Column | None) -> Column | None:
@@ -106,13 +118,11 @@ def grouping(columns: Sequence[Column], target: Column | None) -> Column | None:
     ids = [each for each in repeated if each.type == "id"]
     people = [each for each in named if each.type == "id" and _says(_PERSON, each)]
     if not people:  # a surname or an address may be shared, so those count only without an id
-        people = [each for each in ids if is_personal(each) and not _is_part_of_a_name(each)]
+        people = [each for each in ids if is_personal(each) and not _is_a_part(each)]
         if any(_says(_ID, each) for each in repeated):
-            people = [each for each in people if "address" not in each.name.lower()]
+            people = [each for each in people if "addr" not in each.name.lower()]
     others = [
-        each
-        for each in ids
-        if (_says(_ID, each) or _says(_THING, each)) and not _says(_PLACE, each)
+        each for each in ids if (_is_an_id(each) or _says(_THING, each)) and not _says(_PLACE, each)
     ]
     others += [
         each
@@ -130,7 +140,7 @@ def grouping(columns: Sequence[Column], target: Column | None) -> Column | None:
 def names_subjects(column: Column) -> bool:
     """Whether a score can be about known ones, or about new ones."""
     if column.type == "id":  # each may have one row now, and come back in a later file
-        return _says(_PERSON, column) or (_says(_ID, column) and _count(column).repeats)
+        return _says(_PERSON, column) or (_is_an_id(column) and _count(column).repeats)
     if column.numeric or not (is_named_as_one(column) or is_personal(column)):
         return False
     subjects, rows = _count(column)
@@ -159,14 +169,31 @@ def _count(column: Column) -> _Count:
     return _Count(len(pd.unique(values)), len(values))
 
 
+def _is_an_id(column: Column) -> bool:
+    """`job number` is one by its values, which are many and far from 0. `visit number` counts."""
+    if _says(_ID, column) or _says(_RECORD, column):
+        return True
+    if not _says(_SERIAL, column) or column.format.unit:
+        return False
+    values = pd.unique(column.values[~column.missing])
+    if len(values) <= FEW_VALUES:
+        return False
+    return not column.numeric or bool(
+        are_whole(values) and values.min() >= 1000 and np.mean(values % 10 == 0) < 0.5
+    )
+
+
 def _says(pattern: re.Pattern[str], column: Column) -> bool:
     """`cost per patient` and `has phone` are about something else."""
-    words = cells.words(column.name)
+    words = words_of(re.sub(r"#$", " number", column.name))
     if len(words) == 2 and words[0] == "id":  # as Romance languages write it
         words.reverse()
     return bool(pattern.search(" ".join(words))) and not _AMOUNT.intersection(words[:-1])
 
 
-def _is_part_of_a_name(column: Column) -> bool:
-    found = _NAME.search(" ".join(cells.words(column.name)))
-    return bool(found and found[2])
+def _is_a_part(column: Column) -> bool:
+    """Of a name, or of an address, whose second line is mostly empty."""
+    found = _NAME.search(" ".join(words_of(column.name)))
+    return bool(found and found[2]) or (
+        _says(_SURELY_PERSONAL, column) and column.missing.mean() > 0.5
+    )

@@ -137,11 +137,11 @@ class Inference:
             if not _has_outgrown(column, self.table.frame[name]):
                 return column
         self.fresh.append(name)
-        if name in self.table.categories:
-            return self._read(name, "category")
-        return self._read(
-            name, "id" if _is_index(self.table, name) else guess_type(self._cells(name))
-        )
+        kind = "id" if _is_index(self.table, name) else guess_type(self._cells(name))
+        if name in self.table.categories:  # files declare dates as categories too
+            many_dates = kind == "date" and self._cells(name).nunique() > FEW_VALUES
+            kind = "date" if many_dates else "category"
+        return self._read(name, kind)
 
     def _read(self, name: str, kind: ColumnType) -> Column:
         choice, written = self.data.choice(name), self._format(name, kind)

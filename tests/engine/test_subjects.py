@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from engine.data.decoding.columns import Column
+from engine.data.decoding.names import words_of
 from engine.project import file
 from engine.project.data import Data
 from engine.sources.codes import has_no_order
@@ -242,3 +243,45 @@ def test_photos_of_one_subject_stay_together_and_known_ones_are_told(each, tmp_p
     convas("train", project)
     scored = convas("evaluate", project, "--on", saved(tmp_path / "b.csv", **table))
     assert "mix known and new subjects" in str(scored["notes"])
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("CONTACTLASTNAME", "contact last name"),
+        ("addressline1", "address line"),
+        ("SPOUSEFIRSTNAME", "spouse first name"),
+        ("ADMISSIONDATE", "admission date"),
+        ("CUSTOMERID", "customer id"),
+        *((each.upper(), each) for each in ("valid", "candidate", "smartphone", "birthday")),
+    ],
+)
+def test_words_that_run_together_are_parted(name, words):
+    assert words_of(name) == words.split()
+
+
+def test_names_and_addresses_in_capitals_are_no_inputs(tmp_path):
+    personal = {
+        "CONTACTLASTNAME": [f"Nakamura{each}" for each in WHO],
+        "ADDRESS_LINE_1": [f"Long Lane {each}" for each in WHO],
+        "ADDRESSLINE2": [f"Suite {each}" if each < 7 else "" for each in WHO],
+    }
+    facts = convas("data", saved(tmp_path / "a.csv", **personal, x=X, y=SALES))
+    assert [each["name"] for each in facts["columns"] if each["used"]] == ["x"]
+    assert facts["group"] == "ADDRESS_LINE_1"
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "kind"),
+    [
+        ("policy_number", 100_003 + 7 * np.arange(800), "id"),
+        ("ORDERNUMBER", WHO, "id"),
+        ("job #", 23_000 + 3 * (np.arange(800) % 400), "id"),
+        ("team", WHO % 12, "category"),
+        ("visit_number", WHO, "number"),
+        ("Reynolds number", 5000 * WHO, "number"),
+    ],
+)
+def test_what_numbers_something_is_no_amount(name, values, kind, tmp_path):
+    facts = convas("data", saved(tmp_path / "a.csv", **{name: values}, x=X[::-1], y=X))
+    assert column(facts, name)["type"] == kind

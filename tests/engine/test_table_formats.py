@@ -130,3 +130,10 @@ def test_the_sheet_with_the_target_is_read(tmp_path):
 def test_a_column_named_by_a_dash_does_not_group_the_split(tmp_path):
     path = saved(tmp_path / "a.csv", **PEOPLE.rename(columns={"city": "-"}))
     assert load(Data(source=str(path))).samples.groups is None
+
+
+def test_days_that_arff_declares_as_categories_are_dates(tmp_path):
+    days = [str(19_900_701 + each) for each in range(30)]
+    head = f"@relation r\n@attribute timestamp {{{','.join(days)}}}\n@attribute y numeric\n@data\n"
+    (tmp_path / "a.arff").write_text(head + "".join(f"{d},{n}.5\n" for n, d in enumerate(days)))
+    assert convas("data", tmp_path / "a.arff")["columns"][0]["type"] == "date"

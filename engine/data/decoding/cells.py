@@ -153,11 +153,6 @@ def decimal_mark(texts: Iterable[str]) -> str | None:
     return "point" if votes > 0 else "comma" if votes < 0 else None
 
 
-def words(name: str) -> list[str]:
-    """Of a column's name, in lower case: OrderDate, order_date and `Order date` have the same."""
-    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
-
-
 def natural_order(text: str) -> tuple[float, list[str | int]]:
     """Sorts -1 before 2 before 10, and class9 before class10."""
     parts = re.split(r"([0-9]{1,18})", text.casefold())

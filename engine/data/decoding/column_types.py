@@ -8,9 +8,10 @@ import numpy as np
 
 from engine.base.lazy import pd
 from engine.data.decoding import cells, date_numbers, quantities, times
+from engine.data.decoding.names import words_of
 from engine.project.schema import ColumnType
 
-ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|index|unnamed: 0):?$)|[a-z]I[dD]:?$")
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|index|unnamed: 0):?$)|[a-z]I[dD]:?$")
 FEW_VALUES = 20
 
 
@@ -44,7 +45,7 @@ def guess_type(series: pd.Series) -> ColumnType:
         if kind == "time" or not coded:
             return kind
     distinct = filled.nunique()
-    if not ID_NAME.search(name) and (unit := quantities.guess_unit(texts)):
+    if not _says_id(name) and (unit := quantities.guess_unit(texts)):
         mark = cells.decimal_mark(quantities.numerals(texts)) or "point"
         read = np.isfinite([quantities.quantity(text, unit, mark) for text in texts]).sum()
         # Among a few values, one such as "non-stop" is a category of its own.
@@ -53,7 +54,11 @@ def guess_type(series: pd.Series) -> ColumnType:
     if distinct > FEW_VALUES and (distinct > len(filled) / 2 or np.mean([*map(len, texts)]) > 50):
         wordy = any(" " in text for text in texts)
         return "id" if distinct > 0.95 * len(filled) and not wordy else "text"
-    return "id" if ID_NAME.search(name) and distinct == len(filled) else "category"
+    return "id" if _says_id(name) and distinct == len(filled) else "category"
+
+
+def _says_id(name: str) -> bool:
+    return bool(_ID_NAME.search(name)) or (name.isalpha() and words_of(name)[-1:] == ["id"])
 
 
 def _mix_letters_in(texts: list[str]) -> bool:
@@ -64,14 +69,14 @@ def _mix_letters_in(texts: list[str]) -> bool:
 def _of_numbers(name: str, values: np.ndarray) -> ColumnType:
     if not len(values):
         return "number"
-    if date_numbers.are_dates(name, values) and not ID_NAME.search(name):
+    if date_numbers.are_dates(name, values) and not _says_id(name):
         return "date"
     if (values[:1000] % 1).any():
         return "number"
     if times.are_digits(name, values):
         return "time"
     row_numbers = len(values) >= 20 and values[0] in (0, 1) and (np.diff(values) == 1).all()
-    named = ID_NAME.search(name) and len(pd.unique(values)) > min(20, 0.9 * len(values))
+    named = _says_id(name) and len(pd.unique(values)) > min(20, 0.9 * len(values))
     counted = (
         re.search("(?i)[a-z]{4}(?<!pa)id$", name)
         and len(values) >= 20

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.data.decoding import cells
+from engine.data.decoding.names import words_of
 
 SPREADSHEET_EPOCH = -25_569
 """The day before a spreadsheet's day 1, in days since 1970."""
@@ -30,7 +30,7 @@ def as_days(values: np.ndarray) -> np.ndarray:
 
 def are_dates(name: str, values: np.ndarray) -> bool:
     """By the column's name, or by a pattern that amounts do not have. No value may be missing."""
-    words = cells.words(name) or [""]
+    words = words_of(name) or [""]
     if words in (["year"], ["jahr"], ["année"], ["año"]) and 1800 <= values.min() <= 2200:
         return len(values) >= 20 and bool((np.diff(np.sort(values)) == 1).all())  # a row a year
     if values.min() <= 10_000 or np.isnan(as_days(values[:100])).any():

@@ -13,6 +13,7 @@ from engine.base.lazy import pd
 from engine.data.decoding import cells
 from engine.data.decoding.columns import Column, read_column
 from engine.data.decoding.date_numbers import from_digits
+from engine.data.decoding.names import words_of
 from engine.data.decoding.tables import Table
 from engine.project.schema import ColumnFormat, ColumnType, Schema
 
@@ -51,7 +52,7 @@ def find_parts(table: Table, columns: Mapping[str, Column]) -> dict[str, Parts]:
     """Columns whose names differ only in the part that they name, by the name of their date."""
     by_stem: dict[str, Parts] = {}
     for name, column in columns.items():
-        words = cells.words(re.sub(r"of.month|\(.*\)", "", name))
+        words = words_of(re.sub(r"of.month|\(.*\)", "", name))
         role = next((_ROLES[each] for each in words if each in _ROLES), None)
         if column.type == "time" or (column.type == "date" and role != "year"):
             role = column.type

@@ -8,7 +8,8 @@ from datetime import date
 import numpy as np
 
 from engine.base.lazy import pd
-from engine.data.decoding.cells import is_date, words
+from engine.data.decoding.cells import is_date
+from engine.data.decoding.names import words_of
 from engine.data.decoding.unclear import UnclearError
 from engine.project.schema import ColumnFormat
 
@@ -70,7 +71,7 @@ def last_year(texts: list[str], column: str) -> int:
     gaps = np.diff(years, append=years[0] + 100)
     first = 2000 + int(np.roll(years, -1)[gaps.argmax()])
     last = first + 100 - int(gaps.max())
-    if _BIRTH.intersection(words(column)):
+    if _BIRTH.intersection(words_of(column)):
         today = date.today().year
         return min(today, first - 1) if first <= today < last and gaps.max() > 3 else today
     if first > usual or last > usual + 25:

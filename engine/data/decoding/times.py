@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from engine.data.decoding import cells
+from engine.data.decoding.names import words_of
 
 DIGITS, HOURS = "hhmm", "h"
 """The units of columns that write half past one as 1330, and as 13.5."""
@@ -46,7 +47,7 @@ def from_numbers(values: np.ndarray, unit: str) -> np.ndarray:
 
 def are_times(name: str, texts: list[str]) -> bool:
     """Not durations, which may be written alike."""
-    words, clocks = {*cells.words(name)}, [text for text in texts if _TIME.fullmatch(text)]
+    words, clocks = {*words_of(name)}, [text for text in texts if _TIME.fullmatch(text)]
     dotted = any(map(cells.is_date, clocks)) and not words & _SAYS_TIME
     if len(clocks) < 0.8 * len(texts) or dotted or words & _SAYS_DURATION:
         return False
@@ -55,7 +56,7 @@ def are_times(name: str, texts: list[str]) -> bool:
 
 def are_digits(name: str, values: np.ndarray) -> bool:
     """Of whole numbers. By chance, six in ten end in a minute."""
-    if not _SAYS_TIME.intersection(cells.words(name)) or not 1200 < values.max() <= 2400:
+    if not _SAYS_TIME.intersection(words_of(name)) or not 1200 < values.max() <= 2400:
         return False
     return len(np.unique(values)) >= 20 and not np.isnan(from_numbers(values, DIGITS)).any()
 
