@@ -1,6 +1,7 @@
 """What is shown about data. These travel from the worker to the window."""
 
 import hashlib
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -14,6 +15,12 @@ from engine.project.signature import Signature
 class Finding(Settings):
     kind: str
     message: str
+
+
+def in_a_list(names: Sequence[str], last: str = "and") -> str:
+    """As a sentence has them: a, b and c. Beyond ten, they are counted."""
+    shown = [*names[:10], f"{len(names) - 10:,} more"] if names[10:] else names
+    return f" {last} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 class ColumnSummary(Settings):

@@ -62,6 +62,8 @@ class ColumnFormat(Settings):
     """Codes for a missing value, such as -999."""
     kept: tuple[str, ...] = ()
     """Cells such as NA that are values here, though they mostly mean that one is missing."""
+    remarks: tuple[str, ...] = ()
+    """What is passed over beside a number, such as turbo or +. Alone, it means a missing one."""
     masked: bool = False
     """Email addresses and phone numbers among its categories are not told apart."""
 

@@ -170,7 +170,7 @@ def _count(column: Column) -> _Count:
 
 
 def _is_an_id(column: Column) -> bool:
-    """`job number` is one by its values, which are many and far from 0. `visit number` counts."""
+    """`job number` is one by its values, which are many and of a size. `visit number` counts."""
     if _says(_ID, column) or _says(_RECORD, column):
         return True
     if not _says(_SERIAL, column) or column.format.unit:
@@ -178,14 +178,15 @@ def _is_an_id(column: Column) -> bool:
     values = pd.unique(column.values[~column.missing])
     if len(values) <= FEW_VALUES:
         return False
-    return not column.numeric or bool(
-        are_whole(values) and values.min() >= 1000 and np.mean(values % 10 == 0) < 0.5
-    )
+    if not column.numeric:
+        return True
+    alike = values.min() >= max(1000, values.max() / 20)
+    return bool(alike and are_whole(values) and np.mean(values % 10 == 0) < 0.5)
 
 
 def _says(pattern: re.Pattern[str], column: Column) -> bool:
     """`cost per patient` and `has phone` are about something else."""
-    words = words_of(re.sub(r"#$", " number", column.name))
+    words = words_of(re.sub(r"(?<!#)#$", " number", column.name))
     if len(words) == 2 and words[0] == "id":  # as Romance languages write it
         words.reverse()
     return bool(pattern.search(" ".join(words))) and not _AMOUNT.intersection(words[:-1])

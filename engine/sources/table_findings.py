@@ -15,12 +15,13 @@ from engine.data.decoding.column_types import FEW_VALUES
 from engine.data.decoding.columns import Column, show
 from engine.data.decoding.date_numbers import as_days, may_be_day_numbers
 from engine.data.decoding.table_formats import PARQUET
-from engine.data.summary import ColumnSummary, Finding
+from engine.data.summary import ColumnSummary, Finding, in_a_list
 from engine.kinds.base import Rows
 from engine.layers.base import count
 from engine.project.data import Data
 from engine.project.schema import ColumnFormat, Schema
 from engine.sources import guesses, identifiers
+from engine.sources.absurd import absurd_values
 
 BARS = 16
 LOOKED_AT = 20_000
@@ -87,6 +88,7 @@ def _read_as(column: Column, schema: Schema) -> str:
         f"in {written.currency}": written.currency,
         f"{'; '.join(written.missing)} is missing": written.missing,
         f"{'; '.join(written.kept)} is a value": written.kept and not column.numeric,
+        f"without {'; '.join(written.remarks)}": written.remarks,
         "as spelled": written.verbatim,
         f"years up to {written.last_year}": written.last_year != ColumnFormat().last_year,
         "local time": written.local,
@@ -149,6 +151,9 @@ def findings(rows: Rows, schema: Schema) -> Iterator[Finding]:
     yield from _subjects(rows, schema)
     yield from _left_out(rows, schema)
     yield from _missing_codes([*features, *filter(None, [target])])
+    yield from _remarks([*features, *filter(None, [target])])
+    if schema.main.form == "records" or rows.task.in_time:
+        yield from absurd_values([*filter(None, [target]), *features], known)
     yield from _garbled(rows)
     yield from _day_numbers(features, rows.data)
     typed = (each for each in rows.columns.values() if rows.data.choice(each.name).type)
@@ -196,16 +201,28 @@ def _missing_codes(columns: list[Column]) -> Iterator[Finding]:
         yield Finding(kind="missing_code", message=f"{code} counts as missing in {listed}.")
 
 
+def _remarks(columns: list[Column]) -> Iterator[Finding]:
+    for column in (each for each in columns if each.format.remarks):
+        listed = in_a_list([f"“{each[:40]}”" for each in column.format.remarks])
+        message = (
+            f"{column.name} is read as numbers, without {listed}. A cell that holds nothing else "
+            "counts as missing."
+        )
+        yield Finding(kind="remarks", message=message)
+
+
 def _garbled(rows: Rows) -> Iterator[Finding]:
     if rows.table.sheets or rows.paths[0].suffix.lower() in PARQUET:  # these are always Unicode
         return
     texts = [t for c in rows.columns.values() if not c.numeric for t in c.values[:50]]
     strange = next((t for t in (*rows.columns, *texts) if _GARBLED.search(t)), None)
     if strange:
-        message = (
-            f"“{strange[:30]}” looks garbled. Choose the file's alphabet under Encoding, "
-            "or pass --set data.table.encoding=detect."
+        advice = (
+            "Choose the file's alphabet under Encoding, or pass --set data.table.encoding=detect."
+            if rows.data.table.encoding != "detect"
+            else "If the file itself is sound, name its alphabet under Encoding."
         )
+        message = f"“{strange[:30]}” looks garbled. {advice}"
         yield Finding(kind="encoding", message=message)
 
 

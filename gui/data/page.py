@@ -45,6 +45,7 @@ _ALARMING = (
     "copies",
     "leak",
     "unreadable",
+    "absurd",
     "two_labels",
     "imbalance",
     "small_classes",

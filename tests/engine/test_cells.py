@@ -33,6 +33,7 @@ def columns(path, *arguments):
     ("texts", "values"),
     [
         (["102 km", "1,200 KM", "7km", "500 m", "15"], [102, 1200, 7, 0.5, 15]),
+        (["134 000 km", "1 234 567.5 km", "12'500 km"], [134_000, 1_234_567.5, 12_500]),
         (["23,4 kmpl", "7 kmpl"], [23.4, 7]),
         (["1h 17m", "2h 5m", "19h", "5m"], [77, 125, 1140, 5]),
         (["5'11\"", "6'0\"", "6 ft 1 in"], [71, 72, 73]),
@@ -103,6 +104,9 @@ def test_a_model_takes_units_and_times_as_they_were_written(tmp_path):
         ([-999, 12.5, 14, 17], ("-999",)),
         ([-200, -200, *range(600, 2000, 50)], ("-200",)),
         ([-9999, 9999, 1, 2, 3], ("-9999", "9999")),
+        ([2**31 - 1, 1e9, 5, 80_000], ("2147483647",)),
+        ([65_535, 1, 2, 3], ("65535",)),
+        ([65_535, 40_000, 2, 3], ()),
         ([99, 99, 1, 2, 3, 4, 5], ("99",)),
         ([99, 99, *range(18, 90)], ()),
         ([999, 999, 19, 49, 99, 199], ()),
@@ -273,3 +277,47 @@ def test_a_time_is_not_added_to_a_date_that_has_it_already(tmp_path):
 def test_a_chosen_type_that_fits_no_cell_is_told(tmp_path):
     path = saved(tmp_path / "a.csv", height=np.resize(["6-2", "5-11"], 300), x=X, y=X[::-1])
     assert "“6-2”" in str(convas("data", path, "--column", "height=number")["findings"])
+
+
+@pytest.mark.parametrize(
+    ("texts", "values"),
+    [
+        ([*(f"{n}M" for n in range(30)), *["Varies"] * 9], [29e6, *[np.nan] * 9]),
+        ([f"{n},000+" for n in range(1, 30)], [28_000, 29_000]),
+        ([*(f"{n}.5" for n in range(30)), *["<0.1", "1.6 Turbo"] * 4], [0.1, 1.6]),
+    ],
+)
+def test_remarks_that_recur_among_numbers_are_passed_over(texts, values):
+    column = guessed(texts)
+    assert not column.unreadable
+    assert column.values[-len(values) :] == pytest.approx(values, nan_ok=True)
+
+
+def test_a_unit_is_no_remark():
+    assert len(guessed([*map(str, range(900, 960)), *["2 Acres"] * 3]).unreadable) == 3
+
+
+def test_a_model_takes_the_remarks_that_training_met_and_no_others(tmp_path):
+    volume = [f"{2 + each / 4:.1f}{'' if n % 12 else ' Turbo'}" for n, each in enumerate(X)]
+    project = trained_on(tmp_path, volume=volume, x=X[::-1], y=X)
+    new = saved(tmp_path / "new.csv", volume=["1.6", "1.6 turbo", "1.6"], x=["1", "1", "1 Turbo"])
+    bare, remarked, mistaken = convas("predict", project, new)["predictions"]
+    assert bare["value"] == remarked["value"] and "no number" in mistaken["error"]
+
+
+@pytest.mark.parametrize(
+    ("others", "kept"),
+    [(["EMEA", "APAC", "Japan"], True), (["Europe", "North America"], False), (["A", "B"], False)],
+)
+def test_na_is_the_region_that_the_others_lack(others, kept):
+    assert guessed([*others, "NA"]).missing[-1] != kept
+
+
+def test_absurd_values_are_named_with_their_row(tmp_path):
+    days = (np.datetime64("2015-01-01") + np.arange(300) % 60).astype(str)
+    days[4], rating = "1905-07-12", np.where(np.arange(300) == 12, 6e8, 3 + X / 2)
+    path = saved(tmp_path / "a.csv", day=days, skewed=np.exp(1.5 * X[::-1]), rating=rating)
+    first, second = (
+        f["message"] for f in convas("data", path)["findings"] if f["kind"] == "absurd"
+    )
+    assert "rating holds 600000000 in row 13" in first and "day holds 1905-07-12 in row 5" in second

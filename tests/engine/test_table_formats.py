@@ -137,3 +137,20 @@ def test_days_that_arff_declares_as_categories_are_dates(tmp_path):
     head = f"@relation r\n@attribute timestamp {{{','.join(days)}}}\n@attribute y numeric\n@data\n"
     (tmp_path / "a.arff").write_text(head + "".join(f"{d},{n}.5\n" for n, d in enumerate(days)))
     assert convas("data", tmp_path / "a.arff")["columns"][0]["type"] == "date"
+
+
+def test_arff_may_have_stray_commas_but_no_further_cell(tmp_path):
+    path = tmp_path / "a.arff"
+    text = "@relation r\n@attribute x numeric\n@attribute y {a,'b,c'}\n@data\n"
+    text += "1,a,\n2,,a\n3,'b,c',\n,a,\n4,'b,c'\n"
+    path.write_text(text)
+    assert [each["missing"] for each in convas("data", path)["columns"]] == [1, 0]
+    path.write_text(text + "5,6,a\n")
+    assert "line 10 has 3 cells, but the table has 2" in refusal("data", path)
+
+
+def test_detecting_the_encoding_is_advised_only_until_it_is_chosen(tmp_path):
+    path = saved(tmp_path / "a.csv", where=["Berguvsv\x84gen", "Lane"] * 20, y=[*"aabb"] * 10)
+    assert "encoding=detect" in str(convas("data", path)["findings"])
+    said = str(convas("data", path, "--set", "data.table.encoding=detect")["findings"])
+    assert "garbled" in said and "encoding=detect" not in said

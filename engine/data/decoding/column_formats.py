@@ -8,12 +8,17 @@ from collections import Counter
 import numpy as np
 
 from engine.base.lazy import pd
-from engine.data.decoding import cells, dates, quantities, times
+from engine.data.decoding import cells, dates, quantities, remarks, times
 from engine.data.decoding.column_types import filled_cells
 from engine.project.schema import ColumnFormat, ColumnType
 
 _NINES = re.compile(r"-9+(\.9+|\.25)?|99+(\.9+)?|-[1-9]00+")
+_SHORT_LIMITS = {2**15 - 1, -(2**15), 2**16 - 1}
+_LONG_LIMITS = {2**31 - 1, 1 - 2**31, -(2**31), 2**32 - 1, 2**63, -(2**63)}
+"""Of a program's whole numbers. Nothing measures just that, however large the other values are."""
 _ANSWERS = {"NO", "SI", "JA", "OK", "ON"}
+_REGIONS = {"emea", "apac", "apj", "latam", "mena", "anz", "eu", "europe", "asia"}
+_NORTH_AMERICA = {"northamerica", "americas", "amer", "noram", "nam", "us", "usa"}
 
 
 def guess_format(series: pd.Series, kind: ColumnType) -> ColumnFormat:
@@ -26,9 +31,8 @@ def guess_format(series: pd.Series, kind: ColumnType) -> ColumnFormat:
     if kind == "number":
         few = filled_cells(series)
         signs = Counter(filter(None, map(cells.currency, few)))
-        return ColumnFormat(
-            unit=quantities.guess_unit(few), currency=max(signs, key=signs.__getitem__, default="")
-        )
+        unit, currency = quantities.guess_unit(few), max(signs, key=signs.__getitem__, default="")
+        return ColumnFormat(unit=unit, currency=currency, remarks=remarks.guess_remarks(few, unit))
     if kind == "date":
         return _of_dates(filled_cells(series), str(series.name))
     if kind != "category":
@@ -46,14 +50,16 @@ def missing_codes(values: np.ndarray) -> tuple[str, ...]:
     codes: list[str] = []
     values = values[~np.isnan(values)]
     while len(values) and (code := _missing_code(values)) is not None:
-        codes.append(cells.category(code))
+        codes.append(cells.category(code) if abs(code) < 1e15 else f"{code:.0f}")
         values = values[values != code]
     return tuple(codes)
 
 
 def _missing_code(values: np.ndarray) -> float | None:
     for end in (values.min(), values.max()):
-        if not _NINES.fullmatch(cells.category(end)):
+        if end in _LONG_LIMITS:
+            return float(end)
+        if not (end in _SHORT_LIMITS or _NINES.fullmatch(cells.category(end))):
             continue
         rest = np.unique(values[values != end])
         if len(rest) < 2 or (abs(end) < 999 and np.count_nonzero(values == end) < 2):
@@ -78,10 +84,12 @@ def _of_dates(texts: list[str], name: str) -> ColumnFormat:
 
 
 def _like_the_others(texts: set[str]) -> tuple[str, ...]:
-    """NA beside EU is North America, and a minus beside a plus is a grade."""
+    """NA beside EU or EMEA is North America, and a minus beside a plus is a grade."""
     others = {text for text in texts if text.lower() not in cells.MISSING}
     kept = {"-", "--"} if any(not text.strip("+") for text in others) else set()
     abbreviated = all(re.fullmatch(r"[A-Z]{2,5}", text) for text in others)
-    if abbreviated and any(len(text) == 2 for text in others - _ANSWERS):
+    spelled = {text.lower().replace(" ", "") for text in others}
+    is_a_region = spelled & _REGIONS and not spelled & _NORTH_AMERICA
+    if is_a_region or (abbreviated and any(len(text) == 2 for text in others - _ANSWERS)):
         kept.add("NA")
     return tuple(sorted(kept & texts))

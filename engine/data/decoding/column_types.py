@@ -7,12 +7,12 @@ import re
 import numpy as np
 
 from engine.base.lazy import pd
-from engine.data.decoding import cells, date_numbers, quantities, times
+from engine.data.decoding import cells, date_numbers, quantities, remarks, times
 from engine.data.decoding.names import words_of
 from engine.project.schema import ColumnType
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|index|unnamed: 0):?$)|[a-z]I[dD]:?$")
-FEW_VALUES = 20
+FEW_VALUES, MOST_REMARKS = 20, 3
 
 
 def filled_cells(series: pd.Series) -> list[str]:
@@ -29,6 +29,23 @@ def guess_type(series: pd.Series) -> ColumnType:
     if series.dtype.kind in "if":
         return _of_numbers(name, filled.to_numpy(float))
     texts = filled_cells(series)
+    kind = _of_texts(name, filled, texts)
+    if kind in ("category", "text", "id") and filled.nunique() > FEW_VALUES:
+        bare = _without_remarks(texts)
+        if bare != texts and len({*bare}) >= FEW_VALUES / 2:
+            return "number" if _of_texts(name, filled, bare) == "number" else kind
+    return kind
+
+
+def _without_remarks(texts: list[str]) -> list[str]:
+    """As they are, if they hold so many different words that those are categories."""
+    found = remarks.guess_remarks(texts, quantities.guess_unit(texts))
+    if len(found) > MOST_REMARKS:
+        return texts
+    return [bare for text in texts if (bare := remarks.without(text, found))]
+
+
+def _of_texts(name: str, filled: pd.Series, texts: list[str]) -> ColumnType:
     enough = 0.8 * len(texts)
     if texts and times.are_times(name, texts):
         return "time"

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.base.lazy import pd
-from engine.data.decoding import cells, date_numbers, dates, quantities, times
+from engine.data.decoding import cells, date_numbers, dates, quantities, remarks, times
 from engine.data.decoding.images import is_image
 from engine.data.decoding.unclear import UnclearError
 from engine.project.schema import ColumnFormat, ColumnType, TableReading
@@ -85,6 +85,8 @@ def read_column(
         texts = [_category(text, empty.format) for text in distinct]
         return replace(empty, values=np.array([*texts, ""], object)[codes])
     texts = [*map(cells.clean, distinct), ""]  # the code of a missing value is -1
+    if kind == "number" and empty.format.remarks:
+        texts = [remarks.without(text, empty.format.remarks) for text in texts]
     parsed, order = _from_texts(texts, empty, reading)
     failed = np.isnan(parsed) & np.array([*map(cells.is_filled, texts)])
     return replace(

@@ -29,7 +29,7 @@ _FAMILIES = [
     )
 ]  # fmt: skip
 """Units that convert into each other, each with its size."""
-_NUMBER = r"[-+−]?[.,]?\d(?:[\d.,]*\d|(?: \d{3})*)?"
+_NUMBER = r"[-+−]?(?:\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|[.,]?\d(?:[\d.,]*\d)?)"
 _WHOLE = re.compile(rf"({_NUMBER}) ?((?:[^\W\d_²³]|[°'\"′″’/]).{{0,15}})")
 _TERM = re.compile(rf"({_NUMBER}) ?([^\d,]+),? ?")
 _CLOCK = re.compile(r"(?:(\d+) days?,? )?(\d+):([0-5]\d(?:[.,]\d+)?)(?::([0-5]\d(?:[.,]\d+)?))?")
@@ -77,6 +77,11 @@ def guess_unit(texts: Sequence[str]) -> str:
 
 def unit_in_words(unit: str) -> str:
     return "" if unit in (COUNT, CLOCK) else unit
+
+
+def is_unit(text: str) -> bool:
+    """One that can be converted."""
+    return bool(_family(plain_unit(text)))
 
 
 def plain_unit(unit: str) -> str:

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import IO, NamedTuple, TextIO
 
 import python_calamine
@@ -15,6 +15,7 @@ from engine.system.processes import stderr_to_log
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".xlsb", ".ods"}
 PARQUET = {".parquet", ".pq"}
+_ARFF_CELL = re.compile(r""",(\s*(?:'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")?[^,]*)""")
 
 
 class TableText(NamedTuple):
@@ -79,18 +80,34 @@ def from_parquet(file: IO[bytes], name: str) -> TableText:
 
 
 def from_arff(file: TextIO, name: str) -> TableText:
-    # The library knows no dates, so they go through it as text.
-    lines = (
-        re.sub(r"""(?i)^(\s*@attribute\s+('.*?'|".*?"|\S+)\s+)date\b.*""", r"\1string", line)
-        for line in file
-    )
     try:
-        content = arff.load(line.replace("\t", " ") for line in lines)
+        content = arff.load(_arff_lines(file))
     except (arff.ArffException, ValueError) as error:
         raise InputError(f"{name} cannot be read as ARFF ({str(error).rstrip('.')}).") from error
     columns = dict(content["attributes"])
     categories = frozenset(each for each, kind in columns.items() if isinstance(kind, list))
     return TableText(_as_text([[*columns], *content["data"]]), declared=True, categories=categories)
+
+
+def _arff_lines(file: TextIO) -> Iterator[str]:
+    """As the library takes them. It knows no dates, and forgives no stray comma."""
+    width = 0
+    for number, written in enumerate(file, 1):
+        line = written.replace("\t", " ").strip()
+        if line.lower().startswith("@attribute"):
+            width += 1
+            line = re.sub(
+                r"""(?i)^(@attribute\s+('.*?'|".*?"|\S+)\s+)date\b.*""", r"\1string", line
+            )
+        elif width and line[:1] not in "@%{" and line.count(",") != width - 1:
+            row = _ARFF_CELL.findall(f",{line}")
+            while len(row) > width and not row[-1].strip():
+                row.pop()
+            filled = [cell for cell in row if cell.strip()]
+            if width not in (len(row), len(filled)):
+                raise ValueError(f"line {number} has {len(row)} cells, but the table has {width}")
+            line = ",".join(row if len(row) == width else filled)
+        yield line
 
 
 def _as_text(rows: Iterable[Sequence[object]]) -> TextIO:

@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.base.lazy import pd
 from engine.data.decoding.columns import Column
-from engine.data.summary import Finding
+from engine.data.summary import Finding, in_a_list
 
 LOOKED_AT = 20_000
 MOST_TERMS, MOST_CANDIDATES, ROWS_FITTED = 6, 200, 2000
@@ -37,9 +37,8 @@ def audit_columns(
         else:
             innocent.append(column)
     if target and target.type == "number" and (terms := _terms_of(target, innocent, rows)):
-        listed = " and ".join(filter(None, [", ".join(terms[:-1]), terms[-1]]))
         message = (
-            f"{target.name} can be calculated from {listed}. "
+            f"{target.name} can be calculated from {in_a_list(terms)}. "
             "Leave out what is not known at the time of a prediction."
         )
         yield Finding(kind="leak", message=message)
