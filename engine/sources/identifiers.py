@@ -15,6 +15,7 @@ from engine.data.decoding.columns import Column
 from engine.data.decoding.names import words_of
 from engine.project.schema import ColumnType
 from engine.sources.codes import LOOKED_AT, MANY_ROWS, are_whole, explained
+from engine.sources.namesakes import names_near_copies
 
 
 def _ending_in(nouns: str, only_with_id: str = "") -> re.Pattern[str]:
@@ -40,6 +41,7 @@ _PLACE = _ending_in(
     "zip zipcode postcode plz zone region district borough ward county state country city town "
     "location neighborhood neighbourhood route brand block lot"
 )
+_CALENDAR = _ending_in("year yr quarter qtr season month week weekday day date period hour time")
 _CODE = re.compile(
     r"(^| )(code|cod|zip|zipcode|postcode|type|category|sub ?class"
     r"|drg|icd ?\d*|cpt|fips|naics|nace|isco|isic|upc|ean)$"  # the standard systems of codes
@@ -134,11 +136,20 @@ def grouping(columns: Sequence[Column], target: Column | None) -> Column | None:
         and explained(each, target) > 0.9
     ]
     found = [each for each in people if counts[each.name].repeats] or others
-    return min(found, key=lambda each: counts[each.name].subjects, default=None)
+    found = found or [
+        each
+        for each in columns
+        if each.type in ("id", "text")
+        and _count(each).repeats
+        and names_near_copies(each, columns, target)
+    ]
+    return min(found, key=lambda each: _count(each).subjects, default=None)
 
 
 def names_subjects(column: Column) -> bool:
     """Whether a score can be about known ones, or about new ones."""
+    if _says(_CALENDAR, column):
+        return False
     if column.type == "id":  # each may have one row now, and come back in a later file
         return _says(_PERSON, column) or (_is_an_id(column) and _count(column).repeats)
     if column.numeric or not (is_named_as_one(column) or is_personal(column)):
