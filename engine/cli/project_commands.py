@@ -153,6 +153,7 @@ def run_set(options: Namespace) -> Reply:
     if document.data != before.data and document.data.source:
         summary = _describe(document, path)
         _check_names(document.data.columns.keys() - before.data.columns.keys(), summary)
+        note(_changes(summary))
         document = edits.as_read(document, summary.signature, summary.source_schema)
     file.save(document, path)
     if scaling_card(document) != scaling_card(before):
@@ -179,14 +180,14 @@ def run_check(options: Namespace) -> Reply:
         return Reply({"code": code}, lambda: code)
     try:
         if Path(document.data.source).is_file():
-            _describe(document, path)
+            return _overview(document, path, changes=_changes(_describe(document, path)))
     except InputError as error:
         return _overview(document, path, str(error))
     return _overview(document, path)
 
 
-def _overview(document: Document, path: Path, unreadable: str = "") -> Reply:
-    """`unreadable` says why the data cannot be read."""
+def _overview(document: Document, path: Path, unreadable: str = "", changes: str = "") -> Reply:
+    """`unreadable` says why the data cannot be read, and `changes` how its columns have changed."""
     graph = trace(document)
     sources = map(Path, (document.data.source, document.data.test_source))
     gone = [f"There is no data at {s}." for s in sources if s.is_absolute() and not s.exists()]
@@ -194,6 +195,7 @@ def _overview(document: Document, path: Path, unreadable: str = "") -> Reply:
         {"severity": "error", "message": message, "fix": None}
         for message in gone or filter(None, [unreadable])
     ]
+    found += [{"severity": "advice", "message": changes, "fix": None}] if changes else []
     found += [
         {"severity": p.severity, "message": p.message, "fix": p.fix.label if p.fix else None}
         for p in problems(graph)
@@ -250,6 +252,10 @@ def _with_data(document: Document, options: Namespace) -> Document:
 
 def _describe(document: Document, project: Path | None = None) -> Summary:
     return do(jobs.Describe(data=document.data, project=project)).summary
+
+
+def _changes(summary: Summary) -> str:
+    return next((each.message for each in summary.findings if each.kind == "changed_columns"), "")
 
 
 def _describe_as_asked(document: Document, options: Namespace) -> Summary:

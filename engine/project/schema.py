@@ -94,6 +94,8 @@ class Schema(Settings):
     """Of the columns that are not written plainly."""
     date_parts: dict[str, dict[str, str]] = {}
     """For each date that is spread over several columns: which has its year, month and so on."""
+    former_names: dict[str, tuple[str, ...]] = {}
+    """Of the columns that were renamed, the latest first. The user's choices follow them."""
     has_subtotals: bool = False
     group: str | None = None
     """The column whose rows stay together in one set."""

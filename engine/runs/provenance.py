@@ -22,7 +22,7 @@ from engine.runs.run import Run
 from engine.runs.runs import Runs
 from engine.runs.samples import dataset_of, stored_rosters, write_rosters
 
-REMARKED, MOST_OF_A_KIND = ("leak", "no_target", "unreadable", "absurd"), 3
+REMARKED, MOST_OF_A_KIND = ("changed_columns", "leak", "no_target", "unreadable", "absurd"), 3
 """The findings that stay with a run, and so reach its report."""
 UNKNOWN_PAST = (
     "It is not known which samples the weights of run {} have been trained on. "

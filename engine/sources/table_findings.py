@@ -15,6 +15,7 @@ from engine.data.decoding.column_types import FEW_VALUES
 from engine.data.decoding.columns import Column, show
 from engine.data.decoding.date_numbers import as_days, may_be_day_numbers
 from engine.data.decoding.table_formats import PARQUET
+from engine.data.subjects import subject_keys
 from engine.data.summary import ColumnSummary, Finding, in_a_list
 from engine.kinds.base import Rows
 from engine.layers.base import count
@@ -77,12 +78,14 @@ def _role(name: str, schema: Schema, used: bool) -> str:
 
 def _read_as(column: Column, schema: Schema) -> str:
     written, parts = column.format, schema.date_parts.get(column.name, {})
+    former = schema.former_names.get(column.name, ())
     unit = {
         quantities.COUNT: "5k is 5,000",
         quantities.CLOCK: "1:30 is 1.5",
         times.DIGITS: "1330 is 13:30",
     }
     said = {
+        f"once {in_a_list(former)}": former,
         f"from {', '.join(parts.values())}": parts,
         unit.get(written.unit, f"in {written.unit}"): written.unit,
         f"in {written.currency}": written.currency,
@@ -116,6 +119,7 @@ def unreadable_cells(columns: list[Column]) -> Iterator[Finding]:
 
 def findings(rows: Rows, schema: Schema) -> Iterator[Finding]:
     table, target, known, features = rows.table, rows.target, rows.known, rows.features
+    yield from _left_out(rows, schema)
     yield from (Finding(kind="left_out", message=note) for note in table.notes)
     if target and not known.any():
         raise InputError(f"The target {target.name} has no values.")
@@ -149,7 +153,6 @@ def findings(rows: Rows, schema: Schema) -> Iterator[Finding]:
             )
             yield Finding(kind="codes", message=message)
     yield from _subjects(rows, schema)
-    yield from _left_out(rows, schema)
     yield from _missing_codes([*features, *filter(None, [target])])
     yield from _remarks([*features, *filter(None, [target])])
     if schema.main.form == "records" or rows.task.in_time:
@@ -161,34 +164,42 @@ def findings(rows: Rows, schema: Schema) -> Iterator[Finding]:
 
 
 def _subjects(rows: Rows, schema: Schema) -> Iterator[Finding]:
+    learned = [each for each in schema.subjects if each != schema.group and each in schema.needed()]
     if schema.group in rows.columns:
-        subjects = len(pd.unique(rows.columns[schema.group].values))
+        subjects = len(pd.unique(subject_keys(rows.columns[schema.group].values)))
+        though = f", though the model may know their {in_a_list(learned)}" if learned else ""
         message = (
             f"The split is grouped by {schema.group}: each of its {subjects:,} subjects stays in one "
-            "set, so scores are about new subjects. To predict for known ones, make it an input."
+            f"set, so scores are about new subjects{though}. "
+            f"To predict for known ones, make {schema.group if learned else 'it'} an input."
         )
         yield Finding(kind="grouped", message=message)
-    for name in (
-        each for each in schema.subjects if each != schema.group and each in schema.needed()
-    ):
+    elif learned:
         message = (
-            f"The model learns each {name} as a category, so scores are about known ones. "
-            "To be scored on new ones, group the split by it."
+            f"The model learns each {in_a_list(learned)} as a category, so scores are about known "
+            "ones. To be scored on new ones, group the split by "
+            f"{'one of them' if learned[1:] else 'it'}."
         )
         yield Finding(kind="known_subjects", message=message)
 
 
 def _left_out(rows: Rows, schema: Schema) -> Iterator[Finding]:
+    """Personal details first."""
+    if schema.main.form != "records":
+        return
     spoken_for = {*schema.needed(), schema.target, schema.group}
-    for column in rows.columns.values():
-        if (
-            column.type in ("id", "text")
-            and column.name not in spoken_for
-            and schema.main.form == "records"
-        ):
-            what = "is an id" if column.type == "id" else "is free text"
-            what = "holds personal details" if identifiers.is_personal(column) else what
-            yield Finding(kind="left_out", message=f"{column.name} {what}, so it is left out.")
+    unused = [
+        each
+        for each in rows.columns.values()
+        if each.type in ("id", "text") and each.name not in spoken_for
+    ]
+    if personal := [each.name for each in unused if identifiers.is_personal(each)]:
+        hold, they_are = ("hold", "they are") if personal[1:] else ("holds", "it is")
+        message = f"{in_a_list(personal)} {hold} personal details, so {they_are} left out."
+        yield Finding(kind="personal", message=message)
+    for column in (each for each in unused if each.name not in personal):
+        what = "is an id" if column.type == "id" else "is free text"
+        yield Finding(kind="left_out", message=f"{column.name} {what}, so it is left out.")
 
 
 def _missing_codes(columns: list[Column]) -> Iterator[Finding]:

@@ -30,12 +30,18 @@ class Inference:
     """Each column's type, format and role."""
 
     def __init__(
-        self, table: Table, own: np.ndarray, data: Data, earlier: Schema | None, progress: Progress
+        self,
+        table: Table,
+        own: np.ndarray,
+        data: Data,
+        earlier: Schema | None,
+        renamed: dict[str, str],
+        progress: Progress,
     ) -> None:
         """Types are guessed from the `own` rows, so that a test file cannot change them."""
         self.table, self.own, self.data, self.earlier = table, own, data, earlier
         found = table.find_all(earlier.columns) if earlier else {}
-        self.before = {name: old for old, name in found.items() if name}
+        self.before = {name: old for old, name in found.items() if name} | renamed
         """Each column's name in the earlier schema."""
         self.columns: dict[str, Column] = {}
         self.fresh: list[str] = []

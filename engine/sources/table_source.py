@@ -12,17 +12,18 @@ from engine.base.errors import InputError
 from engine.base.lazy import pd
 from engine.base.progress import Progress
 from engine.data.dataset import divide
-from engine.data.decoding.cells import category, spelling
 from engine.data.decoding.columns import Column, read_column, show
 from engine.data.decoding.date_parts import read_named
 from engine.data.decoding.images import is_image
 from engine.data.decoding.totals import subtotals
 from engine.data.samples import TEST, Samples
+from engine.data.subjects import subject_keys
+from engine.data.summary import Finding
 from engine.kinds import KINDS
 from engine.kinds.base import Rows
 from engine.project.data import Data
 from engine.project.schema import INPUT, Schema
-from engine.sources import guesses
+from engine.sources import guesses, renaming
 from engine.sources.identifiers import has_repeats, names_subjects
 from engine.sources.table_files import open_tables
 from engine.sources.table_findings import findings, summarise
@@ -49,12 +50,23 @@ class TableSource:
         self.data, self.progress = data.changed(columns=choices), progress
         self.inferred: tuple[Schema, dict[str, Column]] | None = None
         """With its columns, so that they are read only once."""
+        self.former_names: dict[str, tuple[str, ...]] = {}
+        self.changes: list[Finding] = []
+        """Since the stored schema."""
 
     def infer(self) -> Schema:
         data, table, earlier = self.data, self.table, self._earlier()
+        renamed = dict[str, str]()
         if earlier:
             table.reading = table.reading.changed(dates=earlier.reading.dates)
-        found = Inference(table, self.given != TEST, data, earlier, self.progress)
+            renamed = renaming.renamed(table, earlier)
+            self.former_names = renaming.former_names(table, earlier, renamed)
+            self.data = data = renaming.following(data, self.former_names)
+        stored = data.source_schema
+        is_own = stored and (stored.file_name, stored.asked) == (self.paths[0].name, data.table)
+        if stored and stored.columns and (earlier or is_own):
+            self.changes = renaming.changes(table, stored, renamed)
+        found = Inference(table, self.given != TEST, data, earlier, renamed, self.progress)
         schema = self._schema(found)
         if schema.main.form == "records" and found.code_candidates():
             with suppress(InputError):  # data that cannot be split is refused when it is read
@@ -66,7 +78,7 @@ class TableSource:
     def read(self, schema: Schema) -> Samples:
         table, columns = self.table, self._columns(schema)
         target, rows = columns.get(schema.target or ""), self._rows_by(schema, columns)
-        found = list(findings(rows, schema))
+        found = [*self.changes, *findings(rows, schema)]
         rows = replace(rows, groups=self._groups(rows, schema))
         samples = KINDS[schema.main.kind].read_rows(rows, schema, self.progress)
         if samples.groups is None:
@@ -133,6 +145,7 @@ class TableSource:
             columns={name: each.type for name, each in columns.items()},
             formats=found.formats(task.target_type == "category"),
             date_parts=found.date_parts,
+            former_names=self.former_names,
             has_subtotals=self._subtotals(columns).any(),
             group=group,
             subjects=subjects if layout.form == "records" else (),
@@ -194,13 +207,10 @@ class TableSource:
         name = self.table.find(wanted) if wanted else None
         if rows.task.in_time or name not in rows.columns:
             return None
-        column = rows.columns[name]
-        codes, subjects = pd.factorize(column.values[rows.known], use_na_sentinel=False)
+        names = rows.columns[name].values[rows.known]
         if not schema.group:  # as format 1 told them apart
-            return np.asarray(codes)
-        # By a hash of the name, so that another file's subjects can be compared. P01 is p01.
-        names = np.array([spelling(category(each)) for each in subjects], object)
-        return np.asarray(pd.util.hash_array(names).view(np.int64)[codes])
+            return np.asarray(pd.factorize(names, use_na_sentinel=False)[0])
+        return subject_keys(names)
 
     def _as_target(self, target: Column, schema: Schema) -> Column:
         """As classes or as numbers."""

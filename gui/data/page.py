@@ -40,6 +40,7 @@ NO_LABELS = (
 )
 _ALARMING = (
     "lost_choice",
+    "changed_columns",
     "codes",
     "encoding",
     "copies",
@@ -224,9 +225,10 @@ class DataPage(QWidget):
     def _audit(self, summary: Summary) -> None:
         notices = [
             Notice(each.message, "advice" if each.kind in _ALARMING else "plain")
-            for each in summary.findings
+            for each in sorted(
+                summary.findings, key=lambda f: (f.kind != "personal", f.kind not in _ALARMING)
+            )
         ]
-        notices.sort(key=lambda each: each.tone != "advice")
         refill(
             self.findings,
             [Callout(each) for each in notices[:30] or [Notice("Nothing looks wrong.", "good")]],

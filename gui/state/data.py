@@ -167,6 +167,9 @@ class DataState(QObject):
             ]
             text = f"{source_title(data.source)} has changed, and now has {' in '.join(now)}."
             self.workspace.tell(Notice(text))
+        for finding in summary.findings:  # the next reading, by the new schema, finds no change
+            if finding.kind == "changed_columns":
+                self.workspace.tell(Notice(finding.message, "advice"))
         if before != read.contents:
             self.workspace.data_changed.emit()
 

@@ -1,11 +1,12 @@
 """A table's schema is guessed once, stored, and then followed."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from engine.project import file
 from tests import samples
-from tests.helpers import convas, refusal
+from tests.helpers import convas, refusal, saved
 
 
 @pytest.fixture
@@ -77,3 +78,45 @@ def test_respelled_headers_are_no_change_of_the_target(project):
     schema_after(project, samples.people(200).rename(columns=str.upper))
     convas("train", project, "--epochs", 1)
     assert not convas("evaluate", project)["outdated"]
+
+
+def customers():
+    rng, who = np.random.default_rng(0), np.arange(300) % 30
+    return pd.DataFrame(
+        {
+            "customer": [f"Firm {each}" for each in who],
+            "phone": [f"26.47.{each:04}" for each in who],
+            "x": rng.normal(size=300).round(2),
+            "colour": rng.choice(["red", "blue"], 300),
+            **{name: rng.normal(size=300).round(2) for name in "abcdy"},
+        }
+    )
+
+
+@pytest.mark.parametrize("chosen", [(), ("--column", "customer=group")])
+def test_a_renamed_column_keeps_its_type_and_role_and_is_named(chosen, tmp_path):
+    data, project = saved(tmp_path / "jan.csv", **customers()), tmp_path / "a.convas"
+    convas("new", project, "--data", data, "--column", "x=unused", *chosen)
+    later = customers().rename(columns={"customer": "firm", "phone": "t", "x": "z"})
+    saved(data, **later.drop(columns="b"), more=1.5)
+    [problem] = convas("check", project)["problems"]
+    said = "customer became firm, phone became t and x became z, with the same type and role."
+    assert f"{said} b is gone. more is new." in problem["message"]
+    assert problem["message"] in convas("train", project, "--epochs", 1)["remarks"]
+    for settings in ((), ("data.split.seed=1",)):  # the second time, the new names are stored
+        schema = schema_after(project, later, *settings)
+        assert (schema.group, schema.main.columns) == ("firm", ("colour", *"abcd"))
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "kind"),
+    [
+        ("surname", [f"Nakamura{n % 30}" for n in range(300)], "id"),
+        ("size", [1.5, 2] * 150, "number"),
+    ],
+)
+def test_another_sort_of_column_in_the_same_place_is_new(name, values, kind, tmp_path):
+    project = tmp_path / "a.convas"
+    convas("new", project, "--data", saved(tmp_path / "jan.csv", **customers()))
+    later = customers().assign(colour=values).rename(columns={"colour": name})
+    assert schema_after(project, later).columns[name] == kind

@@ -154,7 +154,7 @@ def test_check_names_a_group_column_that_is_gone(tmp_path):
     data, project = saved(tmp_path / "a.csv", ward=WHO, **TRAITS, y=X), tmp_path / "p.convas"
     convas("new", project, "--data", data, "--column", "ward=group")
     assert not convas("check", project)["problems"]
-    saved(data, unit=WHO, **TRAITS, y=X)
+    saved(data, **TRAITS, y=X)
     [problem] = convas("check", project)["problems"]
     assert problem["severity"] == "error" and "no column ward" in problem["message"]
 
@@ -285,3 +285,34 @@ def test_names_and_addresses_in_capitals_are_no_inputs(tmp_path):
 def test_what_numbers_something_is_no_amount(name, values, kind, tmp_path):
     facts = convas("data", saved(tmp_path / "a.csv", **{name: values}, x=X[::-1], y=X))
     assert column(facts, name)["type"] == kind
+
+
+APPS = np.concatenate([np.arange(650), np.arange(150)])
+
+
+@pytest.mark.parametrize(
+    ("pattern", "rows", "group"),
+    [
+        ("My app {}", APPS, "text"),
+        ("My app {}", np.arange(800), None),
+        ("Somebody wrote all these words about it, and many more: {}", APPS, None),
+    ],
+)
+def test_a_name_groups_the_split_if_its_rows_are_near_copies(pattern, rows, group, tmp_path):
+    rng = np.random.default_rng(1)
+    inputs = {f"f{i}": (rng.normal(size=800)[rows] + X / 50).round(3) for i in range(4)}
+    texts = [*map(pattern.format, APPS)]
+    assert (
+        convas("data", saved(tmp_path / "a.csv", text=texts, **inputs, y=X[APPS]))["group"] == group
+    )
+
+
+def test_subjects_are_known_whatever_their_punctuation_and_told_in_one_sentence(tmp_path):
+    def table(mark):
+        others = {"store": [f"S{mark}{each}" for each in np.arange(800) % 7], "MONTH_ID": WHO % 12}
+        return {"patient": [f"P2{mark}{each:03}" for each in WHO], **others}
+
+    project = trained_on(tmp_path, **table("_"), x=X, ill=ILL)
+    later = saved(tmp_path / "later.csv", **table("-"), x=X + 0.001, ill=ILL)
+    [said] = (n for n in convas("evaluate", project, "--on", later)["notes"] if "subjects" in n)
+    assert "mix known and new" in said and "store" in said and "MONTH_ID" not in said
