@@ -293,8 +293,9 @@ def test_remarks_that_recur_among_numbers_are_passed_over(texts, values):
     assert column.values[-len(values) :] == pytest.approx(values, nan_ok=True)
 
 
-def test_a_unit_is_no_remark():
-    assert len(guessed([*map(str, range(900, 960)), *["2 Acres"] * 3]).unreadable) == 3
+@pytest.mark.parametrize("text", ["2 Acres", "ask@example.org"])
+def test_a_unit_or_a_personal_detail_is_no_remark(text):
+    assert len(guessed([*map(str, range(900, 960)), *[text] * 3]).unreadable) == 3
 
 
 def test_a_model_takes_the_remarks_that_training_met_and_no_others(tmp_path):

@@ -18,7 +18,9 @@ _REMARKED = re.compile(
 def guess_remarks(texts: Sequence[str], unit: str) -> tuple[str, ...]:
     """Words after a number count only among bare numbers. Beside a unit, they may be another."""
     found: Counter[str] = Counter()
-    for text in (each for each in texts if not cells.is_number(each)):
+    for text in (
+        each for each in texts if not (cells.is_number(each) or cells.PERSONAL.search(each))
+    ):
         number, remark = _parted(text)
         is_words = number and remark[:1].isalpha()
         if not (is_words and (unit or quantities.is_unit(remark) or not cells.is_number(number))):
