@@ -62,6 +62,8 @@ class ColumnFormat(Settings):
     """Codes for a missing value, such as -999."""
     kept: tuple[str, ...] = ()
     """Cells such as NA that are values here, though they mostly mean that one is missing."""
+    remarks: tuple[str, ...] = ()
+    """What is passed over beside a number, such as turbo or +. Alone, it means a missing one."""
     masked: bool = False
     """Email addresses and phone numbers among its categories are not told apart."""
 
@@ -92,6 +94,8 @@ class Schema(Settings):
     """Of the columns that are not written plainly."""
     date_parts: dict[str, dict[str, str]] = {}
     """For each date that is spread over several columns: which has its year, month and so on."""
+    former_names: dict[str, tuple[str, ...]] = {}
+    """Of the columns that were renamed, the latest first. The user's choices follow them."""
     has_subtotals: bool = False
     group: str | None = None
     """The column whose rows stay together in one set."""

@@ -30,12 +30,18 @@ class Inference:
     """Each column's type, format and role."""
 
     def __init__(
-        self, table: Table, own: np.ndarray, data: Data, earlier: Schema | None, progress: Progress
+        self,
+        table: Table,
+        own: np.ndarray,
+        data: Data,
+        earlier: Schema | None,
+        renamed: dict[str, str],
+        progress: Progress,
     ) -> None:
         """Types are guessed from the `own` rows, so that a test file cannot change them."""
         self.table, self.own, self.data, self.earlier = table, own, data, earlier
         found = table.find_all(earlier.columns) if earlier else {}
-        self.before = {name: old for old, name in found.items() if name}
+        self.before = {name: old for old, name in found.items() if name} | renamed
         """Each column's name in the earlier schema."""
         self.columns: dict[str, Column] = {}
         self.fresh: list[str] = []
@@ -137,11 +143,11 @@ class Inference:
             if not _has_outgrown(column, self.table.frame[name]):
                 return column
         self.fresh.append(name)
-        if name in self.table.categories:
-            return self._read(name, "category")
-        return self._read(
-            name, "id" if _is_index(self.table, name) else guess_type(self._cells(name))
-        )
+        kind = "id" if _is_index(self.table, name) else guess_type(self._cells(name))
+        if name in self.table.categories:  # files declare dates as categories too
+            many_dates = kind == "date" and self._cells(name).nunique() > FEW_VALUES
+            kind = "date" if many_dates else "category"
+        return self._read(name, kind)
 
     def _read(self, name: str, kind: ColumnType) -> Column:
         choice, written = self.data.choice(name), self._format(name, kind)
