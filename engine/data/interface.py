@@ -12,6 +12,9 @@ from engine.project.schema import Schema
 from engine.project.signature import HasInputs, Input
 from engine.tasks import TASKS, Task
 
+BACKGROUND_SIZE = 33
+"""Odd, so that the midpoints of any fewer lie symmetrically among them."""
+
 
 class Port(Settings):
     """One of the ONNX file's inputs."""
@@ -31,6 +34,9 @@ class Port(Settings):
     """No training sample lacked its number."""
     reach: tuple[float, float] | None = None
     """Round bounds, well beyond the data's. A value outside them is most likely a mistake."""
+    background: tuple[float | str | None, ...] = ()
+    """Equally likely values, which reasons compare a row with: rounded quantiles with None for
+    missing, or categories by their shares. Each column has its own order, so they form no rows."""
 
 
 class Interface(HasInputs):
@@ -92,6 +98,11 @@ class Interface(HasInputs):
         }
         own = self.model_dump_json(exclude=private)
         return {key: json.dumps(value) for key, value in public.items()} | {"convas": own}
+
+
+def midpoints(parts: int, length: int) -> np.ndarray:
+    """The places in the middle of so many equal parts of a sequence."""
+    return (2 * np.arange(parts) + 1) * length // (2 * parts)
 
 
 def _spelled_for_onnx(described: dict[str, str]) -> dict[str, str]:

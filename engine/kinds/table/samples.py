@@ -16,6 +16,7 @@ from engine.data.decoding.quantities import unit_in_words
 from engine.data.interface import Interface, Port
 from engine.data.preparation import Preparation
 from engine.data.samples import Inputs, in_chunks, pack
+from engine.kinds.table.background import category_shares, rounded_quantiles
 from engine.kinds.table.preparation import embedded_columns, prepare_columns
 from engine.kinds.table.statistics import CategoryStatistics, ColumnStatistics, learn
 from engine.onnx_tools.runner import Feed
@@ -123,6 +124,7 @@ def _with_values(port: Port, values: np.ndarray, written: ColumnFormat, known: s
     if port.type == "category":
         counts = pd.Series(values, dtype=object).value_counts().drop("", errors="ignore")
         choices = [text for text in counts.index if text in known]
+        port = port.changed(background=category_shares(values, {*choices}))
         return port.changed(example=next(iter(choices), ""), choices=sorted(choices))
     kind = cast(ColumnType, port.type)
     column = Column(port.name, kind, values, {}, format=written)
@@ -131,6 +133,7 @@ def _with_values(port: Port, values: np.ndarray, written: ColumnFormat, known: s
     few = np.sort(present[:5000])
     example = show(column, float(str(few[len(few) // 2]))) + ("%" if port.percent else "")
     reach = _reach(present, port.type == "date")
+    port = port.changed(background=rounded_quantiles(column.numbers, port.type == "date"))
     return port.changed(example=example, reach=reach, complete=len(present) == len(values))
 
 
