@@ -51,6 +51,16 @@ def _table_project(tmp_path_factory, people_file):
     return path
 
 
+@pytest.fixture(scope="session")
+def _known_project(tmp_path_factory):
+    folder, frame = tmp_path_factory.mktemp("trained"), samples.known_effects()[0]
+    for name, rows in (("all.csv", frame), ("few.csv", frame[:60])):
+        rows.to_csv(folder / name, index=False, sep=";", decimal=",")
+    convas("new", folder / "known", "--data", folder / "all.csv", "--target", "y")
+    convas("train", folder / "known", "--epochs", 15)
+    return folder / "known.convas"
+
+
 def _own_copy(project, folder):
     """At the same depth, so that its relative paths still hold."""
     shutil.copytree(project.parent, folder, dirs_exist_ok=True)
@@ -67,6 +77,12 @@ def digit_project(_digit_project, tmp_path):
 def table_project(_table_project, tmp_path):
     """A trained classifier on the generated table of people."""
     return _own_copy(_table_project, tmp_path)
+
+
+@pytest.fixture
+def known_project(_known_project, tmp_path):
+    """A regression on known effects, written with decimal commas. `few.csv` has its first rows."""
+    return _own_copy(_known_project, tmp_path)
 
 
 @pytest.fixture

@@ -44,6 +44,29 @@ def people(rows=400):
     })  # fmt: skip
 
 
+def known_effects(rows=1500):
+    """A table, and what each column that matters adds to its `y`."""
+    rng = np.random.default_rng(0)
+    days = rng.integers(0, 1000, rows)
+    frame = pd.DataFrame({
+        "order_id": [f"A{index:05}" for index in range(rows)],
+        "up": rng.normal(size=rows).round(3),
+        "down": np.where(rng.random(rows) < 0.1, np.nan, rng.normal(size=rows).round(3)),
+        "noise": rng.normal(size=rows).round(3),
+        "=plan": rng.choice(["basic", "gold"], rows, p=[0.7, 0.3]),
+        "shop": [f"s{each}" for each in rng.integers(0, 60, rows)],
+        "day": (np.datetime64("2020-01-01") + days).astype(str),
+        "share": [f"{each / 10}%" for each in rng.integers(1, 12, rows)],
+    })  # fmt: skip
+    effects = pd.DataFrame({
+        "up": 30 * frame.up,
+        "down": -20 * frame.down.fillna(0),
+        "=plan": 40 * ((frame["=plan"] == "gold") - 0.3),
+        "day": (days - 500) / 20,
+    })  # fmt: skip
+    return frame.assign(y=(500 + effects.sum(axis=1)).round(2)), effects
+
+
 def readings(start, stop):
     """Rows of one endless table. No two have the same `x`, so it tells which row a model was given."""
     rows = np.arange(start, stop)

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Sequence
+from math import inf
 
 _FORMULA = re.compile(r"(?!\s*[-+][\d.,]*([eE][-+]?\d+)?%?\s*\Z)([\t\r]|\s*[-=+@])")
 """A number with a sign is none."""
@@ -17,5 +18,7 @@ def as_csv(table: Sequence[Sequence[object]]) -> bytes:
 
 def as_cell(value: object) -> str:
     """Text that a spreadsheet would run as a formula gets the apostrophe that keeps it text."""
-    text = f"{value:.7g}" if isinstance(value, float) else "" if value is None else str(value)
+    if isinstance(value, float) and value != -inf:
+        return f"{value:.7g}"
+    text = "" if value is None else str(value)
     return f"'{text}" if _FORMULA.match(text) else text

@@ -135,8 +135,9 @@ def parser() -> Parser:
         "evaluate",
         "--importance",
         action="store_true",
-        help="add each column's permutation importance",
+        help="add each column's permutation importance, and its effect on the answer",
     )
+    option("predict", "--explain", action="store_true", help="add each column's effect on each row")
     option("study", "--folds", type=positive, metavar="K")
     option("study", "--repeats", type=positive, default=1, metavar="N")
     option(

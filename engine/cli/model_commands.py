@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from engine.base.errors import InputError
+from engine.cli.importance_table import importance_table
 from engine.cli.terminal import Reply, as_text, do, note, opened, source_of
 from engine.inference.model import BUILT_IN
+from engine.inference.reasons import main_reasons
 from engine.project import edits, file
 from engine.results.tables import evaluation_table, notes_on
 from engine.results.verdict import Verdict
@@ -52,8 +54,10 @@ def run_evaluate(options: Namespace) -> Reply:
     tables = [[(heading,)], evaluation_table(scores, runs), [(each,) for each in remarks]]
     if options.importance:
         do(jobs.PermutationImportance(**which, run=runs[0].id))
-        rises = facts["importance"] = runs[0].importance.read().rises
-        tables.append([("Column", "Rise in loss when shuffled"), *rises.items()])
+        found = runs[0].importance.read()
+        effects = found.model_dump()["effects"]
+        facts |= {"importance": found.rises, "margins": found.margins, "effects": effects}
+        tables.append(importance_table(found))
     note(*(each.outdated for each in done))
     return Reply(facts, lambda: "\n\n".join(map(as_text, filter(None, tables))))
 
@@ -95,6 +99,7 @@ def run_predict(options: Namespace) -> Reply:
         output=options.output,
         project=project,
         most_kept=0 if options.output and not options.json else None,
+        explain=options.explain,
     )
     done = do(job)
 
@@ -109,8 +114,12 @@ def run_predict(options: Namespace) -> Reply:
         if options.output:
             return f"Wrote {done.total:,} predictions to {options.output}"
         keys = dict.fromkeys(name for each in done.predictions for name in each)
+        keys.pop("probabilities", None)  # a terminal has no room for a column for each class
         names = sorted(keys, key=lambda name: name not in ("id", "file"))
-        return as_text([names, *([*map(each.get, names)] for each in done.predictions)])
+        rows = (
+            p | {"reasons": main_reasons(p)} if options.explain else p for p in done.predictions
+        )
+        return as_text([names, *([*map(each.get, names)] for each in rows)])
 
     return Reply(about | {"predictions": done.predictions}, text)
 

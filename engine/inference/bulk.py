@@ -54,12 +54,13 @@ def write_csv(answers: Iterable[Answered], model: Model, path: Path) -> Iterator
         for answered in answers:
             if given is None:
                 given = answered.given
-                own = [f"predicted_{name}" if name in given else name for name in added.values()]
+                own = [*added.values(), *model.detail_headings()]
+                own = [f"predicted_{name}" if name in given else name for name in own]
                 writer.writerow(map(as_cell, [*given, *own]))
             if answered.given.keys() != given.keys():
                 raise InputError(
                     "The inputs have different columns. Give each an output of its own."
                 )
             values = [*map(answered.given.get, given), *map(answered.prediction.get, added)]
-            writer.writerow(map(as_cell, values))
+            writer.writerow(map(as_cell, values + model.details(answered.prediction)))
             yield answered

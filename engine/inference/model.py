@@ -3,6 +3,8 @@
 import json
 from pathlib import Path
 
+import numpy as np
+
 from engine.base.errors import InputError
 from engine.data.interface import Interface
 from engine.inference.foreign import adapt
@@ -32,13 +34,26 @@ class Model:
         except (ValueError, LookupError, TypeError) as error:
             raise InputError(f"{name} is damaged, or from a newer Convas.") from error
         self.task = self.interface.task
+        self.classes = self.task.labels if self.task.classifies else ()
 
     def run(self, feed: Feed) -> Feed:
         batches = in_batches(feed, self.interface.batch_size)
         return concatenate([run(self.runner, batch) for batch in batches])
 
+    def measure(self, feed: Feed) -> np.ndarray:
+        """The task's quantities, a column for each."""
+        return self.task.measure(self.run(feed))
+
     def failure(self, reason: str) -> Prediction:
-        return dict.fromkeys(self.task.headings()) | {"error": reason}
+        keys = [*self.task.headings(), *(["probabilities"] if self.classes else [])]
+        return dict.fromkeys(keys) | {"error": reason}
 
     def predict(self, feed: Feed) -> list[Prediction]:
         return self.task.predictions(self.run(feed))
+
+    def detail_headings(self) -> list[str]:
+        """Of a file's last columns, which spell out what a prediction holds nested."""
+        return [f"probability_{label}" for label in self.classes]
+
+    def details(self, prediction: Prediction) -> list[object]:
+        return [*map((prediction.get("probabilities") or {}).get, self.classes)]

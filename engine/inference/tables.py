@@ -5,10 +5,11 @@ from pathlib import Path
 
 from engine.base.errors import InputError
 from engine.base.lazy import pd
-from engine.data.decoding.columns import Column
+from engine.data.decoding.columns import Column, show
 from engine.data.decoding.date_parts import read_named
 from engine.data.decoding.tables import Table, read_in_pieces
 from engine.data.npz import read_npz
+from engine.data.table_keys import TableKeys
 from engine.inference.model import Model
 from engine.kinds import kind_of
 from engine.kinds.base import Answered
@@ -26,7 +27,8 @@ def predict_table(model: Model, path: Path) -> Iterator[Answered]:
         yield from _predict_arrays(model, path)
         return
     schema = model.interface.source_schema
-    rows = 2**31 if model.task.in_time else CELLS_AT_ONCE // max(len(schema.columns), 1) + 200
+    cells = max(len(schema.columns), len(model.classes), 1)
+    rows = 2**31 if model.task.in_time else CELLS_AT_ONCE // cells + 200
     order: str = schema.reading.dates
     every_row = not model.task.in_time  # a total would pass for a series' latest value
     for table in read_in_pieces(path, schema.reading, schema.columns, rows, True, every_row):
@@ -62,8 +64,16 @@ def predict_row(model: Model, texts: dict[str, str]) -> Prediction:
     """For values typed into a form."""
     table = Table(pd.DataFrame({name: [text] for name, text in texts.items()}, dtype=object))
     schema = model.interface.source_schema
-    table.reading = schema.reading
+    # A form is filled with decimal points, so 1.234 must not be taken for thousands.
+    mark = "auto" if schema.reading.decimal == "comma" else schema.reading.decimal
+    table.reading = schema.reading.changed(decimal=mark)
     return _predictions(model, _columns(table, schema, "The form"))[0]
+
+
+def row_texts(keys: TableKeys, sample: int) -> dict[str, str]:
+    """All of a sample's cells, written so that `predict_row` reads the same values."""
+    texts = {name: show(c, c.values[keys.rows[sample]]) for name, c in keys.read.items()}
+    return {name: f"{t}%" if t and keys.read[name].percent else t for name, t in texts.items()}
 
 
 def _namings(schema: Schema) -> list[list[str]]:

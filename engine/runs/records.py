@@ -122,9 +122,23 @@ class Proof(Settings):
         }
 
 
+class Dependence(Settings):
+    """The mean answer if every row had one value in a column."""
+
+    values: tuple[float | str, ...]
+    ordered: bool
+    """False for categories, which have nothing between them."""
+    curves: dict[str, tuple[float, ...]]
+    """By quantity, such as a class's probability. The one that moves most is first."""
+
+
 class Importance(Settings):
     rises: dict[str, float]
     """By column, largest first."""
+    margins: dict[str, float] = {}
+    """Half the width of each rise's 95% interval."""
+    effects: dict[str, Dependence] | None = None
+    """Of the most important columns. None where a run has stored only the rises."""
 
 
 class LayerHealth(Settings):

@@ -102,6 +102,12 @@ class Anomaly(Reconstruction):
         pairs = zip(answers["score"].tolist(), answers["anomalous"].tolist(), strict=True)
         return [{"value": score, "anomalous": anomalous} for score, anomalous in pairs]
 
+    def quantities(self) -> tuple[str, ...]:
+        return ("anomaly score",)
+
+    def measure(self, answers: Feed) -> np.ndarray:
+        return answers["score"][:, None]
+
     def in_words(self, prediction: Prediction, drawn: bool) -> tuple[str, str]:
         verdict = "Anomalous" if prediction["anomalous"] else "Normal"
         return verdict, f"Score {prediction['value']:.3g}, limit {self.threshold:.3g}"

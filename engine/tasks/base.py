@@ -192,6 +192,14 @@ class Task(ABC):
     def predictions(self, answers: Feed) -> list[Prediction]:
         return [{"value": value} for value in answers["prediction"].tolist()]
 
+    def quantities(self) -> tuple[str, ...]:
+        """The numbers that columns have effects on."""
+        return (f"predicted {self.target or 'value'}",)
+
+    def measure(self, answers: Feed) -> np.ndarray:
+        """For each sample, a column for each of those."""
+        return answers["prediction"][:, None]
+
     def caption(self) -> str:
         """Above an answer."""
         return f"Predicted {self.target}" if self.target and not self.reconstructs else ""

@@ -131,10 +131,27 @@ class Classification(Task):
         return {name: name for name in ("label", "confidence", "familiar")}
 
     def predictions(self, answers: Feed) -> list[Prediction]:
-        best = self.predicted(answers)
-        confidence = answers["probabilities"][np.arange(len(best)), best]
-        rows = zip(best.tolist(), confidence.tolist(), answers["familiar"].tolist(), strict=True)
-        return [{"label": self.labels[i], "confidence": c, "familiar": f} for i, c, f in rows]
+        columns = (self.predicted(answers), answers["familiar"], answers["probabilities"])
+        return [
+            {
+                "label": self.labels[best],
+                "confidence": probabilities[best],
+                "familiar": familiar,
+                "probabilities": dict(zip(self.labels, probabilities, strict=True)),
+            }
+            for best, familiar, probabilities in zip(*(c.tolist() for c in columns), strict=True)
+        ]
+
+    def quantities(self) -> tuple[str, ...]:
+        return tuple(f"probability of {label}" for label in self.labels[self._measured])
+
+    def measure(self, answers: Feed) -> np.ndarray:
+        return answers["probabilities"][:, self._measured]
+
+    @property
+    def _measured(self) -> slice:
+        """Of two classes only the positive one, so that a sign means the same in every row."""
+        return slice(self.positive, self.positive + 1) if self.has_positive else slice(None)
 
     def in_words(self, prediction: Prediction, drawn: bool) -> tuple[str, str]:
         if prediction["familiar"]:

@@ -24,6 +24,7 @@ from engine.worker.replies import (
     RateFound,
     Rescaled,
     Result,
+    RowRead,
     Studied,
     Summed,
     ThresholdSet,
@@ -129,7 +130,7 @@ class EvaluateOn(RunJob[EvaluatedOn]):
 
 
 class PermutationImportance(RunJob[Published]):
-    """Stores each column's importance in the run."""
+    """Stores each column's importance and effect in the run."""
 
 
 class SetThreshold(RunJob[ThresholdSet]):
@@ -141,6 +142,13 @@ class Illustrate(RunJob[Illustrated]):
 
     part: SetName
     places: list[int]
+
+
+class ReadRow(RunJob[RowRead]):
+    """Gives the whole row of a table's sample, by its place among the run's answers."""
+
+    part: SetName
+    place: int
 
 
 class Export(RunJob[Exported]):
@@ -170,11 +178,13 @@ class Predict(Job[Predicted]):
     project: Path | None = None
     most_kept: int | None = None
     """Only so many predictions come back. The output file gets them all."""
+    explain: bool = False
 
 
 class PredictRow(Job[Predicted]):
     model: Path
     texts: dict[str, str]
+    explain: bool = False
 
 
 class Adapt(Job[Adapted]):

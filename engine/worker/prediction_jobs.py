@@ -3,13 +3,17 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
 
 from engine.base.errors import InputError
 from engine.base.lazy import onnx
 from engine.base.storage import cache_folder, write_file
+from engine.data.cache import stamp
 from engine.data.decoding.unclear import UnclearError
 from engine.inference import bulk
-from engine.inference.model import Model
+from engine.inference.model import BUILT_IN, Model
+from engine.inference.reasons import ExplainedModel
 from engine.inference.tables import predict_row
 from engine.kinds.base import Answered
 from engine.onnx_tools.builder import opened_at
@@ -28,7 +32,12 @@ def _predict(job: jobs.Predict, context: Context) -> replies.Predicted:
         )
     if job.output and job.output.suffix.lower() not in ("", ".csv", ".txt"):
         raise InputError(f"Predictions are written as CSV, so {job.output.name} must end in .csv.")
-    model = Model(job.model, threads=1)
+    name = "The digit model" if job.model == BUILT_IN else (job.project or job.model).name
+    model = (
+        ExplainedModel(job.model, name, context.progress)
+        if job.explain
+        else Model(job.model, threads=1)
+    )
     if job.output:
         check_table_output(job.output, model.interface.source_schema.columns)
     answers = _at_least_one(bulk.predict(model, job.inputs, context.progress))
@@ -58,7 +67,14 @@ def _at_least_one(answers: Iterator[Answered]) -> Iterator[Answered]:
 
 @handle.register
 def _predict_row(job: jobs.PredictRow, context: Context) -> replies.Predicted:
-    return replies.Predicted(predictions=[predict_row(Model(job.model), job.texts)])
+    model = _kept_open(job.model, job.explain, job.model.is_file() and stamp(job.model))
+    return replies.Predicted(predictions=[predict_row(model, job.texts)])
+
+
+@lru_cache(maxsize=1)
+def _kept_open(path: Path, explain: bool, version: object) -> Model:
+    """A form asks at every key, and opening a model takes longer than its answer."""
+    return ExplainedModel(path) if explain else Model(path)
 
 
 @handle.register

@@ -94,6 +94,10 @@ class Illustrated(Result):
     texts: list[str] = []
 
 
+class RowRead(Result):
+    texts: dict[str, str]
+
+
 class Exported(Published):
     path: Path
     facts: dict[str, str]

@@ -2,13 +2,18 @@
 
 from contextlib import suppress
 
+import numpy as np
+
 from engine.base.errors import ChangedDataError, InputError
 from engine.base.lazy import onnx
 from engine.data.checksum import checksum
 from engine.data.keys import locate, own_keys
+from engine.data.samples import Samples
 from engine.data.splits import Sets
 from engine.data.summary import Pixels
+from engine.data.table_keys import TableKeys
 from engine.export.assemble import with_threshold
+from engine.inference.tables import row_texts
 from engine.kinds import kind_of
 from engine.project import edits
 from engine.project.data import Data, SetName
@@ -125,20 +130,31 @@ def _set_threshold(job: jobs.SetThreshold, context: Context) -> replies.Threshol
 
 @handle.register
 def _illustrate(job: jobs.Illustrate, context: Context) -> replies.Illustrated:
-    opened = Opened(job, context)
-    run, answers = opened.run, opened.run.answers(job.part).read()
-    if run.evaluation(job.part).read().source and opened.now and opened.now.test_source:
-        data = run.document().data.only(opened.now.test_source)
-        samples = read_like(run, data, context.progress)[0]
-    else:
-        samples = opened.dataset.samples
-    if "keys" in answers:
-        rows = locate(answers["keys"][job.places], own_keys(samples.keys))
-    else:  # its rows are those of the run's whole data
-        samples, rows = opened.whole_dataset.samples, answers["rows"][job.places]
+    samples, rows = _scored_samples(Opened(job, context), job.part, job.places)
     shown = kind_of(samples.interface).illustrate(samples, rows)
     return (
         replies.Illustrated(pixels=shown)
         if isinstance(shown, Pixels)
         else replies.Illustrated(texts=shown)
     )
+
+
+@handle.register
+def _read_row(job: jobs.ReadRow, context: Context) -> replies.RowRead:
+    samples, (row,) = _scored_samples(Opened(job, context), job.part, [job.place])
+    if row < 0 or not isinstance(samples.keys, TableKeys):
+        raise InputError("That row is no longer in the data.")
+    return replies.RowRead(texts=row_texts(samples.keys, row))
+
+
+def _scored_samples(opened: Opened, part: SetName, places: list[int]) -> tuple[Samples, np.ndarray]:
+    """The samples, and the rows among them of those answers. -1 is one that is gone."""
+    run, answers = opened.run, opened.run.answers(part).read()
+    if run.evaluation(part).read().source and opened.now and opened.now.test_source:
+        data = run.document().data.only(opened.now.test_source)
+        samples = read_like(run, data, opened.context.progress)[0]
+    else:
+        samples = opened.dataset.samples
+    if "keys" in answers:
+        return samples, locate(answers["keys"][places], own_keys(samples.keys))
+    return opened.whole_dataset.samples, answers["rows"][places]  # rows of the run's whole data

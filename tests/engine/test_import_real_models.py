@@ -298,6 +298,7 @@ def test_a_table_model_without_data_takes_columns_by_position(project, tmp_path)
         (rows := tmp_path / "rows.csv").write_text(text)
         (answer,) = convas("predict", project, rows)["predictions"]
         assert [*answer.values()] == [pytest.approx(21)]
+    assert "imported without data" in refusal("predict", project, rows, "--explain")
     rows.write_text(
         "\n".join(
             ["size,age,load,price", *(f"{n % 7},{n % 5},{n % 3},{n * n / 7}" for n in range(40))]

@@ -66,6 +66,9 @@ def test_from_a_file_to_the_exported_answer(kind, task_name, tmp_path, monkeypat
     ]
     predicted = convas("predict", "model.onnx", source)["predictions"]
     for row, expected in zip(dataset.sets.training, direct, strict=False):
+        probabilities = expected.pop("probabilities", {})
+        assert predicted[row].get("probabilities", {}) == pytest.approx(probabilities, abs=1e-4)
+        assert (*probabilities,) == model.classes
         assert expected.keys() == model.task.headings().keys()
         for key, value in expected.items():
             assert np.array_equal(predicted[row][key], value) or np.allclose(
@@ -74,6 +77,15 @@ def test_from_a_file_to_the_exported_answer(kind, task_name, tmp_path, monkeypat
         assert any(model.task.in_words(expected, drawn=False))
     convas("predict", "model.onnx", source, "-o", "answers.csv")
     assert {*model.task.headings().values()} <= {*pd.read_csv("answers.csv")}
+    if KINDS[kind].has_columns:
+        first = convas("predict", "model.onnx", source, "--explain")["predictions"][0]
+        total = first["base"] + sum(each["effect"] for each in first["reasons"])
+        answers = first.get("probabilities", {"": first.get("value")}).values()
+        assert pytest.approx(total, abs=1e-3) in answers
+    else:
+        assert "model.onnx cannot be explained" in refusal(
+            "predict", "model.onnx", source, "--explain"
+        )
 
     samples.photos(tmp_path / "photos", 2).joinpath("rød", "1.png").rename("image.png")
     (tmp_path / "use.py").write_text(snippet(run.interface.read(), "model.onnx"), encoding="utf-8")

@@ -47,6 +47,7 @@ def joined(characters: list[Character]) -> Prediction:
         "label": "".join(one["label"] for one in each),
         "confidence": prod(one["confidence"] for one in each),
         "familiar": all(one["familiar"] for one in each),
+        "probabilities": None,  # several characters are none of the classes
     }
 
 
