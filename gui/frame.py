@@ -64,6 +64,7 @@ class Frame(QMainWindow):
 
         self.header.pages.switched.connect(self._show_page)
         self.workspace.noticed.connect(self.banner.say)
+        self.workspace.row_opened.connect(lambda *_: self.go_to("Build"))
         self.build.canvas.opened.connect(self._open_card)
         self.build.trying.data_chosen.connect(self.data_chosen)
         for signal in (

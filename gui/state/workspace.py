@@ -19,6 +19,8 @@ class Workspace(QObject):
     data_missing = Signal(str)
     data_changed = Signal()
     """Its files are no longer those that were last read."""
+    row_opened = Signal(object, object)
+    """A run, and the cells of a row to try it on."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)

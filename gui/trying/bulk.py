@@ -11,7 +11,9 @@ from gui.state.workspace import Workspace
 from gui.widgets.basics import ask_to_save
 
 
-def predict_to_csv(parent: QWidget, workspace: Workspace, model: Run | Path, source: Path) -> None:
+def predict_to_csv(
+    parent: QWidget, workspace: Workspace, model: Run | Path, source: Path, explain: bool = False
+) -> None:
     by, outdated, file = "", "", model.model_file if isinstance(model, Run) else model
     if isinstance(model, Run):
         by, outdated = f" by run {model.id}", workspace.outdated(model)
@@ -29,4 +31,4 @@ def predict_to_csv(parent: QWidget, workspace: Workspace, model: Run | Path, sou
     if output := ask_to_save(parent, "Save the predictions", suggested, "CSV (*.csv)"):
         project = workspace.project.path
         job = jobs.Predict(model=file, inputs=[source], output=output, project=project, most_kept=0)
-        workspace.helper.submit(job).then(done)
+        workspace.helper.submit(job.changed(explain=explain)).then(done)

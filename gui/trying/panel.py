@@ -5,6 +5,7 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from engine.inference.reasons import why_unexplained
 from engine.kinds import kind_of
 from engine.runs.run import Run
 from gui.state.data import DataState
@@ -34,6 +35,8 @@ class TryPanel(QWidget):
         self.trials = {name: each.trial(data, asked) for name, each in VIEWS.items() if each.trial}
         self.trial: Trial | None = None
         """That of the first model's kind of data."""
+        self.waiting_row: tuple[Run, dict[str, str]] | None = None
+        """A row to try, until its run's model has been loaded."""
         trials = self.trials.values()
         self.empty = label("Train the network, and you can try it here.", "note", wrap=True)
         self.many = button(
@@ -47,6 +50,12 @@ class TryPanel(QWidget):
             lambda: self.predict_many(ask_to_open(self, "Predict a folder", None)),
             "link",
         )
+        self.explained = button(
+            "With reasons…",
+            lambda: self.predict_many(ask_to_open(self, "Predict a file"), explain=True),
+            "link",
+            "Predict a file, and add each column's effect on each row",
+        )
         self.second = holder(row(label("Compare", "field"), STRETCH, self.choices[1]))
         layout = column(
             row(label("Try it", "heading"), STRETCH, self.choices[0]),
@@ -57,28 +66,34 @@ class TryPanel(QWidget):
             self.second,
             self.answers[1],
             *(each.footer for each in trials if each.footer),
-            row(self.many, self.folder, STRETCH, spacing=14),
+            row(self.many, self.folder, self.explained, STRETCH, spacing=14),
             STRETCH,
             margin=14,
             spacing=6,
         )
         for trial in trials:
-            layout.setStretchFactor(trial, 1000 if trial.compares else 0)  # a pad takes spare room
+            grows = trial.compares or trial.below_answer  # a pad or a form takes spare room
+            layout.setStretchFactor(trial, 1000 if grows else 0)
             trial.answered.connect(self.answered)
             trial.data_chosen.connect(self.data_chosen)
         self.setLayout(layout)
         models.changed.connect(self._show_models)
+        self.workspace.row_opened.connect(self._open_row)
 
     @property
     def tried(self) -> Tried | None:
         return self.slots[0].tried
 
-    def predict_many(self, source: Path | None) -> None:
+    def predict_many(self, source: Path | None, explain: bool = False) -> None:
         if source and self.tried:
             model = (
                 self.tried.source if isinstance(self.tried.source, Run) else self.tried.model_file
             )
-            predict_to_csv(self, self.workspace, model, source)
+            predict_to_csv(self, self.workspace, model, source, explain)
+
+    def _open_row(self, run: Run, texts: dict[str, str]) -> None:
+        self.slots[0].choose(run)
+        self.waiting_row = run, texts
 
     def _show_models(self) -> None:
         tried, other = (slot.tried for slot in self.slots)
@@ -93,6 +108,7 @@ class TryPanel(QWidget):
             (self.answers[1], compares),
             (self.many, trial),
             (self.folder, tried and kind_of(tried.interface).takes_folders),
+            (self.explained, tried and not why_unexplained(tried.interface)),
         ):
             widget.setVisible(bool(shown))
         for choice, answer in zip(self.choices, self.answers, strict=True):
@@ -100,3 +116,6 @@ class TryPanel(QWidget):
             answer.brief = compares
         for each in self.trials.values():
             each.use(tried) if tried and each is trial else each.rest()
+        if self.waiting_row and trial and tried and tried.source == self.waiting_row[0]:
+            trial.fill(self.waiting_row[1])
+            self.waiting_row = None

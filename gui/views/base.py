@@ -57,6 +57,9 @@ class Trial(QWidget):
         """Whether it has taken that dropped file as its sample."""
         return False
 
+    def fill(self, texts: dict[str, str]) -> None:
+        """Takes a table's row as its sample."""
+
     def drawn_maps(self) -> Feed:
         """The maps of those layers that are on the canvas as they are in the model."""
         return {}

@@ -26,7 +26,7 @@ class Bars(QWidget):
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        colours, longest = theme.colours, max((share for _, share, _ in self.bars), default=0)
+        colours = theme.colours
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setFont(font(12))
@@ -42,12 +42,9 @@ class Bars(QWidget):
                 )
                 + 8
             )
-            for index, (name, share, words) in enumerate(self.bars):
-                line, best = (
-                    QRectF(0, index * self.pitch, self.width(), self.pitch),
-                    share == longest > 0,
-                )
-                painter.setPen(QColor(colours.text if best else colours.muted))
+            for index, (name, _, words) in enumerate(self.bars):
+                line = QRectF(0, index * self.pitch, self.width(), self.pitch)
+                painter.setPen(QColor(colours.text if self.stands_out(index) else colours.muted))
                 painter.drawText(
                     line,
                     Qt.AlignmentFlag.AlignVCenter,
@@ -62,7 +59,14 @@ class Bars(QWidget):
                 painter.setPen(Qt.PenStyle.NoPen)
                 painter.setBrush(QColor(colours.track))
                 painter.drawRoundedRect(track, 4, 4)
-                if share > 0.005:
-                    track.setWidth(max(track.width() * share, 8))
-                    painter.setBrush(QColor(colours.accent if best else colours.faint))
-                    painter.drawRoundedRect(track, 4, 4)
+                self.paint_bar(painter, track, index)
+
+    def stands_out(self, index: int) -> bool:
+        return self.bars[index][1] == max(share for _, share, _ in self.bars) > 0
+
+    def paint_bar(self, painter: QPainter, track: QRectF, index: int) -> None:
+        if (share := self.bars[index][1]) > 0.005:
+            track.setWidth(max(track.width() * share, 8))
+            colours = theme.colours
+            painter.setBrush(QColor(colours.accent if self.stands_out(index) else colours.faint))
+            painter.drawRoundedRect(track, 4, 4)

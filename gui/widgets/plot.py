@@ -30,6 +30,8 @@ class Series:
     style: Literal["line", "thin", "dashed", "marked", "dots", "bars"] = "line"
     width: float = 0.8
     """Of a bar, or in pixels of a dot."""
+    x_names: Sequence[str] = ()
+    """What each x stands for, where it is only a place."""
 
     @property
     def shade(self) -> str:
@@ -70,6 +72,8 @@ class Plot(pg.PlotWidget):
         """Items are kept while only their values change, since making one is slow."""
         alike = [(s.colour, s.style) for s in series] == [(s.colour, s.style) for s in self.series]
         self.series = list(series)
+        largest = max((np.abs(each.y).max(initial=0) for each in series), default=0)
+        self.getAxis("left").setWidth(68 if largest >= 10_000 else 50)  # or digits cover the label
         if not alike or not self.drawn:
             for item in self.drawn:
                 self.removeItem(item)
@@ -106,15 +110,34 @@ class Plot(pg.PlotWidget):
         for line in self.marks:
             self.addItem(line, ignoreBounds=True)
 
-    def name_ticks(self, names: Sequence[str]) -> None:
-        self.getAxis("bottom").setTicks([[(index, name[:12]) for index, name in enumerate(names)]])
+    def name_axes(self, across: str, up: str) -> None:
+        self.titles = (across, up)
+        self.setAccessibleName(f"{up} by {across}")
+        self._restyle()
+
+    def name_ticks(self, names: Sequence[str], every: int = 1) -> None:
+        """Without names, the ticks are numbers."""
+        ticks = [(index, name[:12]) for index, name in enumerate(names)][::every]
+        self.getAxis("bottom").setTicks([ticks] if ticks else None)
+
+    def nearest(self, place: QPointF) -> tuple[Series, int] | None:
+        """The point at that place in the scene, if one is near it."""
+        view = self.getViewBox()
+        point, (across, up) = view.mapSceneToView(place), view.viewPixelSize()
+        least, found = 30.0, None
+        for each in (each for each in self.series if len(each.x)):
+            x = np.log10(each.x) if self.getAxis("bottom").logMode else np.asarray(each.x)
+            gaps = np.hypot((x - point.x()) / across, (np.asarray(each.y) - point.y()) / up)
+            if gaps[index := int(gaps.argmin())] < least:
+                least, found = gaps[index], (each, index)
+        return found
 
     def save(self, path: Path) -> None:
         if path.suffix.lower() == ".csv":
             rows = [
-                (s.name, float(x), float(y))
+                (s.name, x, float(y))
                 for s in self.series
-                for x, y in zip(s.x, s.y, strict=True)
+                for x, y in zip(s.x_names or map(float, s.x), s.y, strict=True)
             ]
             write_file(path, as_csv([("Series", *self.titles), *rows]))
         else:
@@ -149,7 +172,6 @@ class Plot(pg.PlotWidget):
             axis.setTextPen(colours.muted)
             axis.setStyle(tickFont=font(11), tickLength=0, maxTickLevel=0, maxTextLevel=0)
             axis.setLabel(escape(title), color=colours.muted, **{"font-size": "11px"})
-        self.getAxis("left").setWidth(50)
         self.getAxis("left").setTickDensity(1.6)
         wash = QColor(colours.warning)
         wash.setAlpha(28)
@@ -158,18 +180,12 @@ class Plot(pg.PlotWidget):
         self.draw(series)
 
     def _hover(self, place: QPointF) -> None:
-        view = self.getViewBox()
-        point, (across, up) = view.mapSceneToView(place), view.viewPixelSize()
-        nearest, text = 30.0, ""
-        for each in (each for each in self.series if len(each.x)):
-            x = np.log10(each.x) if self.getAxis("bottom").logMode else np.asarray(each.x)
-            gaps = np.hypot((x - point.x()) / across, (np.asarray(each.y) - point.y()) / up)
-            if gaps[index := int(gaps.argmin())] < nearest:
-                nearest = gaps[index]
-                text = (
-                    f"{each.name}: " if each.name else ""
-                ) + f"{self.titles[1]} {each.y[index]:.4g}"
-                text += f", {self.titles[0].lower()} {each.x[index]:.4g}"
+        text = ""
+        if found := self.nearest(place):
+            each, index = found
+            x = each.x_names[index] if each.x_names else f"{each.x[index]:.4g}"
+            text = f"{each.name}: " if each.name else ""
+            text += f"{self.titles[1]} {each.y[index]:.4g}, {self.titles[0].lower()} {x}"
         QToolTip.showText(QCursor.pos(), tooltip(text), self)
 
 

@@ -17,7 +17,7 @@ def test_the_row_form_follows_a_column_whose_type_changed(window):
         schema = Schema(task_name="regression", inputs={"input": InputSchema(kind="table")})
         interface = Interface.of(schema, (1,), [column])
         form.show_fields(interface)
-    assert form.editors["deck"].values == ["1", "2", ""]
+    assert form.fields.editors["deck"].values == ["1", "2", ""]
 
 
 def test_a_study_of_four_variants_is_set_up_without_typing(window):

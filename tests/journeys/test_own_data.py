@@ -40,7 +40,7 @@ def test_a_messy_spreadsheet_becomes_predictions_a_report_and_a_study(
     window.go_to("Build")
     trying = window.build.trying
     for age, answer in (("79", "yes"), ("19", "no")):
-        mouse.type_into(trying.trials["table"].editors["age"], age)
+        mouse.type_into(trying.trials["table"].fields.editors["age"], age)
         mouse.settle(qtbot, window)
         assert trying.answers[0].best.text() == answer
     monkeypatch.setattr("gui.trying.bulk.ask_to_save", lambda *_: tmp_path / "out.csv")

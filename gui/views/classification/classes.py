@@ -16,7 +16,8 @@ from gui.state.worker import Handle
 from gui.state.workspace import Workspace
 from gui.theme import font, theme
 from gui.views.base import ResultView
-from gui.widgets.basics import column, label, row
+from gui.views.table.row_opener import RowOpener
+from gui.widgets.basics import STRETCH, column, label, row
 from gui.widgets.table import TableView
 from gui.widgets.thumbnails import Thumbnails
 
@@ -126,8 +127,12 @@ class ClassesView(ResultView):
         self.rows.fill_width()
         self.confusion.picked.connect(self._ask_for_samples)
         self.asked: Handle[replies.Illustrated] | None = None
+        self.opener = RowOpener(workspace, self.rows)
         layout = column(
-            row(self.confusion, self.table, spacing=20), self.heading, self.images, self.rows
+            row(self.confusion, self.table, spacing=20),
+            row(self.heading, STRETCH, self.opener),
+            self.images,
+            self.rows,
         )
         self.setLayout(layout)
         self.rows.hide()
@@ -170,6 +175,7 @@ class ClassesView(ResultView):
         # What is there is another run's, or another cell's, until the answer comes.
         self.images.show_images(np.zeros((0, 1, 1, 1), np.uint8))
         self.rows.show_table([HEADINGS])
+        self.opener.offer(self.run, order.tolist())
 
         def show(result: replies.Illustrated | replies.Failed) -> None:
             pixels = result.pixels if isinstance(result, replies.Illustrated) else None

@@ -1,1 +1,1 @@
-"""Tables: a form to try, and the importance of columns."""
+"""Tables: a form to try with its reasons, and the importance and effect of columns."""

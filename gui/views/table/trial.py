@@ -1,35 +1,46 @@
 from contextlib import suppress
 
-from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit
+from PySide6.QtWidgets import QLineEdit, QSizePolicy
 
 from engine.base.errors import InputError
 from engine.data.interface import Interface
 from engine.runs.run import Run
+from engine.tasks.base import Prediction
 from engine.worker import jobs, replies
 from gui.state.data import DataState
 from gui.state.models import ModelSlot, Tried
 from gui.state.worker import Handle
 from gui.trying.answer import Answer
 from gui.views.base import Trial
-from gui.widgets.basics import Choice, label, tooltip
-
-MOST_FIELDS = 60
+from gui.views.table.fields import Fields
+from gui.views.table.reasons import Reasons
+from gui.widgets.basics import STRETCH, button, column, label, row, rule, scrolled
 
 
 class RowForm(Trial):
-    """One row of a table, typed in. It starts out with typical values."""
+    """One row of a table, typed in or opened from the results. It starts out with typical values."""
 
     below_answer = True
 
     def __init__(self, data: DataState, models: list[tuple[ModelSlot, Answer]]) -> None:
         super().__init__(data, models)
-        self.workspace, self.answer, self.rows = data.workspace, models[0][1], QFormLayout(self)
-        self.rows.setContentsMargins(0, 0, 0, 0)
-        self.rows.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-        self.texts: dict[str, str] = {}
-        self.fields: object = None
+        self.workspace, self.answer = data.workspace, models[0][1]
+        self.reasons, self.fields = Reasons(), Fields()
+        self.columns: object = None
         self.asked: Handle[replies.Predicted] | None = None
-        self.editors: dict[str, QLineEdit | QComboBox] = {}
+        self.search = QLineEdit(placeholderText="Find a column", clearButtonEnabled=True)
+        self.search.setAccessibleName("Find a column")
+        reset = button("Reset", lambda: self.fill({}), "link", "Give every column a typical value")
+        # The fields scroll by themselves, so that the answer and its reasons stay in view.
+        self.area = scrolled(column(self.fields, STRETCH))
+        self.area.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
+        self.area.setMinimumHeight(110)
+        # Below the fields, which would otherwise move while one is typed in.
+        self.doubt = label(role="note", wrap=True)
+        self.setLayout(column(self.reasons, rule(), row(self.search, reset), self.area, self.doubt))
+        self.search.textChanged.connect(self.fields.show_matching)
+        self.fields.edited.connect(self._ask)
+        self.reasons.picked.connect(self._reveal)
 
     def use(self, tried: Tried) -> None:
         self.tried, interface = tried, tried.interface
@@ -37,49 +48,46 @@ class RowForm(Trial):
             with suppress(InputError):  # it has just been moved or deleted
                 interface = tried.source.interface.read()
         self.answer.show_answer(tried)
+        self.doubt.hide()
+        self.reasons.use(interface)
         self.show_fields(interface)
         self._ask()
 
     def show_fields(self, interface: Interface) -> None:
         """What was typed stays while the columns do."""
-        if (fields := [(e.name, e.type, e.choices) for e in interface.ports]) == self.fields:
-            return
-        self.fields = fields
-        while self.rows.rowCount():
-            self.rows.removeRow(0)
-        self.texts, self.editors = {each.name: each.example for each in interface.ports}, {}
-        for each in interface.ports[:MOST_FIELDS]:
-            editor: QLineEdit | Choice
-            if each.choices:
-                editor = Choice(each.name)
-                editor.offer([(text, text) for text in (*each.choices, "")], each.example)
-                editor.chosen.connect(lambda text, name=each.name: self._set(name, text))
-            else:
-                editor = QLineEdit(each.example)
-                editor.setAccessibleName(each.name)
-                editor.setPlaceholderText("Missing")
-                editor.setCursorPosition(0)  # so that a long value shows its start
-                editor.textEdited.connect(lambda text, name=each.name: self._set(name, text))
-            title = f"{each.name} ({each.unit})" if each.unit else each.name
-            caption = label(title if len(title) <= 18 else f"{title[:17]}…", "field")
-            caption.setToolTip(tooltip(title))
-            self.rows.addRow(caption, editor)
-            self.editors[each.name] = editor
-        if len(interface.ports) > MOST_FIELDS:
-            self.rows.addRow(label("The other columns keep typical values.", "note", wrap=True))
+        self.interface = interface
+        if (columns := [(e.name, e.type, e.choices) for e in interface.ports]) != self.columns:
+            self.columns = columns
+            self._show({})
 
-    def _set(self, name: str, text: str) -> None:
-        self.texts[name] = text
+    def fill(self, texts: dict[str, str]) -> None:
+        self._show(texts)
         self._ask()
 
-    def _ask(self) -> None:
-        def show(result: replies.Predicted | replies.Failed) -> None:
-            if self.isHidden():  # another model has the panel
-                return
-            if isinstance(result, replies.Predicted):
-                self.answer.show_answer(self.tried, result.predictions[0])
-            elif result.kind != "cancelled":
-                self.answer.show_answer(self.tried, {"error": result.message})
+    def _show(self, texts: dict[str, str]) -> None:
+        self.fields.hold(self.interface, texts)
+        self.search.clear() if self.search.text() else self.fields.show_matching("")
+        self.area.verticalScrollBar().setValue(0)
 
-        job = jobs.PredictRow(model=self.tried.model_file, texts=dict(self.texts))
-        self.asked = self.workspace.helper.submit(job, instead_of=self.asked).then(show, show)
+    def _reveal(self, name: str) -> None:
+        if name in self.fields.editors:
+            self.area.ensureWidgetVisible(self.fields.editors[name])
+        else:
+            self.search.setText(name)
+
+    def _ask(self) -> None:
+        def show(prediction: Prediction) -> None:
+            if not self.isHidden():  # or another model has the panel
+                self.answer.show_answer(self.tried, prediction | {"note": None})
+                self.doubt.setText(prediction.get("note", ""))
+                self.doubt.setVisible("note" in prediction)
+                self.reasons.show_reasons(prediction)
+
+        texts = {name: self.fields.texts[name] for name in self.fields.ports}
+        job = jobs.PredictRow(
+            model=self.tried.model_file, texts=texts, explain=not self.reasons.obstacle
+        )
+        self.asked = self.workspace.helper.submit(job, instead_of=self.asked).then(
+            lambda result: show(result.predictions[0]),
+            lambda failed: None if failed.kind == "cancelled" else show({"error": failed.message}),
+        )
