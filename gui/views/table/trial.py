@@ -37,7 +37,9 @@ class RowForm(Trial):
         self.area.setMinimumHeight(110)
         # Below the fields, which would otherwise move while one is typed in.
         self.doubt = label(role="note", wrap=True)
-        self.setLayout(column(self.reasons, rule(), row(self.search, reset), self.area, self.doubt))
+        layout = column(self.reasons, rule(), row(self.search, reset), self.area, self.doubt)
+        layout.setStretchFactor(self.area, 1)
+        self.setLayout(layout)
         self.search.textChanged.connect(self.fields.show_matching)
         self.fields.edited.connect(self._ask)
         self.reasons.picked.connect(self._reveal)
