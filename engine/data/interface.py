@@ -11,6 +11,8 @@ from engine.base.settings import Settings
 from engine.project.schema import Schema
 from engine.project.signature import HasInputs, Input
 from engine.tasks import TASKS, Task
+from engine.tasks.base import Costs
+from engine.tasks.intervals import COVERAGE
 
 
 class Port(Settings):
@@ -40,6 +42,9 @@ class Interface(HasInputs):
     positive: int = 1
     """Which of two labels the threshold is about."""
     threshold: float | None = None
+    costs: Costs | None = None
+    interval_samples: int = 0
+    """So many have calibrated its prediction interval. 0 if it has none."""
     one_at_a_time: bool = False
     run: str = ""
 
@@ -59,7 +64,10 @@ class Interface(HasInputs):
     @property
     def task(self) -> Task:
         kind = TASKS[self.source_schema.task_name]
-        return kind(self.labels, self.positive, self.threshold, self.target)
+        has_interval = bool(self.interval_samples)
+        return kind(
+            self.labels, self.positive, self.threshold, self.target, self.costs, has_interval
+        )
 
     @property
     def batch_size(self) -> int:
@@ -84,6 +92,8 @@ class Interface(HasInputs):
         public |= {name: value for name in ("run", "target") if (value := getattr(self, name))}
         if self.threshold is not None:
             public |= {"threshold": self.threshold}
+        if self.interval_samples:
+            public |= {"coverage": COVERAGE}
         if len(self.labels) == 2:
             public |= {"positive": self.labels[self.positive]}
         private: dict[str, Any] = {

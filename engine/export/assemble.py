@@ -14,8 +14,9 @@ from engine.onnx_tools.builder import chain
 from engine.onnx_tools.runner import Feed, concatenate, run, session
 from engine.project.graph import Graph
 from engine.tasks.base import THRESHOLD
+from engine.tasks.intervals import Interval, calibrated
 
-FITTED_ON = 3000
+FITTED_ON, SHAPED_ON = 3000, 20_000
 FITTING_FLOPS = 1e11
 """A large network is fitted on fewer samples, to keep the wait after training short."""
 FEWEST = 6
@@ -28,9 +29,7 @@ def assemble(
     interface, targets = dataset.interface, dataset.samples.targets
     front = [dataset.preparation.model, network]
     held_out = dataset.sets.validation if len(dataset.sets.validation) else dataset.sets.training
-    affordable = int(
-        np.clip(FITTING_FLOPS / sum(step.flops + 1 for step in graph.path), 400, FITTED_ON)
-    )
+    affordable = _affordable(graph, FITTED_ON)
     task, settings = dataset.task, ending_of(graph, dataset, network)
     settings = settings if trained_here else settings._replace(target_scale=(0.0, 1.0))
     held_out = _spread(held_out, affordable if task.classifies else 50_000)
@@ -43,7 +42,11 @@ def assemble(
     tuning = task.tune(lambda: seen or _outputs([*front, ending], dataset, held_out), known)
     if trained_here and len(dataset.sets.validation):
         settings = settings._replace(temperature=tuning.temperature)
-    interface = interface.changed(threshold=tuning.threshold)
+        if task.takes_interval:
+            interval = _interval(graph, [*front, ending], dataset, held_out)
+            settings = settings._replace(interval=interval)
+    calibrated_on = settings.interval.samples if settings.interval else 0
+    interface = interface.changed(threshold=tuning.threshold, interval_samples=calibrated_on)
     ending = answers(interface.task, settings)
     names = [each.name for model in [ending, *extras[-1:]] for each in model.graph.output]
     model = chain([*front, ending, *extras], names)
@@ -59,6 +62,23 @@ def with_threshold(model: onnx.ModelProto, interface: Interface) -> onnx.ModelPr
                 onnx.numpy_helper.from_array(np.array(interface.threshold, np.float32), THRESHOLD)
             )
     return model
+
+
+def _affordable(graph: Graph, most: int) -> int:
+    return int(np.clip(FITTING_FLOPS / sum(step.flops + 1 for step in graph.path), 400, most))
+
+
+def _interval(
+    graph: Graph, models: list[onnx.ModelProto], dataset: Dataset, validation: np.ndarray
+) -> Interval | None:
+    targets = dataset.samples.targets
+    assert targets is not None
+    training = _spread(dataset.sets.training, _affordable(graph, SHAPED_ON))
+    pairs = [
+        (_outputs(models, dataset, rows)["prediction"], targets[rows])
+        for rows in (training, validation)
+    ]
+    return calibrated(pairs[0], pairs[1], never_negative=targets[dataset.sets.training].min() >= 0)
 
 
 def _familiar(

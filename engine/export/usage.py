@@ -16,6 +16,9 @@ CREDITS = {
     "fashion-mnist": "Fashion-MNIST, by Zalando Research (MIT)",
     "cifar10": "CIFAR-10, by Krizhevsky, Nair and Hinton",
 }
+ON_AVERAGE = (
+    "The interval covers its share of samples on average. For one kind of sample it may cover less."
+)
 
 
 def snippet(interface: Interface, file_name: str) -> str:
@@ -72,8 +75,11 @@ def model_card(run: Run, outdated: str = "") -> str:
         for each in interface.ports
     ]
     lines += [f"- The network sees {show_shape(interface.shape)} values."]
+    lines += ["", "## Outputs", ""]
+    lines += [f"- `{name}`: {meaning}" for name, meaning in interface.task.ports().items()]
     lines += ["", "## Limits", "", "- The scores hold only for data like the training data."]
     lines += [f"- {_text(each)}" for each in record.remarks]
+    lines += [f"- {ON_AVERAGE}"] if interface.task.has_interval else []
     lines += ["- It has not been scored on test data."] if not run.evaluation("test").exists else []
     lines += (
         [

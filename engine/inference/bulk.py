@@ -48,6 +48,8 @@ def write_csv(answers: Iterable[Answered], model: Model, path: Path) -> Iterator
     added = model.task.headings() | {"error": "error"}
     if kind_of(model.interface).has_columns or model.task.in_time:
         added["note"] = "note"
+    # Scripts may know the released columns by their places, so an interval comes after them.
+    added |= {end: added.pop(end) for end in ("low", "high") if end in added}
     # With the mark of UTF-8, which Excel needs to show accents.
     with replacing(path) as scratch, scratch.open("w", newline="", encoding="utf-8-sig") as file:
         writer, given = csv.writer(file), None

@@ -10,11 +10,14 @@ import numpy as np
 from engine.layers.base import Shape
 from engine.onnx_tools.builder import Builder
 from engine.onnx_tools.runner import Feed
+from engine.tasks.intervals import Interval
 
 Loss = Literal["categorical_crossentropy", "binary_crossentropy", "mse", "mae", "huber"]
 Prediction = dict[str, Any]
 Scale = tuple[float, float]
 """A mean and a deviation."""
+Costs = tuple[float, float]
+"""Of a false positive and of a false negative."""
 DIGITS = tuple("0123456789")
 THRESHOLD = "answer/threshold"
 """The constant that holds the threshold, in a model that applies it by itself."""
@@ -31,6 +34,7 @@ class Ending(NamedTuple):
     temperature: float = 1.0
     last_operator: tuple[str, str] = ("", "")
     """The network's last ONNX operator and its input, where they are known."""
+    interval: Interval | None = None
 
 
 class Tuning(NamedTuple):
@@ -59,6 +63,8 @@ class Task(ABC):
     positive: int = 1
     threshold: float | None = None
     target: str | None = None
+    costs: Costs | None = None
+    has_interval: bool = False
 
     name: ClassVar[str]
     target_type: ClassVar[Literal["category", "number"] | None] = None
@@ -71,6 +77,8 @@ class Task(ABC):
     """The network is given its input with noise."""
     in_time: ClassVar[bool] = False
     """Samples are windows in time, and the latest are held out."""
+    takes_interval: ClassVar[bool] = False
+    """Its models get a prediction interval, where there is a validation set to calibrate it on."""
     settings: ClassVar[tuple[str, ...]] = ()
     """The data settings that only it uses."""
     metric: ClassVar[str] = "loss"

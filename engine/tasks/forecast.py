@@ -10,6 +10,7 @@ from engine.tasks.regression import Regression
 class Forecast(Regression):
     name = "forecast"
     in_time = True
+    takes_interval = False
     settings = ("window",)
     rivals = {"last value": "repeating the last value"}
 

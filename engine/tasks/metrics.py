@@ -1,11 +1,35 @@
 """Scores from a model's answers. Plain NumPy, so that the window can move a threshold live."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from engine.onnx_tools.runner import Feed
-from engine.tasks.base import Task
+from engine.tasks.base import Costs, Task
+
+
+class Counts(NamedTuple):
+    """What a threshold does to some samples."""
+
+    flagged: int
+    caught: int
+    positives: int
+
+    @property
+    def false_positives(self) -> int:
+        return self.flagged - self.caught
+
+    @property
+    def false_negatives(self) -> int:
+        return self.positives - self.caught
+
+    @property
+    def words(self) -> str:
+        return f"flags {self.flagged:,}, catches {self.caught:,} of {self.positives:,}"
+
+    def cost(self, costs: Costs) -> float:
+        return costs[0] * self.false_positives + costs[1] * self.false_negatives
 
 
 @dataclass(frozen=True)
@@ -53,6 +77,10 @@ class Scored:
             size, size
         )
 
+    def counts(self) -> Counts:
+        flagged, positive = self.predicted == self.positive, self.true == self.positive
+        return Counts(int(flagged.sum()), int((flagged & positive).sum()), int(positive.sum()))
+
     def per_class(self) -> dict[str, np.ndarray]:
         matrix = self.confusion()
         right, claimed, present = matrix.diagonal(), matrix.sum(0), matrix.sum(1)
@@ -83,6 +111,8 @@ class Scored:
                 )
             if not np.isnan(areas).all():
                 scores["auc"] = np.nanmean(areas)
+            if self.task.costs:
+                scores["cost"] = self.counts().cost(self.task.costs) / len(self.true)
         return {name: float(value) for name, value in scores.items() if np.isfinite(value)}
 
 
@@ -114,6 +144,11 @@ def accuracy_interval(accuracy: float, samples: int) -> tuple[float, float]:
         1 + z2 / samples
     )
     return float(middle - reach), float(middle + reach)
+
+
+def amount(value: float, digits: int = 5) -> str:
+    """To so many significant digits, but a price in full."""
+    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:,.{digits}g}"
 
 
 def headline(scores: dict[str, float]) -> str | None:

@@ -7,11 +7,14 @@ from engine.layers.base import Shape
 from engine.onnx_tools.builder import Builder
 from engine.onnx_tools.runner import Feed
 from engine.tasks.base import Ending, Given, Loss, Prediction, Task
+from engine.tasks.intervals import COVERAGE, HIGH, LOW
+from engine.tasks.metrics import amount
 
 
 class Regression(Task):
     name = "regression"
     target_type = "number"
+    takes_interval = True
     metric = "r2"
     rivals = {"mean": "always answering the training set's mean"}
 
@@ -28,6 +31,23 @@ class Regression(Task):
         mean, deviation = ending.target_scale
         value = g.Add(g.Mul(g.Squeeze(output, [1]), deviation), mean)
         g.output("prediction", value, np.float32, ["batch"])
+        if ending.interval:
+            ending.interval.add_outputs(g, value)
+
+    def ports(self) -> dict[str, str]:
+        ends = {
+            LOW: f"The lower end of its {COVERAGE:.0%} interval",
+            HIGH: "The upper end of that interval",
+        }
+        return super().ports() | (ends if self.has_interval else {})
+
+    def snippet(self) -> list[str]:
+        if not self.has_interval:
+            return super().snippet()
+        return [
+            f'value, low, high = model.run(["prediction", "{LOW}", "{HIGH}"], inputs)',
+            f"print(value[0], low[0], high[0])  # the answer, and its {COVERAGE:.0%} interval",
+        ]
 
     def script(self, ending: Ending, white: int | None, noise: float) -> str:
         return (
@@ -38,7 +58,13 @@ class Regression(Task):
 
     def losses(self, answers: Feed, targets: np.ndarray | None) -> dict[str, float]:
         assert targets is not None
-        return errors(answers["prediction"], targets)
+        scores = errors(answers["prediction"], targets)
+        if LOW in answers:
+            scores["coverage"] = float(
+                np.mean((answers[LOW] <= targets) & (targets <= answers[HIGH]))
+            )
+            scores["interval_width"] = np.mean(answers[HIGH] - answers[LOW], dtype=float)
+        return scores
 
     def typical(self, training: Given) -> np.ndarray:
         assert training.targets is not None
@@ -54,10 +80,21 @@ class Regression(Task):
         return model.coef_[:, None], np.array([model.intercept_])
 
     def headings(self) -> dict[str, str]:
-        return {"value": f"predicted_{self.target}" if self.target else "prediction"}
+        name = f"predicted_{self.target}" if self.target else "prediction"
+        ends = ("low", "high") if self.has_interval else ()
+        return {"value": name} | {end: f"{name}_{end}" for end in ends}
+
+    def predictions(self, answers: Feed) -> list[Prediction]:
+        if LOW not in answers:
+            return super().predictions(answers)
+        rows = zip(*(answers[name].tolist() for name in ("prediction", LOW, HIGH)), strict=True)
+        return [{"value": value, "low": low, "high": high} for value, low, high in rows]
 
     def in_words(self, prediction: Prediction, drawn: bool) -> tuple[str, str]:
-        return f"{prediction['value']:,.5g}", ""
+        if "low" not in prediction:
+            return amount(prediction["value"]), ""
+        value, low, high = (amount(prediction[key]) for key in ("value", "low", "high"))
+        return value, f"{COVERAGE:.0%} interval: {low} to {high}"
 
 
 def errors(predicted: np.ndarray, true: np.ndarray) -> dict[str, float]:

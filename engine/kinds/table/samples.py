@@ -20,8 +20,10 @@ from engine.kinds.table.preparation import prepare_columns
 from engine.kinds.table.statistics import MOST_CATEGORIES, ColumnStatistics, learn
 from engine.onnx_tools.runner import Feed
 from engine.project.schema import ColumnFormat, ColumnType
+from engine.tasks.intervals import HIGH, LOW
 
 _OUTPUT_NAMES = {"probabilities", "familiar", "prediction", "score", "anomalous", "threshold"}
+_OUTPUT_NAMES |= {LOW, HIGH}
 _INNER_NAMES = ("prepare", "network", "keras", "answer", "familiar", "view", "verdict")
 
 
