@@ -7,8 +7,24 @@ import sys
 from typing import TYPE_CHECKING, Any
 
 __all__ = [
-    "Lazy", "arff", "arrow", "arrow_files", "chardet", "cluster", "distributed", "extmath", "h5py",
-    "linear_model", "model_selection", "onnx", "optuna", "pd", "quantization", "requests",
+    "Lazy",
+    "arff",
+    "arrow",
+    "arrow_files",
+    "chardet",
+    "cluster",
+    "distributed",
+    "ensemble",
+    "extmath",
+    "h5py",
+    "linear_model",
+    "model_selection",
+    "onnx",
+    "optuna",
+    "pd",
+    "quantization",
+    "requests",
+    "threadpoolctl",
 ]  # fmt: skip
 
 
@@ -32,8 +48,9 @@ if TYPE_CHECKING:
     import optuna
     import pandas as pd
     import requests
+    import threadpoolctl
     from onnxruntime import quantization
-    from sklearn import cluster, linear_model, model_selection
+    from sklearn import cluster, ensemble, linear_model, model_selection
     from sklearn.utils import extmath
 else:
     distributed, onnx, optuna = Lazy("distributed"), Lazy("onnx"), Lazy("optuna")
@@ -42,3 +59,4 @@ else:
     chardet, h5py = Lazy("chardet"), Lazy("h5py")
     cluster, extmath = Lazy("sklearn.cluster"), Lazy("sklearn.utils.extmath")
     linear_model, model_selection = Lazy("sklearn.linear_model"), Lazy("sklearn.model_selection")
+    ensemble, threadpoolctl = Lazy("sklearn.ensemble"), Lazy("threadpoolctl")

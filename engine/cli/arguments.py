@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 
 from engine.base.errors import InputError
 from engine.cli.column_choices import CHOICES
+from engine.project.data import MOST_COST
 from engine.tasks import TASKS
 
 COMMANDS = {
@@ -34,6 +35,12 @@ def positive(text: str) -> int:
     if not text.isdecimal() or not int(text):
         raise argparse.ArgumentTypeError(f"must be a whole number from 1 up, not {text}")
     return int(text)
+
+
+def cost(text: str) -> float:
+    if not 0 < float(text) <= MOST_COST:
+        raise argparse.ArgumentTypeError(f"must be above 0 and at most {MOST_COST:g}, not {text}")
+    return float(text)
 
 
 def parser() -> Parser:
@@ -130,6 +137,14 @@ def parser() -> Parser:
         "--threshold",
         type=float,
         help="keep this threshold, in the model and the project, first",
+    )
+    option(
+        "evaluate",
+        "--costs",
+        type=cost,
+        nargs=2,
+        metavar=("FALSE_ALARM", "MISS"),
+        help="keep the threshold that is cheapest on validation data, and the costs for later runs",
     )
     option(
         "evaluate",

@@ -22,10 +22,9 @@ def run_evaluate(options: Namespace) -> Reply:
     runs = list(dict.fromkeys(map(Runs.of(path).with_model, ids)))
     if options.on and options.part:
         raise InputError("--on scores a whole file, so it takes no --part.")
-    for run in runs if options.threshold is not None else ():
-        job = jobs.SetThreshold(
-            project=path, run=run.id, document=document, threshold=options.threshold
-        )
+    decision = {"threshold": options.threshold, "costs": options.costs}
+    for run in runs if options.threshold is not None or options.costs else ():
+        job = jobs.SetThreshold(project=path, run=run.id, document=document, **decision)
         document = edits.set_data(document, **do(job).settings)
         file.save(document, path)
     which: dict[str, Any] = {"project": path, "document": document}

@@ -72,6 +72,7 @@ def run_train(options: Namespace) -> Reply:
         verdict.text,
         *([f"Validation: {scores}"] if scores else []),
         *notes_on(stored_evaluations(run)),
+        *(["`convas evaluate --part validation` fits the trees."] if verdict.awaits_trees else []),
     ]
     return Reply(facts, lambda: "\n".join(lines), status=int(troubled))
 

@@ -43,7 +43,7 @@ def diagram(graph: Graph) -> str:
         )
     for name, (x, y) in places.items():
         shapes.append(
-            f'<rect x="{x}" y="{y}" width="260" height="42" rx="7" fill="#f5f7fa" stroke="{GREY}"/>'
+            f'<rect x="{x}" y="{y}" width="260" height="42" rx="7" fill="var(--card)" stroke="{GREY}"/>'
         )
         shapes.append(
             f'<text x="{x + 10}" y="{y + 17}" font-weight="bold">{escape(texts[name][0][:36])}</text>'
@@ -95,12 +95,12 @@ class _Chart:
         for tick in self.ys:
             _, y = self._place(0, tick)
             self.shapes.append(
-                f'<path d="M60,{y} H440" stroke="#e1e5eb"/>'
-                f'<text x="54" y="{y + 4}" text-anchor="end">{tick:g}</text>'
+                f'<path d="M60,{y} H440" stroke="var(--rule)"/>'
+                f'<text x="54" y="{y + 4}" text-anchor="end">{_tick(tick)}</text>'
             )
         for tick in self.xs:
             x, _ = self._place(tick, 0)
-            self.shapes.append(f'<text x="{x}" y="248" text-anchor="middle">{tick:g}</text>')
+            self.shapes.append(f'<text x="{x}" y="248" text-anchor="middle">{_tick(tick)}</text>')
 
     def line(self, name: str, points: Points, colour: str, dashed: bool = False) -> None:
         if not points:
@@ -128,6 +128,10 @@ class _Chart:
         across = (x - self.xs[0]) / (self.xs[-1] - self.xs[0])
         up = (y - self.ys[0]) / (self.ys[-1] - self.ys[0])
         return round(60 + 380 * across, 1), round(230 - 200 * up, 1)
+
+
+def _tick(value: float) -> str:
+    return f"{value / 1e6:g}M" if 1e6 <= abs(value) < 1e11 else f"{value:,g}"
 
 
 def _ticks(values: Sequence[float]) -> list[float]:

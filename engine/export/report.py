@@ -11,6 +11,7 @@ from engine.project.data import source_title
 from engine.project.document import Document
 from engine.project.graph import trace
 from engine.results.stored import stored_answers, stored_evaluations
+from engine.results.summary import summary
 from engine.results.tables import (
     Grid,
     class_table,
@@ -20,38 +21,48 @@ from engine.results.tables import (
     score_table,
     shown,
 )
-from engine.results.verdict import verdict_on
+from engine.results.verdict import Verdict, verdict_on
 from engine.runs.records import Evaluation
 from engine.runs.run import Run
 from engine.tasks.metrics import Scored
 
 MOST_CLASSES = 30
 _STYLE = """
-body { font: 15px/1.5 system-ui, sans-serif; color: #1c2430;
+:root { color-scheme: light dark; --ground: #fff; --text: #1c2430; --muted: #5a6678;
+  --rule: #e1e5eb; --card: #f5f7fa }
+@media screen and (prefers-color-scheme: dark) { :root { --ground: #171b22; --text: #e4e8ee;
+  --muted: #9aa5b4; --rule: #333b48; --card: #212733 } }
+body { font: 15px/1.5 system-ui, sans-serif; color: var(--text); background: var(--ground);
   max-width: 66em; margin: 2em auto; padding: 0 1em }
 h2 { font-size: 1.15em; margin: 1.8em 0 .5em }
 section { display: flex; flex-wrap: wrap; align-items: start; gap: 1em 2em }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
-svg { max-width: 100%; height: auto; font-size: 12px }
-td, th { padding: .25em .9em; border-bottom: 1px solid #e1e5eb; text-align: right }
-th { color: #5a6678; font-weight: 500 }
+svg { max-width: 100%; height: auto; font-size: 12px; fill: currentColor }
+td, th { padding: .25em .9em; border-bottom: 1px solid var(--rule); text-align: right }
+th, dt, .about { color: var(--muted); font-weight: 500 }
 td:first-child, th:first-child { text-align: left }
-.lead { background: #e8effd; border-radius: 8px; padding: .7em 1em }
+h1 { margin-bottom: 0; overflow-wrap: anywhere }
+.about { margin-top: 0 }
+.summary { background: var(--card); border-radius: 8px; padding: .2em 1.4em .4em }
+.summary h2 { margin-top: 1em }
+dl { display: grid; grid-template-columns: max-content 1fr; gap: .6em 2em }
+dd { margin: 0; overflow-wrap: anywhere }
 details { margin: 2em 0 }
 """
 
 
-def report(run: Run, outdated: str = "") -> str:
+def report(run: Run, project: str, outdated: str = "") -> str:
     record, document, history = run.record(), run.document(), run.history()
-    title, verdict = run.title, verdict_on(run)
-    body = [f"<h1>{escape(title)}</h1>"]
-    body += [f"<p>{escape(text)}</p>" for text in (_purpose(run), record.notes, outdated) if text]
+    title, verdict = f"{project}: {run.title}", verdict_on(run)
+    body = [f'<h1>{escape(project)}</h1><p class="about">{escape(run.title)}</p>']
+    body.append(_summary(run, verdict))
+    body += [f"<p>{escape(text)}</p>" for text in (record.notes, outdated) if text]
+    body.append(_section("Scores", _html(score_table(run))))
     if scored := verdict.scored:
         lead = (
             f"<b>{verdict.title}</b> {escape(verdict.against_baseline)} " if verdict.outcome else ""
         )
-        body.append(f'<p class="lead">{lead}{escape(_extent(scored))}</p>')
-    body.append(_section("Scores", _html(score_table(run))))
+        body.append(f"<p>{lead}{escape(_extent(scored))}</p>")
     body += [
         f"<p>{escape(text)}</p>" for text in (*notes_on(stored_evaluations(run)), *record.remarks)
     ]
@@ -68,6 +79,7 @@ def report(run: Run, outdated: str = "") -> str:
         ]
     diagram = pictures.diagram(trace(document))
     body.append(_section("Network and settings", diagram, _html(_settings(document))))
+    body.append(f"<p>{escape(_particulars(run))}</p>")
     if history.epochs:
         body.append(
             f"<details><summary>Every epoch</summary>{_html(epoch_table(history))}</details>"
@@ -80,7 +92,13 @@ def report(run: Run, outdated: str = "") -> str:
     )
 
 
-def _purpose(run: Run) -> str:
+def _summary(run: Run, verdict: Verdict) -> str:
+    parts = summary(run, verdict).items()
+    listed = "".join(f"<dt>{heading}</dt><dd>{escape(text)}</dd>" for heading, text in parts)
+    return f'<div class="summary"><h2>Summary</h2><dl>{listed}</dl></div>'
+
+
+def _particulars(run: Run) -> str:
     record, document = run.record(), run.document()
     source = source_title(document.data.source)
     text = f"{source}: {count(document.signature.samples, 'sample')}, "

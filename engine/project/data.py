@@ -26,6 +26,8 @@ SOURCES = ("source", "test_source", "drawings")
 """The settings that name a file or folder."""
 SOURCE_SETTINGS = tuple(f"data.{name}" for name in SOURCES)
 Size = Annotated[int, Field(ge=1)]
+MOST_COST = 1e12
+Cost = Annotated[float, Field(gt=0, le=MOST_COST)]
 
 
 def source_title(source: str) -> str:
@@ -141,6 +143,8 @@ class Data(Settings):
         ge=0,
         description="The probability, or anomaly score, from which the answer is positive",
     )
+    costs: tuple[Cost, Cost] | None = None
+    """Of a false positive and of a false negative. They choose the threshold, unless that is set."""
     window: int = Field(30, ge=1, le=10_000, description="How many past steps a forecast sees")
     noise: float = Field(0.3, ge=0, le=2, description="Strength of the noise to remove")
     scale: Annotated[bool, MORE] = Field(

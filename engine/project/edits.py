@@ -128,7 +128,7 @@ def restore(document: Document, earlier: Document) -> Document:
     kept = [
         "test_source",
         "drawings",
-        *(["target", "positive", "threshold"] if same_question else []),
+        *(["target", "positive", "threshold", "costs"] if same_question else []),
     ]
     restored = set_data(earlier, **{name: getattr(document.data, name) for name in kept})
     return (
@@ -148,7 +148,10 @@ def succeeding(before: Document, after: Document) -> Document:
 
 
 def choose_for_data(document: Document, **settings: Any) -> Document:
-    """Also forgets a positive class and a threshold that were about another question."""
+    """Also forgets a positive class, a threshold and costs that were about another question.
+
+    New costs take the place of a threshold.
+    """
     old = document.data
     now = {
         "target": old.target,
@@ -156,7 +159,8 @@ def choose_for_data(document: Document, **settings: Any) -> Document:
         "positive": old.positive,
     }
     differs = {name for name in now.keys() & settings.keys() if settings[name] != now[name]}
-    stale = {"threshold": None} if differs else {}
+    stale = {"threshold": None, "costs": None} if differs else {}
+    stale |= {"threshold": None} if settings.get("costs") else {}
     return set_data(
         document, **stale | ({"positive": None} if "target" in differs else {}) | settings
     )

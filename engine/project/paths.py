@@ -46,7 +46,7 @@ def with_settings(document: Document, values: Mapping[str, Any]) -> Document:
             raise InputError(f"{path} cannot be {json.dumps(value)} ({explain(error)}).") from error
     chosen = {
         name: getattr(document.data, name)
-        for name in ("target", "task", "positive", "threshold")
+        for name in ("target", "task", "positive", "threshold", "costs")
         if f"data.{name}" in values
     }
     others = edits.set_data(document, **{name: getattr(before.data, name) for name in chosen})

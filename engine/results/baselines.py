@@ -1,5 +1,6 @@
-"""What a model must beat: its task's trivial answers and, for columns, a linear model."""
+"""What a model must beat: its task's trivial answers and, for columns, a linear model and trees."""
 
+import os
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -12,6 +13,7 @@ from engine.onnx_tools import runner
 from engine.onnx_tools.runner import Feed
 from engine.onnx_tools.tensor_names import FEATURES
 from engine.results.stored import BASELINE
+from engine.results.trees import tree_sums
 from engine.runs.run import Run
 from engine.tasks.base import Given
 
@@ -25,6 +27,14 @@ def keep_baselines(run: Run, dataset: Dataset) -> None:
     every = training.size * dataset.interface.shape[0] // MOST_VALUES + 1
     if kind_of(dataset.interface).has_columns and (fit := dataset.task.fit_linear(training, every)):
         run.linear.write({"weights": fit[0], "bias": fit[1]})
+
+
+def awaits_trees(run: Run) -> bool:
+    """They are fitted after the model is made, so that nobody has to wait for them to use it."""
+    document = run.document()
+    suits = kind_of(document.signature).has_columns and not document.signature.task.reconstructs
+    can_keep = os.access(run.folder, os.W_OK)
+    return bool(suits and document.data.source and can_keep and not run.trees.exists)
 
 
 def typical_answer(run: Run, own: Callable[[], Dataset]) -> np.ndarray | None:
@@ -43,6 +53,7 @@ def baseline_answers(
     rows: np.ndarray,
     typical: np.ndarray | None,
     noisy: np.ndarray | None,
+    trees: Feed,
 ) -> Feed:
     """By `baseline/NAME/OUTPUT`."""
     given = _given(run, dataset, rows)._replace(noisy=noisy)
@@ -50,6 +61,8 @@ def baseline_answers(
     if linear := run.linear.get():
         sums = given.features(1) @ linear["weights"] + linear["bias"]
         answers["linear"] = dataset.task.linear_answers(sums)
+    if "roots" in trees:
+        answers["trees"] = dataset.task.linear_answers(tree_sums(trees, dataset, rows))
     return {
         f"{BASELINE}{name}/{output}": values
         for name, feed in answers.items()

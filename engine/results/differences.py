@@ -14,6 +14,7 @@ KEEPS_ITS_SAMPLES = (
     "The data has changed, but run {0} goes on with the samples that it began with. "
     "To learn from the others too, train anew with Start from (training.start_from={0})."
 )
+_DECISION = ("data.threshold", "data.costs")
 
 
 def as_trained(run: Run) -> Document:
@@ -40,8 +41,7 @@ def outdated(run: Run, now: Document, contents: str) -> str:
         for path, values in differences(then, now).items()
         if path not in record.overrides
         and not (
-            values[1] is None
-            and path in ("data.target", "data.task", "data.positive", "data.threshold")
+            values[1] is None and path in ("data.target", "data.task", "data.positive", *_DECISION)
         )
     }
     moved = [path for path in SOURCE_SETTINGS if found.pop(path, None)]
@@ -53,6 +53,8 @@ def outdated(run: Run, now: Document, contents: str) -> str:
         changes.append("the data has changed")
     if (threshold := found.pop("data.threshold", None)) and threshold[0] is not None:
         changes.append(f"its threshold is {threshold[0]:.4g}, and the project's {threshold[1]:.4g}")
+    if found.pop("data.costs", None) and then.data.threshold is not None:
+        changes.append("the costs of the errors have changed")
     found.pop("training.start_from", None)  # which is about the next run
     owners = {path.split(".")[0] for path in found}
     kinds = {"the data's settings": "data" in owners, "the training settings": "training" in owners}
@@ -101,6 +103,5 @@ def difference_table(runs: Sequence[Run], names: Sequence[str]) -> Grid:
 def _of_data(changes: Iterable[str]) -> bool:
     """A run without a checksum is known by its identity, which also changes with these settings."""
     return any(
-        path.startswith("data.") and path not in (*SOURCE_SETTINGS, "data.threshold")
-        for path in changes
+        path.startswith("data.") and path not in (*SOURCE_SETTINGS, *_DECISION) for path in changes
     )

@@ -9,6 +9,7 @@ import numpy as np
 from engine.base.errors import InputError, MissingDataError
 from engine.base.progress import Progress, silent
 from engine.data.dataset import Dataset
+from engine.data.interface import Interface
 from engine.data.keys import own_keys
 from engine.data.noise import add_noise
 from engine.data.samples import Samples
@@ -17,13 +18,15 @@ from engine.inference.model import Model
 from engine.layers.base import count
 from engine.onnx_tools.runner import Feed, concatenate, in_batches
 from engine.project.data import Data, SetName, source_title
-from engine.results.baselines import baseline_answers, typical_answer
-from engine.results.stored import summarised
+from engine.results.baselines import awaits_trees, baseline_answers, typical_answer
+from engine.results.stored import rescored, stored_evaluations, summarised
 from engine.results.subjects import about_subjects
+from engine.results.trees import fit_trees
 from engine.runs.provenance import UNKNOWN_PAST, learned_by
 from engine.runs.records import Evaluation
 from engine.runs.run import Run
-from engine.runs.samples import as_dataset, dataset_of, is_whole, read_like
+from engine.runs.samples import as_dataset, dataset_of, is_whole, read_like, stored_rosters
+from engine.tasks import intervals
 from engine.tasks.metrics import Scored
 
 PICTURES_KEPT = 16
@@ -38,8 +41,9 @@ class Scoring:
     def keep(self, run: Run) -> Evaluation:
         """For the Results page. In a read-only folder it is only shown."""
         if os.access(run.folder, os.W_OK):
-            run.answers(self.evaluation.part).write(self.answers)
-            run.evaluation(self.evaluation.part).write(self.evaluation)
+            with run.locked():
+                run.answers(self.evaluation.part).write(self.answers)
+                run.evaluation(self.evaluation.part).write(self.evaluation)
         return self.evaluation
 
 
@@ -66,6 +70,16 @@ def evaluate(
     return _score(run, dataset, rows, known, typical_answer(run, lambda: dataset), progress).keep(
         run
     )
+
+
+def add_trees(run: Run, dataset: Dataset, progress: Progress) -> None:
+    """Fits them, and scores them on the held-out sets that have been scored without them."""
+    if not run.trees.exists:
+        run.trees.write(fit_trees(dataset, progress))
+    for stored in stored_evaluations(run):
+        if stored.part != "training" and not stored.source and "trees" not in stored.baselines:
+            evaluate(run, dataset, stored.part)
+            rescored(run, stored.part)  # the threshold may have been moved meanwhile
 
 
 def evaluate_on(
@@ -160,14 +174,28 @@ def _score(
     typical: np.ndarray | None,
     progress: Progress,
 ) -> Scoring:
-    scored, rows = answered(Model(run.model_file), dataset, rows, progress)
+    model = Model(run.model_file)
+    scored, rows = answered(model, dataset, rows, progress)
     noisy = scored.answers.get("noisy")
-    answers = scored.answers | baseline_answers(run, dataset, rows, typical, noisy)
+    # On the training set the trees would be slow to score, and would only show their memory.
+    awaited, trees = awaits_trees(run), {} if known.part == "training" else run.trees.get()
+    notes = [*known.notes, str(trees.get("note", "")), _about_interval(run, model.interface)]
+    known = known.changed(notes=[*filter(None, notes)], awaits_trees=awaited)
+    answers = scored.answers | baseline_answers(run, dataset, rows, typical, noisy, trees)
     evaluation = summarised(known, replace(scored, answers=answers))
     answers |= {"rows": rows, "keys": own_keys(dataset.samples.keys)[rows]}
     answers |= {} if scored.targets is None else {"targets": scored.targets}
     kept = None if noisy is None else PICTURES_KEPT
     return Scoring(evaluation, {name: values[:kept] for name, values in answers.items()})
+
+
+def _about_interval(run: Run, model: Interface) -> str:
+    """A model from before there were intervals, or from elsewhere, has no lack to explain."""
+    if not model.task.takes_interval or run.record().status == "imported":
+        return ""
+    samples, rosters = model.interval_samples, stored_rosters(run)
+    too_few = any(len(Sets.of(each.sets).validation) < intervals.FEWEST for each in rosters[:1])
+    return intervals.in_words(samples) if samples or too_few else ""
 
 
 def _with_noise(dataset: Dataset, rows: np.ndarray) -> Feed:

@@ -14,6 +14,14 @@ def errors_of(scored: Scored) -> np.ndarray:
     return np.asarray(np.abs(scored.predicted.reshape(scored.true.shape) - scored.true))
 
 
+def could_be_noise(first: Scored, second: Scored) -> bool:
+    """Whether the gap in their accuracy, R² or cost could be."""
+    gaps, costs = errors_of(first) ** 2 - errors_of(second) ** 2, first.task.costs
+    if costs:
+        gaps = gaps * np.where(first.true == first.positive, costs[1], costs[0])
+    return p_value(gaps, first.classifies and not costs) >= 0.05
+
+
 def p_value(gaps: np.ndarray, of_classes: bool) -> float:
     """The chance of such gaps between equals, by McNemar's test or a paired z-test."""
     if of_classes:

@@ -10,6 +10,7 @@ from engine.results.stored import stored_evaluations
 from engine.runs.history import History
 from engine.runs.records import Evaluation
 from engine.runs.run import Run
+from engine.tasks.intervals import COVERAGE
 from engine.tasks.metrics import Scored
 
 Grid = Sequence[Sequence[object]]
@@ -47,6 +48,8 @@ def evaluation_table(scores: list[Evaluation], runs: list[Run]) -> Grid:
     names = {
         "raw_loss": "Raw loss, as in the curves",
         "loss": "Calibrated loss" if calibrated else "Log loss",
+        "cost": "Cost per sample",
+        "coverage": f"{COVERAGE:.0%} interval's coverage",
     }
     if not runs[-1].document().signature.task.classifies:
         names["loss"] = "Squared error"
@@ -74,8 +77,10 @@ def _own_scores(scored: Evaluation) -> dict[str, float]:
 def notes_on(scores: list[Evaluation]) -> list[str]:
     """What belongs below their table."""
     thresholds = {each.threshold_in_words for each in scores}
+    subjects = {each.subject for each in scores}  # counts of several runs could not be told apart
     notes = [
         *(thresholds if len(thresholds) == 1 else ()),
+        *(each.counts_in_words for each in scores if len(scores) == len(subjects)),
         *(n for each in scores for n in each.notes),
     ]
     return list(dict.fromkeys(filter(None, notes)))

@@ -9,11 +9,20 @@ from engine.results.stored import stored_evaluations
 from engine.runs.records import TOO_GOOD, Evaluation
 from engine.runs.run import Run
 from engine.tasks import TASKS
+from engine.tasks.metrics import amount
 
 Rank = Literal["ahead", "level", "behind"]
-_METRICS = {"accuracy": "accuracy", "r2": "R²", "auc": "AUC", "loss": "loss"}
-_RIVALS = {name: words for task in TASKS.values() for name, words in task.rivals.items()}
-_RIVALS["linear"] = "a linear model"
+_METRICS = {
+    "cost": "cost per sample",
+    "accuracy": "accuracy",
+    "r2": "R²",
+    "auc": "AUC",
+    "loss": "loss",
+    "mae": "MAE",
+}
+_LOWER_IS_BETTER = ("cost", "loss", "mae")
+RIVALS = {name: words for task in TASKS.values() for name, words in task.rivals.items()}
+RIVALS |= {"linear": "a linear model", "trees": "boosted trees"}
 _TITLES = {
     "ahead": "It beats its best baseline.",
     "level": "It is no better than its baseline.",
@@ -33,7 +42,7 @@ class Standing:
         own, rival = self.figures
         if own == rival:
             return "level"
-        return "ahead" if (self.own > self.rival) != (self.metric == "loss") else "behind"
+        return "ahead" if (self.own > self.rival) != (self.metric in _LOWER_IS_BETTER) else "behind"
 
     @property
     def figures(self) -> tuple[str, str]:
@@ -42,7 +51,7 @@ class Standing:
     @property
     def words(self) -> str:
         own, rival = self.figures
-        return f"{_METRICS[self.metric]} is {own}, against {rival} for {_RIVALS[self.baseline]}"
+        return f"{_METRICS[self.metric]} is {own}, against {rival} for {RIVALS[self.baseline]}"
 
 
 @dataclass(frozen=True)
@@ -58,7 +67,12 @@ class Verdict:
     @property
     def is_good(self) -> bool:
         doubted = self.scored and any(note.endswith(TOO_GOOD) for note in self.scored.notes)
-        return self.outcome == "ahead" and not (self.is_alarming or self.is_close or doubted)
+        unsettled = self.is_close or self.awaits_trees or self.dissent or doubted
+        return self.outcome == "ahead" and not (self.is_alarming or unsettled)
+
+    @property
+    def awaits_trees(self) -> bool:
+        return bool(self.scored and self.scored.awaits_trees)
 
     @property
     def is_close(self) -> bool:
@@ -74,7 +88,21 @@ class Verdict:
     def title(self) -> str:
         if self.outcome == "ahead" and self.is_close:
             return "It is ahead of its baseline, but not clearly."
+        if self.outcome == "ahead" and self.awaits_trees:
+            return "It beats its baselines so far."
+        found = self.scored and standing(self.scored)
+        if found and found.outcome == "behind" and found.baseline == "trees":
+            return f"Boosted trees {'are ahead, but not clearly' if self.is_close else 'win'}."
         return _TITLES[self.outcome] if self.outcome else self.reading.title if self.reading else ""
+
+    @property
+    def dissent(self) -> Standing | None:
+        """A second score, if it ranks them otherwise.
+
+        Accuracy depends on the threshold and says little of a rare class. A few large errors decide R².
+        """
+        other = self.scored and standing(self.scored, "auc" if self.scored.positive else "mae")
+        return other if other and other.outcome not in (self.outcome, "level") else None
 
     @property
     def against_baseline(self) -> str:
@@ -89,11 +117,9 @@ class Verdict:
                 f" On {count(self.scored.samples, 'sample')} both scores are uncertain, "
                 "so that gap could be noise."
             )
-        # Accuracy depends on the threshold, and says little of a rare class.
-        ranking = standing(self.scored, "auc") if self.scored.positive else None
-        if ranking and ranking.outcome not in (first.outcome, "level"):
-            text += f" {'Its' if first.outcome == 'level' else 'But its'} {ranking.words}."
-        return text
+        if self.dissent:
+            text += f" {'Its' if first.outcome == 'level' else 'But its'} {self.dissent.words}."
+        return f"{text} Boosted trees have not been tried yet." if self.awaits_trees else text
 
     @property
     def of_the_curves(self) -> str:
@@ -129,10 +155,12 @@ def standing(scored: Evaluation, metric: str | None = None) -> Standing | None:
     for name in [metric] if metric else _METRICS:
         rivals = {who: scores[name] for who, scores in scored.baselines.items() if name in scores}
         if rivals and name in scored.metrics:
-            best = (min if name == "loss" else max)(rivals, key=rivals.__getitem__)
+            best = (min if name in _LOWER_IS_BETTER else max)(rivals, key=rivals.__getitem__)
             return Standing(name, best, scored.metrics[name], rivals[best])
     return None
 
 
 def figure(metric: str, value: float) -> str:
+    if metric in ("cost", "mae"):
+        return amount(value, 3)
     return {"accuracy": "{:.1%}", "loss": "{:.4g}"}.get(metric, "{:.3f}").format(value)

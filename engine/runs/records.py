@@ -7,6 +7,9 @@ import numpy as np
 
 from engine.base.settings import Settings
 from engine.project.data import SetName
+from engine.tasks.base import Costs
+from engine.tasks.metrics import Counts, amount
+from engine.tasks.thresholds import break_even
 
 Status = Literal["running", "finished", "stopped", "failed", "imported"]
 Trouble = Literal["diverged", "out_of_memory"] | None
@@ -67,6 +70,11 @@ class Evaluation(Settings):
     """What the validation curve shows for the kept epoch."""
     threshold: float | None = None
     positive: str | None = None
+    costs: Costs | None = None
+    counts: dict[str, int] | None = None
+    """With two classes: how many are `flagged`, how many of them rightly `caught`, of `positives`."""
+    awaits_trees: bool = False
+    """Boosted trees belong among its baselines, but have not been fitted."""
     linear_at_half: bool = False
     """The linear baseline was not scored at that threshold."""
     averaged_over: int = 0
@@ -78,14 +86,26 @@ class Evaluation(Settings):
         return self.source or f"the {self.part} set"
 
     @property
+    def counts_in_words(self) -> str:
+        if not self.counts:
+            return ""
+        counts = Counts(**self.counts)
+        text = f"On {self.subject} it {counts.words}."
+        if self.costs:
+            alarm, miss, total = map(amount, (*self.costs, counts.cost(self.costs)))
+            text += f" At {alarm} for a false alarm and {miss} for a miss, that costs {total}."
+        return text
+
+    @property
     def threshold_in_words(self) -> str:
         if self.threshold is None:
             return ""
         if self.positive is None:
             return f"A sample counts as anomalous from a score of {self.threshold:.4g} up."
-        linear = (
-            ", for the network and the linear baseline alike" if "linear" in self.baselines else ""
-        )
+        rivals = "the linear baseline" + (" and the trees" if "trees" in self.baselines else "")
+        linear = f", and so it is for {rivals}" if "linear" in self.baselines else ""
+        if linear and self.costs:
+            linear = f", and for {rivals} from {break_even(self.costs):.3g}, which suits the costs"
         if self.linear_at_half:
             linear = ", but from 0.5 for the linear baseline until this set is scored again"
         words = (

@@ -168,6 +168,10 @@ class Run:
         return ArrayFile(self.folder / "linear.npz")
 
     @property
+    def trees(self) -> ArrayFile:
+        return ArrayFile(self.folder / "trees.npz")
+
+    @property
     def trivial(self) -> ArrayFile:
         return ArrayFile(self.folder / "trivial.npz")
 

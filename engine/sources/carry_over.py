@@ -10,7 +10,7 @@ from engine.project.data import Data
 
 Read = Callable[[Data], Summary]
 _EXTRAS = (
-    ("the positive class and the threshold", ("positive", "threshold")),
+    ("the positive class and the threshold", ("positive", "threshold", "costs")),
     ("the separate test data", ("test_source",)),
     ("the taught drawings", ("drawings",)),
 )

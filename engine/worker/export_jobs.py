@@ -79,8 +79,10 @@ _WRITERS: dict[str, Callable[[jobs.Export, Opened], Facts]] = {
     ".keras": _keras,
     ".py": _script,
     ".ipynb": _script,
-    ".html": _text(lambda opened: report.report(opened.published, opened.outdated)),
-    ".md": _text(lambda opened: usage.model_card(opened.published, opened.outdated)),
+    ".html": _text(
+        lambda opened: report.report(opened.with_trees, opened.job.project.stem, opened.outdated)
+    ),
+    ".md": _text(lambda opened: usage.model_card(opened.with_trees, opened.outdated)),
     ".csv": _text(lambda opened: as_csv(epoch_table(opened.run.history()))),
 }
 

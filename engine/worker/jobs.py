@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Generic, Literal, TypeVar
 
 from engine.data.summary import Pixels, Summary
-from engine.project.data import Data, SetName
+from engine.project.data import Cost, Data, SetName
 from engine.project.document import Document
 from engine.project.training import Augmentation
 from engine.runs.events import Message
@@ -133,7 +133,13 @@ class PermutationImportance(RunJob[Published]):
 
 
 class SetThreshold(RunJob[ThresholdSet]):
-    threshold: float
+    threshold: float | None = None
+    """None takes the cheapest on the validation set, and has later runs do the same."""
+    costs: tuple[Cost, Cost] | None = None
+
+
+class FitTrees(RunJob[Published]):
+    """Adds boosted trees to the run's baselines, and to the scores that it has stored."""
 
 
 class Illustrate(RunJob[Illustrated]):

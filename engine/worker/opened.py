@@ -1,12 +1,16 @@
 """The run that a job is about."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
+from engine.base.errors import InputError
 from engine.data.checksum import checksum
 from engine.data.dataset import Dataset
 from engine.project.data import Data
+from engine.results.baselines import awaits_trees
 from engine.results.differences import outdated
+from engine.results.evaluation import add_trees
 from engine.runs.run import Run
 from engine.runs.runs import Runs
 from engine.runs.samples import changed, dataset_of, is_whole
@@ -55,3 +59,12 @@ class Opened:
             self.context.progress("Making the ONNX model", 0)
             publish.publish(self.run, dataset)
         return self.run
+
+    @cached_property
+    def with_trees(self) -> Run:
+        """Published, and with boosted trees if it still has the samples to fit them on."""
+        run = self.published
+        with suppress(InputError):
+            if awaits_trees(run):
+                add_trees(run, self.whole_dataset, self.context.progress)
+        return run

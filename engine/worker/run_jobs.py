@@ -13,12 +13,13 @@ from engine.kinds import kind_of
 from engine.project import edits
 from engine.project.data import Data, SetName
 from engine.results.differences import as_trained
-from engine.results.evaluation import evaluate, evaluate_on
+from engine.results.evaluation import add_trees, evaluate, evaluate_on
 from engine.results.importance import importance
-from engine.results.stored import stored_answers, stored_evaluations, summarised
+from engine.results.stored import rescored, stored_answers, stored_evaluations
 from engine.runs.records import Evaluation
 from engine.runs.run import Run
 from engine.runs.samples import changed, read_like, stored_rosters
+from engine.tasks.thresholds import cheapest
 from engine.worker import jobs, replies
 from engine.worker.context import Context, handle
 from engine.worker.opened import Opened
@@ -27,7 +28,7 @@ from engine.worker.opened import Opened
 @handle.register
 def _evaluate(job: jobs.Evaluate, context: Context) -> replies.Evaluated:
     opened, done = Opened(job, context), list[Evaluation]()
-    run = opened.published
+    run = opened.with_trees
     for set_name in job.sets[:-1]:  # what is asked for last is what counts
         with suppress(InputError):
             done += filter(None, [_scored(opened, set_name)])
@@ -68,7 +69,7 @@ def _is_other_test_data(run: Run, now: Data) -> bool:
 @handle.register
 def _evaluate_on(job: jobs.EvaluateOn, context: Context) -> replies.EvaluatedOn:
     opened = [Opened(job.changed(run=run), context) for run in [job.run, *job.others]]
-    runs = [each.published for each in opened]
+    runs = [each.with_trees for each in opened]
     scorings = evaluate_on(runs, job.source, opened[0].now, context.progress)
     return replies.EvaluatedOn(
         runs=[
@@ -78,6 +79,13 @@ def _evaluate_on(job: jobs.EvaluateOn, context: Context) -> replies.EvaluatedOn:
             for each, scoring in zip(opened, scorings, strict=True)
         ]
     )
+
+
+@handle.register
+def _fit_trees(job: jobs.FitTrees, context: Context) -> replies.Published:
+    opened = Opened(job, context)
+    add_trees(opened.published, opened.whole_dataset, context.progress)
+    return replies.Published(run=opened.run.id)
 
 
 @handle.register
@@ -98,29 +106,44 @@ def _set_threshold(job: jobs.SetThreshold, context: Context) -> replies.Threshol
         raise InputError(
             "Only a model with two classes, or one that finds anomalies, has a threshold."
         )
-    if job.threshold < 0:
+    if job.costs and not interface.labels:
+        raise InputError("Costs need labelled samples, on which errors can be counted.")
+    threshold = _cheapest(opened, job) if job.threshold is None else job.threshold
+    if threshold < 0:
         raise InputError("A threshold cannot be negative.")
-    interface = interface.changed(threshold=job.threshold)
+    interface = interface.changed(threshold=threshold, costs=job.costs)
     interface.task.check()
     model = with_threshold(onnx.load_from_string(run.model_file.read_bytes()), interface)
     run.keep_models(run.proof.read(), {"model.onnx": model.SerializeToString()})
     run.interface.write(interface)
-    run.save_document(edits.set_data(run.document(), threshold=job.threshold))
+    run.save_document(edits.set_data(run.document(), threshold=job.threshold, costs=job.costs))
     for stored in stored_evaluations(run):
-        scored = stored_answers(run, stored.part)
-        if "keys" in scored.answers:
-            run.evaluation(stored.part).write(stored := summarised(stored, scored))
+        if "keys" in stored_answers(run, stored.part).answers:
+            stored = rescored(run, stored.part)
         else:  # the baselines' answers are missing too
             stored = evaluate(run, opened.dataset, stored.part)
         if stored.part == "validation":
             run.update(scores=stored.metrics)
     then, now = as_trained(run).data, job.document
-    settings = {name: getattr(then, name) for name in ("target", "positive", "threshold")}
+    settings = then.model_dump(include={"target", "positive", "costs"})
+    settings["threshold"] = job.threshold
     applies = (
         now and now.data.target in (None, then.target) and now.signature.task_name == then.task
     )
     applies = applies and now and now.signature.classes == interface.labels
     return replies.ThresholdSet(run=run.id, settings=settings if applies else {})
+
+
+def _cheapest(opened: Opened, job: jobs.SetThreshold) -> float:
+    run = opened.run
+    if not job.costs:
+        raise InputError("Give a threshold, or the costs of the two errors.")
+    if not run.answers("validation").exists and not _scored(opened, "validation"):
+        raise InputError(
+            f"Run {run.id} has no validation set to choose a threshold on, and the test set must "
+            "not choose. Give the threshold itself."
+        )
+    return cheapest(stored_answers(run, "validation"), job.costs)
 
 
 @handle.register

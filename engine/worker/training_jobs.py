@@ -76,11 +76,11 @@ def _resume(job: jobs.Resume, context: Context) -> replies.Trained:
         start_from, _ = inherited_weights(runs.with_model(parent), run.document(), dataset)
     then, now = as_trained(run).data, job.document.data
     if (
-        now.threshold is not None
+        (now.threshold is not None or now.costs)
         and now.target in (None, then.target)
         and now.positive in (None, then.positive)
     ):
-        run.save_document(edits.set_data(run.document(), threshold=now.threshold))
+        run.save_document(edits.set_data(run.document(), threshold=now.threshold, costs=now.costs))
     runner.train(
         run, dataset, start_from, job.device, context.emit, context.controls, epochs=job.epochs
     )

@@ -64,6 +64,7 @@ def test_commands_also_answer_in_text(table_project, people_file, capsys):
 
 
 def test_looking_at_a_table_and_scoring_it_build_no_graph(table_project, people_file):
+    convas("evaluate", table_project)  # the first one fits the boosted trees
     for arguments in (["data", people_file], ["evaluate", table_project]):
         command = [sys.executable, "-X", "importtime", ROOT / "gui", *arguments]
         done = subprocess.run(command, capture_output=True, text=True, check=True)
