@@ -106,6 +106,7 @@ class DataSettings(QWidget):
             guessed,
             [name for name in wanted if not wanted[name]],
             {"labels": _ways_to_label(source), "target": columns, "positive": classes},
+            {"threshold": "the cheapest" if data.costs else ""},
         )
         sheets = summary.sheets if summary else tuple(filter(None, [data.table.sheet]))
         self.table.show_values(

@@ -1,7 +1,10 @@
 """A run at a glance: its score beside the baseline's, its curves, and what they say."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QWidget
 
 from engine.base.settings import label_of
 from engine.layers.base import count
@@ -22,6 +25,7 @@ from gui.widgets.table import TableView
 from gui.widgets.tiles import Tile, Tiles
 
 REDRAW_MS = 300
+CURVES_WIDTH, SCROLLBAR = 240, 20
 
 
 class Overview(QWidget):
@@ -35,7 +39,7 @@ class Overview(QWidget):
         left = column(label("Scores", "heading"), self.scores, self.message, STRETCH)
         right = column(row(label("Curves", "heading"), STRETCH, self.curves.legend), self.curves)
         right.setStretch(1, 1)
-        below = row(left, right, spacing=24)
+        self.below = below = row(left, right, spacing=24)
         below.setStretch(1, 1)
         layout = column(self.verdict, self.tiles, below, spacing=14)
         layout.setStretch(2, 1)
@@ -66,12 +70,26 @@ class Overview(QWidget):
         self.message.setText("\n".join(filter(None, notes)))
         self.scored = scored_sets[-1] if scored_sets else None
         self.scores.show_table(score_table(run))
-        self.scores.setMinimumWidth(max(self.scores.horizontalHeader().length(), 320))
+        self._arrange()
         self._draw()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+
+    def _arrange(self) -> None:
+        """With many sets and baselines, the curves go below the scores."""
+        wanted, room = max(self.scores.horizontalHeader().length(), 320), self.width() - SCROLLBAR
+        beside, ways = wanted + CURVES_WIDTH <= room, QBoxLayout.Direction
+        self.below.setDirection(ways.LeftToRight if beside else ways.TopToBottom)
+        self.scores.setMinimumWidth(wanted if beside else 0)
 
     @property
     def live(self) -> bool:
         return self.training.busy and self.run == self.training.run
+
+    def _fit_trees(self) -> None:
+        if self.run:
+            self.training.workspace.fit_trees(self.run)
 
     def _follow(self) -> None:
         if self.live and self.isVisible() and not self.timer.isActive():
@@ -85,7 +103,12 @@ class Overview(QWidget):
         verdict = Verdict(
             None if record.status == "imported" else reading, None if self.live else self.scored
         )
-        self.verdict.say(as_notice(verdict, self.training.project) if verdict.text else None)
+        notice = as_notice(verdict, self.training.project)
+        if verdict.awaits_trees:
+            notice = replace(
+                notice, actions={"Try boosted trees": self._fit_trees} | notice.actions
+            )
+        self.verdict.say(notice if verdict.text else None)
         self.curves.show_history(
             history,
             History(),
@@ -107,6 +130,8 @@ def score_tile(scored: Evaluation, title: str = "") -> Tile:
     remark = f"on {count(scored.samples, 'sample')}"
     if scored.interval and name == "accuracy":
         remark = "95% interval {:.1%}–{:.1%}".format(*scored.interval)
+    if name == "cost":
+        remark = f"per sample, on {scored.samples:,}"
     title = (
         f"{title or scored.part.capitalize()} {label_of(name) if name in ('r2', 'auc') else name}"
     )

@@ -97,7 +97,7 @@ class DataState(QObject):
 
     def _follow(self) -> None:
         data = self.project.document.data
-        if data != self.described.changed(threshold=data.threshold) or (
+        if data != self.described.changed(threshold=data.threshold, costs=data.costs) or (
             self.failure and data != self.described
         ):
             self.read()

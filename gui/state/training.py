@@ -123,6 +123,8 @@ class TrainingState(QObject):
 
     def _start(self, job: jobs.Train | jobs.Resume) -> None:
         self.workspace.tell(None)
+        for handle in self.workspace.trainer.handles(jobs.FitTrees):
+            handle.cancel()  # a run waits for no baseline
         self.seconds_left, self.health = None, ()
         self._enter("starting")
         self.workspace.trainer.submit(job).then(self._done, self._failed, self._heard)
@@ -198,6 +200,8 @@ class TrainingState(QObject):
             self.warm_up()
         self.finished.emit(self.run)
         self.workspace.runs_changed.emit()
+        if self.run and self.verdict.awaits_trees:
+            self.workspace.fit_trees(self.run, unasked=True)
 
     def _remedies(self) -> dict[str, partial[bool]]:
         fix = self.reading.fix if self.trouble == "diverged" and self.reading else None

@@ -46,6 +46,12 @@ class Workspace(QObject):
         self.tell(Notice(f"Run {run.id} is in the trash."))
         self.runs_changed.emit()
 
+    def fit_trees(self, run: Run, unasked: bool = False) -> None:
+        """In the trainer, so that the helper stays free for trying and exporting."""
+        handle = self.trainer.submit(jobs.FitTrees(**self.about(run)))
+        # The run may be deleted or moved meanwhile. The Results page then offers them again.
+        handle.then(lambda _: self.runs_changed.emit(), (lambda _: None) if unasked else None)
+
     def outdated(self, run: Run) -> str:
         return outdated(run, self.project.document, self.contents)
 
@@ -63,4 +69,6 @@ class Workspace(QObject):
         """Work on the last project's runs goes on, but its answers are about other runs."""
         for handle in self.helper.handles(jobs.RunJob, jobs.PredictRow):
             handle.is_stale = True
+        for handle in self.trainer.handles(jobs.FitTrees):
+            handle.cancel()
         self.runs_changed.emit()

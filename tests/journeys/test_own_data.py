@@ -36,6 +36,7 @@ def test_a_messy_spreadsheet_becomes_predictions_a_report_and_a_study(
         window.project.document.signature.classes == ("no", "yes") and not window.project.problems
     )
     mouse.train(qtbot, window)
+    qtbot.waitUntil(lambda: "trees" in window.training.scored.baselines, timeout=mouse.PATIENCE)
 
     window.go_to("Build")
     trying = window.build.trying
