@@ -38,14 +38,18 @@ def _folder(usual: Path, name: str) -> Path:
     return folder
 
 
-def patiently(action: Callable[[], T], path: Path) -> T:
-    """Windows refuses a file while a virus scanner, OneDrive or any reader has it open."""
+def patiently(action: Callable[[], T], path: Path, only_reads: bool = False) -> T:
+    """Windows refuses a file while a virus scanner, OneDrive or any reader has it open.
+
+    A refusal that permissions explain is raised at once, since waiting would not help.
+    """
+    needed = os.X_OK if only_reads else os.W_OK
     deadline, pause = time.monotonic() + patience, 0.005
     while True:
         try:
             return action()
         except PermissionError as error:
-            if not os.access(path.parent, os.W_OK) or (
+            if not os.access(path.parent, needed) or (
                 path.exists() and not os.access(path, os.R_OK)
             ):
                 raise
@@ -57,13 +61,13 @@ def patiently(action: Callable[[], T], path: Path) -> T:
 
 
 def read_file(path: Path) -> bytes:
-    return path.read_bytes() if path.is_dir() else patiently(path.read_bytes, path)
+    return path.read_bytes() if path.is_dir() else patiently(path.read_bytes, path, only_reads=True)
 
 
 def wait_for(path: Path) -> None:
     """Until a file can be read."""
     if path.is_file():
-        patiently(lambda: path.open("rb"), path).close()
+        patiently(lambda: path.open("rb"), path, only_reads=True).close()
 
 
 def move(source: Path, target: Path) -> None:

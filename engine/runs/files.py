@@ -57,7 +57,8 @@ class JsonFile(RunFile, Generic[Content]):
 class ArrayFile(RunFile):
     def read(self) -> dict[str, np.ndarray]:
         try:
-            with patiently(partial(np.load, self.path, allow_pickle=False), self.path) as arrays:
+            opened = partial(np.load, self.path, allow_pickle=False)
+            with patiently(opened, self.path, only_reads=True) as arrays:
                 return dict(arrays)
         except HeldError:
             raise

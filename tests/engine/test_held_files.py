@@ -70,6 +70,26 @@ def test_a_file_that_stays_open_is_named_and_stays_whole(tmp_path, monkeypatch):
     assert (path.read_text(), [*tmp_path.iterdir()]) == ("old", [path])
 
 
+@pytest.mark.parametrize("read", [storage.read_file, storage.wait_for])
+def test_a_held_file_in_a_read_only_folder_is_waited_for(read, tmp_path, monkeypatch):
+    (path := tmp_path / "a.csv").write_text("old")
+    refusals = [PermissionError(13, "Permission denied", str(path))] * 2
+
+    def open_when_free(path, *arguments, real=Path.open, **keywords):
+        if refusals:
+            raise refusals.pop()
+        return real(path, *arguments, **keywords)
+
+    # Not by its mode, which means nothing to root or to Windows.
+    monkeypatch.setattr(os, "access", lambda each, mode: (each, mode) != (tmp_path, os.W_OK))
+    monkeypatch.setattr(Path, "open", open_when_free)
+    read(path)
+    assert not refusals
+    refusing(monkeypatch, lambda _, held: held == path)
+    with pytest.raises(PermissionError):  # no waiting would let it be removed
+        storage.remove(path)
+
+
 @on_windows
 def test_a_file_that_is_really_open_is_written_once_it_is_closed(tmp_path):
     (path := tmp_path / "a.csv").write_text("old")
