@@ -20,6 +20,10 @@ def _start(arguments: list[str]) -> None:
         from engine.worker.server import main as serve
 
         serve()
+    elif arguments[:1] == ["--watchdog"]:
+        from engine.system.watchdog import main as watch
+
+        watch()
     elif not arguments or (len(arguments) == 1 and _is_a_file(arguments[0])):
         from gui.app import run
 

@@ -3,11 +3,14 @@
 import multiprocessing
 import os
 import signal
+import subprocess
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
+from typing import IO
 
 from engine.base.storage import user_folder
 
@@ -15,13 +18,35 @@ LARGEST_LOG = 2_000_000
 
 
 def worker_command() -> list[str]:
+    return _command("--worker", "engine.worker.server")
+
+
+def watch_over(pid: int) -> None:
+    """That worker is killed if it outlives this process for long."""
+    with suppress(OSError):  # without a watchdog, all but a stuck worker still end by themselves
+        os.write(_watchdog_input().fileno(), b"%d\n" % pid)
+
+
+@cache
+def _watchdog_input() -> IO[bytes]:
+    watchdog = subprocess.Popen(
+        _command("--watchdog", "engine.system.watchdog"),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        start_new_session=True,  # Ctrl+C in the window's terminal is not for it
+    )
+    assert watchdog.stdin
+    return watchdog.stdin
+
+
+def _command(option: str, module: str) -> list[str]:
     """A bundle has no Python to call, and on Windows only its console program has pipes."""
     if getattr(sys, "frozen", False):
-        return [str(Path(sys.executable).with_stem("convas")), "--worker"]
+        return [str(Path(sys.executable).with_stem("convas")), option]
     # Not -m, which would import from the user's current folder, whatever lies there.
-    start = (
-        "import sys; sys.path[0] = sys.argv.pop(1); from engine.worker.server import main; main()"
-    )
+    start = f"import sys; sys.path[0] = sys.argv.pop(1); from {module} import main; main()"
     return [sys.executable, "-c", start, str(Path(__file__).parents[2])]
 
 

@@ -10,13 +10,11 @@ from engine.base.errors import InputError, MissingDataError, UnlabelledError, ex
 from engine.base.progress import Cancelled
 from engine.base.repair import damaged_installation
 from engine.runs.events import Controls, Event, Message
+from engine.system.watchdog import GRACE_SECONDS
 from engine.worker.context import Context
 from engine.worker.jobs import Job, Steer
 from engine.worker.perform import perform
 from engine.worker.replies import Failed, Result
-
-GRACE_SECONDS = 5
-"""How long a run has to save itself once the window is gone."""
 
 
 def main() -> None:
@@ -36,11 +34,14 @@ def main() -> None:
 
     def read() -> None:
         controls = Controls()
-        for message in map(Message.parse, orders):
-            if isinstance(message, Steer):
-                _steer(controls, message)
-            elif isinstance(message, Job):
-                waiting.put((message, controls := Controls()))
+        try:
+            for message in map(Message.parse, orders):
+                if isinstance(message, Steer):
+                    _steer(controls, message)
+                elif isinstance(message, Job):
+                    waiting.put((message, controls := Controls()))
+        except Exception:  # a window that ends while it writes leaves half a line
+            traceback.print_exc()
         controls.stop()
         waiting.put(None)
         threading.Event().wait(GRACE_SECONDS)

@@ -194,7 +194,7 @@ class TrainingState(QObject):
             )
         self.runs_done += 1
         if not self.runs_done % RUNS_PER_WORKER and not self.workspace.trainer.current:
-            self.workspace.trainer.close()
+            self.workspace.trainer.end_process()
             self.warm_up()
         self.finished.emit(self.run)
         self.workspace.runs_changed.emit()

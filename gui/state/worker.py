@@ -11,7 +11,7 @@ import psutil
 from PySide6.QtCore import QIODevice, QObject, QProcess, Qt, Signal
 
 from engine.runs.events import Event, Message, Working
-from engine.system.processes import log_file, worker_command
+from engine.system.processes import log_file, watch_over, worker_command
 from engine.worker.jobs import Job, R, Steer
 from engine.worker.replies import Failed, Result
 
@@ -71,10 +71,12 @@ class Worker(QObject):
         super().__init__(parent)
         self.waiting: deque[Handle[Any]] = deque()
         self.current: Handle[Any] | None = None
+        self.is_closed = False
         self.process = QProcess(self)
         self.process.setStandardErrorFile(str(log_file()), QIODevice.OpenModeFlag.Append)
         self.process.readyReadStandardOutput.connect(self._read)
         self.process.started.connect(self._yield_to_the_window)
+        self.process.started.connect(lambda: watch_over(self.process.processId()))
         self.process.finished.connect(self._died)
         # Queued, since it can come before `submit` has returned its handle.
         self.process.errorOccurred.connect(
@@ -99,6 +101,11 @@ class Worker(QObject):
             self.process.write(Steer(**order).line())
 
     def close(self, patience_ms: int = 0) -> None:
+        """For good. A timer that fell due while the window closed must not start it again."""
+        self.is_closed = True
+        self.end_process(patience_ms)
+
+    def end_process(self, patience_ms: int = 0) -> None:
         """A worker whose input closes stops its job, saves it and exits."""
         self.waiting.clear()
         self.current = None
@@ -111,7 +118,7 @@ class Worker(QObject):
             self.process.waitForFinished()
 
     def _next(self) -> None:
-        if self.current or not self.waiting:
+        if self.is_closed or self.current or not self.waiting:
             return
         self.current = handle = self.waiting.popleft()
         if self.process.state() == QProcess.ProcessState.NotRunning:

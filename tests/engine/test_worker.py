@@ -65,3 +65,16 @@ def test_a_worker_whose_input_closes_keeps_its_model_and_exits(digits_file, tmp_
         worker.communicate(timeout=60)
     assert worker.returncode == 0
     assert Runs.of(job.project).with_model().record().status == "stopped"
+
+
+def test_a_worker_whose_input_ends_in_half_a_line_exits_too(digits_file, tmp_path):
+    job = jobs.Train(
+        project=tmp_path / "a.convas",
+        document=design(digits_file, Flatten(), Dense(), epochs=100_000),
+    )
+    with started(worker_command(), job) as worker:
+        try:
+            worker.communicate(job.line()[:50], timeout=60)
+        finally:
+            worker.kill()
+    assert Runs.of(job.project).with_model().record().status == "stopped"
