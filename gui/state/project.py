@@ -258,11 +258,19 @@ class Project(QObject):
         """Those of a window that closed while the file could not be written."""
         place = Path(str(preferences().value(key := _aside_key(self.path), "")))
         preferences().remove(key)
-        if place.is_file():
+        if not place.is_file():
+            return
+        try:
             edited, own_id = file.load(place), self.document.id
-            back = partial(self.edit, lambda _: edited.changed(id=own_id))
-            text = f"Your last edits could not be saved, and are in “{place.stem}” under File ▸ Recent."
-            self.noticed.emit(Notice(text, "advice", {"Bring them back": back}))
+        except (InputError, OSError) as error:
+            if isinstance(error, HeldError):  # it may be free the next time
+                preferences().setValue(key, str(place))
+            text = f"Your last edits could not be saved, and their copy cannot be read. {explain(error)}"
+            self.noticed.emit(Notice(text, "advice"))
+            return
+        back = partial(self.edit, lambda _: edited.changed(id=own_id))
+        text = f"Your last edits could not be saved, and are in “{place.stem}” under File ▸ Recent."
+        self.noticed.emit(Notice(text, "advice", {"Bring them back": back}))
 
     def _save_aside(self, reason: str) -> None:
         """The file cannot or must not be written, so the edits go on in an untitled copy."""

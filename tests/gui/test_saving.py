@@ -6,6 +6,7 @@ from engine.project import edits, file
 from engine.project.templates import template
 from engine.runs.runs import Runs
 from tests import mouse
+from tests.helpers import refusing
 
 
 def edit(window, epochs):
@@ -83,3 +84,18 @@ def test_missing_data_asks_for_its_new_place(open_window, tmp_path, digits_file,
     window.data.relocate(str(digits_file))
     mouse.settle(qtbot, window)
     assert window.project.document.signature.samples == 600
+
+
+def test_a_project_opens_though_its_edits_set_aside_are_damaged(
+    open_window, table_project, monkeypatch
+):
+    first = open_window(table_project)
+    with monkeypatch.context() as held:
+        held.setattr("engine.base.storage.patience", 0.02)
+        refusing(held, lambda _, path: path == table_project)
+        edit(first, 77)
+        first.close()
+    first.project.path.write_text("{")
+    window = open_window(table_project)
+    assert window.project.path == table_project
+    assert "people copy.convas is damaged" in window.banner.notice.text
