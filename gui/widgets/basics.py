@@ -1,5 +1,6 @@
 """Labels, buttons and layouts in the theme's style. Text in them is always plain text."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from html import escape
@@ -16,6 +17,7 @@ from PySide6.QtWidgets import (
     QFrame,
     QLabel,
     QLayout,
+    QMessageBox,
     QPushButton,
     QScrollArea,
     QWidget,
@@ -112,7 +114,7 @@ def ask_to_save(parent: QWidget, title: str, suggested: Path, kinds: str) -> Pat
     )
     chosen = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
     dialog.deleteLater()
-    if chosen:
+    if chosen := chosen and _as_typed(parent, chosen, kinds):
         projects = [
             each.path
             for top in QApplication.topLevelWidgets()
@@ -120,6 +122,24 @@ def ask_to_save(parent: QWidget, title: str, suggested: Path, kinds: str) -> Pat
         ]
         check_output(chosen, *projects, is_project=suggested.suffix == SUFFIX)
     return chosen
+
+
+def _as_typed(parent: QWidget, chosen: Path, kinds: str) -> Path | None:
+    """A system's dialog may add its filter's suffix to one that was typed, as in a.svg.png."""
+    typed = chosen.with_suffix("")
+    if chosen.exists() or typed.suffix.lower() not in re.findall(r"\*(\.\w+)", kinds):
+        return chosen
+    if typed.exists():  # the dialog has not asked about this one
+        question = QMessageBox(parent)
+        question.setTextFormat(Qt.TextFormat.PlainText)
+        question.setText(f"{typed.name} already exists. Replace it?")
+        question.setStandardButtons(QMessageBox.StandardButton.Yes | QMessageBox.StandardButton.No)
+        question.setDefaultButton(QMessageBox.StandardButton.No)
+        answer = question.exec()
+        question.deleteLater()
+        if answer != QMessageBox.StandardButton.Yes:
+            return None
+    return typed
 
 
 def ask_to_open(parent: QWidget, title: str, kinds: str | None = "") -> Path | None:
