@@ -5,6 +5,7 @@ import shutil
 import stat
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -16,7 +17,17 @@ from engine.runs.runs import Runs
 from tests import samples
 from tests.helpers import convas, plain_onnx, refusal
 
-on_posix = pytest.mark.skipif(os.name != "posix", reason="modes, links and pipes are POSIX's")
+
+def soft_link(link, target):
+    try:
+        link.symlink_to(target, target.is_dir())
+    except OSError as error:
+        if getattr(error, "winerror", None) != 1314:
+            raise
+        pytest.skip("Windows makes symbolic links only for administrators or in developer mode")
+    if not link.is_symlink():
+        pytest.skip("Wine makes no symbolic links: CreateSymbolicLink succeeds and does nothing")
+    return link
 
 
 @pytest.fixture
@@ -41,13 +52,17 @@ def test_predictions_never_replace_the_data(table_project, own_data, people_file
     assert contents(tmp_path) == before
 
 
-@on_posix
-def test_links_do_not_hide_the_data(table_project, own_data, tmp_path):
-    (tmp_path / "linked").symlink_to(tmp_path)
-    (tmp_path / "soft.csv").symlink_to(own_data)
+def test_a_hard_link_does_not_hide_the_data(table_project, own_data, tmp_path):
     (tmp_path / "hard.csv").hardlink_to(own_data)
+    assert "is data" in refusal("export", table_project, tmp_path / "hard.csv")
+    assert (tmp_path / "hard.csv").read_bytes() == own_data.read_bytes()
+
+
+def test_symbolic_links_do_not_hide_the_data(table_project, own_data, tmp_path):
+    soft_link(tmp_path / "linked", tmp_path)
+    soft_link(tmp_path / "soft.csv", own_data)
     before = own_data.read_bytes()
-    for name in ("linked/data.csv", "soft.csv", "hard.csv"):
+    for name in ("linked/data.csv", "soft.csv"):
         assert "is data" in refusal("export", table_project, tmp_path / name)
     assert own_data.read_bytes() == before
 
@@ -118,22 +133,37 @@ def test_a_run_keeps_updates_that_come_at_once(table_project):
     assert (run.record().notes, run.record().epochs) == ("100", 100)
 
 
-@on_posix
-def test_replacing_keeps_a_mode_a_link_and_a_pipe(tmp_path):
-    private, link, pipe = tmp_path / "private", tmp_path / "link", tmp_path / "pipe"
-    private.touch(0o600)
-    link.symlink_to(private)
-    write_file(link, "new")
-    assert link.is_symlink() and private.read_text() == "new"
-    assert stat.S_IMODE(private.stat().st_mode) == 0o600
+def test_replacing_keeps_a_link(tmp_path):
+    (real := tmp_path / "real").touch()
+    write_file(link := soft_link(tmp_path / "link", real), "new")
+    assert link.is_symlink() and real.read_text() == "new"
 
-    os.mkfifo(pipe)
-    heard = []
-    reader = threading.Thread(target=lambda: heard.append(pipe.read_text()), daemon=True)
-    reader.start()
-    write_file(pipe, "through")
-    reader.join(10)
-    assert pipe.is_fifo() and heard == ["through"]
+
+def test_replacing_respects_a_mode(tmp_path):
+    (path := tmp_path / "a").write_text("old")
+    if os.name == "posix":
+        path.chmod(0o640)
+        write_file(path, "new")
+        assert (path.read_text(), stat.S_IMODE(path.stat().st_mode)) == ("new", 0o640)
+    else:  # the only mode that Windows has
+        path.chmod(stat.S_IREAD)
+        with pytest.raises(InputError, match="read-only"):
+            write_file(path, "new")
+        assert path.read_text() == "old"
+
+
+def test_a_pipe_or_device_is_written_into(tmp_path):
+    if os.name == "posix":
+        os.mkfifo(pipe := tmp_path / "pipe")
+        heard = []
+        reader = threading.Thread(target=lambda: heard.append(pipe.read_text()), daemon=True)
+        reader.start()
+        write_file(pipe, "through")
+        reader.join(10)
+        assert pipe.is_fifo() and heard == ["through"]
+    else:  # Windows has no pipes among its files
+        write_file(device := Path(os.devnull), "through")
+        assert device.is_char_device() and device.read_text() == ""
 
 
 def test_a_damaged_model_is_made_again(table_project, people_file, tmp_path):
