@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import IO
 
 from engine.base.storage import user_folder
 
@@ -24,21 +23,21 @@ def worker_command() -> list[str]:
 def watch_over(pid: int) -> None:
     """That worker is killed if it outlives this process for long."""
     with suppress(OSError):  # without a watchdog, all but a stuck worker still end by themselves
-        os.write(_watchdog_input().fileno(), b"%d\n" % pid)
+        if pipe := _watchdog().stdin:
+            pipe.write(b"%d\n" % pid)
 
 
 @cache
-def _watchdog_input() -> IO[bytes]:
-    watchdog = subprocess.Popen(
+def _watchdog() -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
         _command("--watchdog", "engine.system.watchdog"),
+        bufsize=0,
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         start_new_session=True,  # Ctrl+C in the window's terminal is not for it
     )
-    assert watchdog.stdin
-    return watchdog.stdin
 
 
 def _command(option: str, module: str) -> list[str]:
