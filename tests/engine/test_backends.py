@@ -43,7 +43,7 @@ def test_a_run_moves_from_tensorflow_to_pytorch_and_scores_the_same_on_both(digi
 
 
 def test_pytorch_trains_where_tensorflow_is_missing_and_the_export_follows_later(table_project):
-    trained = elsewhere("-c", UNINSTALLED, "train", table_project)
+    trained = elsewhere("-c", UNINSTALLED, "train", table_project, CONVAS_BACKEND="")
     run = Runs.of(table_project).get(trained["run"])
     assert run.record().versions["backend"] == "torch" and not run.model_file.exists()
     assert trained["status"] == "finished" and "need TensorFlow" in trained["message"]
