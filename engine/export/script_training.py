@@ -10,7 +10,7 @@ from engine.project.data import SETS
 from engine.project.graph import Graph
 from engine.project.keras_calls import loss_call, optimizer_call
 from engine.project.schedules import SCHEDULES
-from engine.project.training import PLATEAU_FACTOR, PLATEAU_PATIENCE, Training
+from engine.project.training import AVERAGED_SHARE, PLATEAU_FACTOR, PLATEAU_PATIENCE, Training
 
 
 def training_code(graph: Graph, dataset: Dataset) -> str:
@@ -22,6 +22,11 @@ def training_code(graph: Graph, dataset: Dataset) -> str:
         optimizer = replace(
             optimizer, keywords=optimizer.keywords | {"learning_rate": Name("schedule")}
         )
+    if training.average_weights:
+        lines.append("# Keras averages over a fixed number of steps. In Convas that number grows.")
+        momentum = round(1 - 1 / (1 + AVERAGED_SHARE * steps / 4), 5)
+        averaging = {"use_ema": True, "ema_momentum": momentum}
+        optimizer = replace(optimizer, keywords=optimizer.keywords | averaging)
     if changes := kind_of(graph.document.signature).augmentation_layers(graph.document):
         model = "augmented"
         layers = ["keras.Input(x.shape[1:])", *map(source, changes), "model"]
@@ -71,6 +76,8 @@ def _fit_arguments(training: Training, dataset: Dataset, y: str) -> list[str]:
     if len(dataset.sets.validation):
         watched = "val_loss"
         arguments.append(f"validation_data=(x[validation], {y}[validation])")
+    if training.average_weights:
+        callbacks.append(Call("callbacks.SwapEMAWeights", (), {"swap_on_epoch": True}))
     if training.patience:
         stopping = {"patience": training.patience, "restore_best_weights": True}
         callbacks.append(Call("callbacks.EarlyStopping", (watched,), stopping))

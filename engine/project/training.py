@@ -8,6 +8,8 @@ from engine.base.settings import MORE, Settings, Unset
 from engine.tasks.base import Loss
 
 PLATEAU_PATIENCE, PLATEAU_FACTOR = 3, 0.5
+AVERAGED_SHARE = 0.2
+"""A moving average of the weights reaches back over about this share of the steps so far."""
 Metric = Literal["auc", "precision", "recall", "f1", "mae"]
 
 
@@ -56,6 +58,9 @@ class Training(Settings):
     )
     label_smoothing: Annotated[float, MORE] = Field(
         0.0, ge=0, lt=1, description="Softens the labels, to curb overconfidence"
+    )
+    average_weights: Annotated[bool, MORE] = Field(
+        False, description="Validate and keep a moving average of the weights, which is steadier"
     )
     class_weights: Annotated[Literal["equal", "mild", "balanced"], MORE] = Field(
         "equal", description="Makes rare classes count more. Mild goes part of the way"

@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import NamedTuple
 
 import keras
@@ -12,6 +12,8 @@ from keras import ops
 from engine.data.dataset import Dataset
 from engine.project.graph import Graph
 from engine.project.keras_calls import optimizer_call
+from engine.project.training import AVERAGED_SHARE
+from engine.runs.records import Weights
 from engine.training.backends import backend
 from engine.training.backends.base import Tensor
 from engine.training.network import Network, make, unpack
@@ -31,13 +33,32 @@ class Steps:
         self.trainable = self.network.model.trainable_variables
         self.optimizer = make(optimizer_call(graph.document.training))
         self.optimizer.build(self.trainable)
+        self.averages = [
+            (each, keras.Variable(each.numpy(), trainable=False))
+            for each in (self.trainable if graph.document.training.average_weights else ())
+        ]
         self.train = backend().loop(self._step, strategy.compiled)
         self.measure = backend().function(self._measure, strategy.compiled)
 
     @property
     def state(self) -> list[keras.Variable]:
         """All that changes while training, the random generators included."""
-        return [*self.network.model.variables, *self.optimizer.variables]
+        averages = (average for _, average in self.averages)
+        return [*self.network.model.variables, *self.optimizer.variables, *averages]
+
+    def weights(self) -> Weights:
+        """Those that are validated and kept."""
+        with self._averaged():
+            return self.network.weights()
+
+    def keep(self, weights: Weights) -> None:
+        """Once training has ended, as the network's own and as their average."""
+        self.network.set_weights(weights)
+        for variable, average in self.averages:
+            average.assign(variable)
+
+    def _averaged(self) -> AbstractContextManager[object]:
+        return keras.StatelessScope(self.averages) if self.averages else nullcontext()
 
     def outputs(self, packed: Tensor, training: bool) -> Tensor:
         operations = self.training_operations if training else self.operations
@@ -63,12 +84,22 @@ class Steps:
         gradients, (mean, outputs) = backend().gradients(loss, self.trainable)
         self.optimizer.learning_rate = rate
         self.optimizer.apply(gradients, self.trainable)
+        self._update_averages()
         right = ops.sum(self.objective.right(targets, outputs) * present)
         return ops.stop_gradient(ops.stack([mean * samples, right, samples]))
 
+    def _update_averages(self) -> None:
+        """Polynomial-decay averaging (Shamir and Zhang, 2013), which suits a run of any length."""
+        if not self.averages:
+            return
+        share = 1 / (1 + AVERAGED_SHARE * (ops.cast(self.optimizer.iterations, "float32") - 1))
+        for variable, average in self.averages:
+            average.assign_add(ops.stop_gradient(ops.subtract(variable, average)) * share)
+
     def _measure(self, packed: Tensor, targets: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        outputs = self.outputs(packed, training=False)
-        losses = sum(self.network.model.losses, self.objective.losses(targets, outputs))
+        with self._averaged():
+            outputs = self.outputs(packed, training=False)
+            losses = sum(self.network.model.losses, self.objective.losses(targets, outputs))
         return ops.sum(losses), ops.sum(self.objective.right(targets, outputs)), outputs
 
 

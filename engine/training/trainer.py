@@ -107,6 +107,8 @@ class Trainer:
         self.kept_epoch = None if self.state.step else self.state.epoch
         if ended.to_best and self.best:
             self._go_back_to_the_best()
+        elif self.steps.averages:
+            self.steps.keep(self.steps.weights())
         return ended
 
     def final_scores(self, metrics: list[str]) -> dict[str, Any]:
@@ -122,7 +124,7 @@ class Trainer:
         return replace(failed, status="stopped", message=message)
 
     def _go_back_to_the_best(self) -> None:
-        self.steps.network.set_weights(self.best)
+        self.steps.keep(self.best)
         self.kept_epoch = self.state.best_epoch
 
     def _epoch(self) -> None:
@@ -141,7 +143,7 @@ class Trainer:
         if not np.isfinite(watched):
             raise self._diverged()
         if state.best_loss is None or watched < state.best_loss:
-            self.best = self.steps.network.weights()
+            self.best = self.steps.weights()
             state.best_loss, state.best_epoch = watched, state.epoch + 1
         self._count_time()
         rate = float(self._rates(np.array([self.loader.steps - 1]))[0])
