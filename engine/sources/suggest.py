@@ -28,7 +28,5 @@ def suggest(document: Document, summary: Summary, pretrained: bool = False) -> D
     make = kind.transfer if pretrained and kind.suits_pretrained(summary) else kind.suggest
     suggested, counts = make(empty, samples), summary.class_counts
     if signature.task.classifies and max(counts) > 10 * min(counts):
-        # A table's probabilities are read as risks, which weights would inflate.
-        weights = "equal" if kind.has_columns else "mild"
-        return edits.set_training(suggested, class_weights=weights, metrics=("precision", "recall"))
+        return edits.set_training(suggested, class_weights="mild", metrics=("precision", "recall"))
     return suggested
