@@ -23,7 +23,8 @@ def training_code(graph: Graph, dataset: Dataset) -> str:
             optimizer, keywords=optimizer.keywords | {"learning_rate": Name("schedule")}
         )
     if training.average_weights:
-        lines.append("# Keras averages over a fixed number of steps. In Convas that number grows.")
+        lines.append("# A moving average of the weights is validated and kept.")
+        # Keras averages over a fixed number of steps, where the trainer's grows.
         momentum = round(1 - 1 / (1 + AVERAGED_SHARE * steps / 4), 5)
         averaging = {"use_ema": True, "ema_momentum": momentum}
         optimizer = replace(optimizer, keywords=optimizer.keywords | averaging)

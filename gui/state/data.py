@@ -145,7 +145,9 @@ class DataState(QObject):
         old, new = document.signature, summary.signature
         data = (read.data if chosen else document.data).changed(source_schema=summary.source_schema)
         self.summary, self.described, self._chosen = summary, data, None
-        self.project.remember(partial(edits.set_data, source_schema=summary.source_schema))
+        # What an older project merely lacks is no edit.
+        known = old if old.main.columns else old.with_main(columns=new.main.columns)
+        self.project.remember(partial(edits.as_read, signature=known, schema=summary.source_schema))
         self.project.edit(lambda each: each.changed(data=data, signature=new), undoable=False)
         self.watcher.watch()  # reading may have found a table of labels
         fresh = bool(chosen and chosen.untouched and _alike(document, chosen.untouched))
@@ -154,7 +156,7 @@ class DataState(QObject):
         differs = (
             (old.main.kind, old.task_name) != (new.main.kind, new.task_name)
             if self.project.runs.all()
-            else old != new
+            else known != new
         )
         if fresh or (self._is_suggested(document) and differs):
             pretrained = fresh or document.nodes[0].layer.kind == "Pretrained"

@@ -16,7 +16,8 @@ from PIL import Image
 from engine.export.usage import snippet
 from engine.onnx_tools.runner import run as run_onnx
 from engine.onnx_tools.runner import session
-from engine.onnx_tools.tensor_names import FEATURES
+from engine.onnx_tools.tensor_names import FEATURES, PACKED
+from engine.project.graph import trace
 from engine.runs.runs import Runs
 from engine.sources.reading import load
 from engine.training import converter
@@ -36,9 +37,10 @@ def trained(folder, source, *options, epochs=None):
 
 
 def features(project):
-    dataset = load(Runs.of(project).with_model().document().data)
+    graph = trace(Runs.of(project).with_model().document())
+    dataset = load(graph.document.data).for_network(graph)
     feed = next(dataset.samples.inputs.raw(np.arange(len(dataset.samples))))
-    return run_onnx(session(dataset.preparation.model), feed)[FEATURES]
+    return run_onnx(session(dataset.preparation.model), feed)[PACKED if graph.embeds else FEATURES]
 
 
 def test_digits_at_any_size_and_in_either_ink(digit_project):

@@ -170,8 +170,9 @@ def test_a_run_stopped_before_its_first_step_is_no_model(digits_file, tmp_path):
 
 def test_a_finished_run_trains_on(table_project):
     assert "Ask for more" in refusal("train", table_project, "--resume")
-    more = convas("train", table_project, "--resume", "--epochs", 42)
-    assert (more["run"], len(more["epochs"])) == ("0001", 42)
+    epochs = Runs.of(table_project).get("1").record().epochs + 1
+    more = convas("train", table_project, "--resume", "--epochs", epochs)
+    assert (more["run"], len(more["epochs"])) == ("0001", epochs)
 
 
 def test_early_stop_restores_the_best_epoch(digits_file, tmp_path):
@@ -205,7 +206,7 @@ def test_nan_is_explained_and_earlier_runs_stay_in_use(table_project):
         "training.optimizer=sgd",
         "training.learning_rate=1e6",
         "training.loss=mse",
-        "dense_3.activation=linear",
+        "ensemblehead_1.activation=linear",
     ]
     failed = convas("train", table_project, *(f"--set={each}" for each in bad), status=1)
     assert "NaN" in failed["message"] and failed["diagnosis"] == "rate_too_high"

@@ -140,7 +140,7 @@ def test_runs_are_named_compared_restored_and_survive_a_damaged_one(open_window,
     page.list.selectRow(1)
     comparison = page.views[Comparison]
     assert (
-        comparison.table.rows.table[1] == ("training.epochs", "40", "3")
+        comparison.table.rows.table[1] == ("training.epochs", "100", "3")
         and "could well be noise" in comparison.verdict.notice.text
     )
     assert "<b>short" not in comparison.legend.text()
