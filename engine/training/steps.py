@@ -34,7 +34,7 @@ class Steps:
         self.optimizer = make(optimizer_call(graph.document.training))
         self.optimizer.build(self.trainable)
         self.averages = [
-            (each, keras.Variable(each.numpy(), trainable=False))
+            (each, keras.Variable("zeros", each.shape, trainable=False))  # the first step fills it
             for each in (self.trainable if graph.document.training.average_weights else ())
         ]
         self.train = backend().loop(self._step, strategy.compiled)

@@ -5,8 +5,11 @@ import numpy as np
 import pytest
 from keras import ops
 
+from engine.kinds.table.suggest import suggested
 from engine.project import edits
 from engine.project.checks import checked
+from engine.project.data import Data
+from engine.project.document import Document
 from engine.project.templates import descriptions, template
 from engine.sources.reading import load
 from engine.system.devices import CPU, Device
@@ -21,8 +24,12 @@ pytestmark = on_pytorch
 GPU = Device(id="gpu:0", name="A card")
 
 
-@pytest.fixture(params=descriptions())
+@pytest.fixture(params=[*descriptions(), "suggested for a table"])
 def ready(request, digits_file, people_file, tmp_path):
+    if request.param not in descriptions():
+        dataset = load(Data(source=str(people_file)))
+        graph = checked(suggested(dataset.described(Document(data=dataset.data)), 400))
+        return graph, dataset.for_network(graph)
     document = edits.set_training(template(request.param), batch_size=4)
     signature = document.signature
     if signature.task_name == "forecast":
