@@ -9,6 +9,7 @@ from engine.layers import show_shape
 from engine.project import edits
 from engine.project.data import BUILT_IN_TITLES, source_title
 from engine.project.graph import trace
+from engine.project.schema import INPUT
 from engine.sources.suggest import has_pretrained_weights, suggest, suits_pretrained
 from engine.worker.replies import Failed
 from gui.canvas.faces import data_detail
@@ -170,7 +171,8 @@ class DataPage(QWidget):
             return
         parts = "training {:,}, validation {:,}, test {:,}".format(*summary.sets)
         whole = f"{data_detail(summary.signature)} · {parts}"
-        whole += f" · {show_shape(summary.signature.shape)} values go into the network"
+        fitted = self.data.project.document.changed(signature=summary.signature)
+        whole += f" · {show_shape(trace(fitted).shapes[INPUT])} values go into the network"
         self.detail.setText(
             "Reading…"
             if self.data.reading and summary.complete

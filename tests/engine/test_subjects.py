@@ -253,7 +253,8 @@ def test_photos_of_one_subject_stay_together_and_known_ones_are_told(each, tmp_p
         ("SPOUSEFIRSTNAME", "spouse first name"),
         ("ADMISSIONDATE", "admission date"),
         ("CUSTOMERID", "customer id"),
-        *((each.upper(), each) for each in ("valid", "candidate", "smartphone", "birthday")),
+        ("LESIONID", "lesion id"),
+        *((each.upper(), each) for each in ("invalid", "thyroid", "candidate", "smartphone")),
     ],
 )
 def test_words_that_run_together_are_parted(name, words):

@@ -22,9 +22,13 @@ _WORDS = """
 _KNOWN = frozenset(_WORDS.split())
 _ENDING = re.compile(
     r"(.{3,}?)(number|address(?:line)?|email|(?:first|last|sur)name|timestamp"
-    r"|(?<=.{4})(?:code|(?<![io])date))"  # not update or candidate
+    r"|(?<=.{4})(?:code|id|(?<![io])date))"  # not update or candidate
 )
 """What is a word of its own after any other."""
+_ENDS_IN_ID = re.compile(
+    r"(pa|ca|[lr]o|qu|flu|ac|val|sol|lip|pept|[bdg]r|am|hum|cov|grav|[ou]rb|rig|orch|cand|ox|arot)id$"
+)
+"""Ordinary words, such as unpaid, thyroid, invalid, hybrid and morbid."""
 
 
 def words_of(name: str) -> list[str]:
@@ -38,7 +42,7 @@ def _parted(run: str) -> tuple[str, ...]:
         return (run,)
     if known := _known_words(run):
         return known
-    found = _ENDING.fullmatch(run)
+    found = None if _ENDS_IN_ID.search(run) else _ENDING.fullmatch(run)
     return (found[1], *_known_words(found[2])) if found else (run,)
 
 
